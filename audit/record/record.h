@@ -1,0 +1,87 @@
+/*
+ * The spool record: a header, then tagged fields. docs/formats.md describes it.
+ * Numbers that stand here are stored on disk and in users' binaries. Add new ones; never reuse one.
+ */
+#pragma once
+
+#include "audit/record/span.h"
+
+_Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "records are little-endian");
+
+enum {
+    RECORD_MAGIC = 0x52434cc5, /* "\xc5LCR", which is never valid UTF-8 */
+    RECORD_VERSION = 1,
+    RECORD_SIZE_MAX = 8 << 20,
+    FIELD_HEADER_SIZE = 4, /* a tag in one byte, then the value's size in three */
+    STAMP_ID_SIZE = 16,
+    BUILD_ID_SIZE_MAX = 64,
+};
+
+struct __attribute__((packed, may_alias)) record_header {
+    uint32_t magic;
+    uint32_t checksum; /* of all that follows it */
+    uint32_t size;     /* header included */
+    uint16_t version;
+    uint16_t kind;
+};
+
+enum record_kind {
+    RECORD_START = 1,  /* a dynamic program and its start-up libraries */
+    RECORD_DLOPEN = 2, /* libraries that it loaded later */
+    RECORD_STATIC = 3, /* a static program, from the start hook */
+    RECORD_LINK = 4,
+    RECORD_EXIT = 5,
+};
+
+enum field_tag {
+    FIELD_TIME = 1, /* nanoseconds since 1970; in later records, the start of their process */
+    FIELD_PID = 2,
+    FIELD_HOST = 3,
+    FIELD_DIRECTORY = 4,
+    FIELD_ARGUMENT = 5,     /* repeated */
+    FIELD_JOB_VARIABLE = 6, /* repeated: NAME=value, for audit/policy/job.h to interpret */
+    FIELD_VARIABLE = 7,     /* repeated: NAME=value, from the site's allow-list */
+    FIELD_FLAGS = 8,
+    FIELD_RUN_KEY = 9,
+    FIELD_EXECUTABLE = 10, /* a file; in a link record, the output */
+    FIELD_SCRIPT = 11,
+    FIELD_OBJECT = 12, /* repeated: a file */
+    FIELD_EXIT_STATUS = 13,
+    FIELD_PROVENANCE = 14, /* the fields of a stamp */
+    FIELD_CPU_TIME = 15,   /* nanoseconds */
+    FIELD_ELAPSED = 16,    /* nanoseconds */
+    FIELD_PEAK_MEMORY = 17, /* bytes */
+
+    /* Inside a file. */
+    FIELD_PATH = 32,
+    FIELD_BUILD_ID = 33,
+    FIELD_STAMP_ID = 34,
+    FIELD_EVIDENCE = 35,
+    FIELD_MEMBER = 36, /* repeated */
+    FIELD_SONAME = 37,
+
+    /* Inside a stamp. */
+    FIELD_OUTPUT_KIND = 64,
+    FIELD_LINKER = 65,
+    FIELD_COMPILER = 66, /* repeated */
+    FIELD_ARCHIVE = 67,  /* repeated: a file */
+    FIELD_NEEDED = 68,   /* repeated: a file */
+};
+
+enum record_flag {
+    RECORD_ARGUMENTS_CUT = 1 << 0,
+    RECORD_LIBRARIES_PARTIAL = 1 << 1,
+};
+
+/* What identifies an ELF file. The ids are empty where it has none. */
+struct file_identity {
+    struct span path;
+    struct span build_id;
+    struct span stamp_id;
+};
+
+/* MurmurHash64A. It finds damage and tells a user's runs apart; it does not resist forgery. */
+uint64_t record_hash(struct span bytes, uint64_t seed);
+
+/* The checksum for a record of at least a header's size. */
+uint32_t record_checksum(struct span record);

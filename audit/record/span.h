@@ -1,0 +1,201 @@
+/* Runs of bytes, and the few string operations that code without libc needs. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#define COUNT_OF(array) (sizeof(array) / sizeof *(array))
+
+/* Bytes that someone else owns. They need not be text, nor end in NUL. */
+struct span {
+    const char *data;
+    size_t size;
+};
+
+#define SPAN(literal) ((struct span){"" literal, sizeof(literal) - 1})
+#define NO_SPAN ((struct span){NULL, 0})
+
+typedef uint64_t __attribute__((aligned(1), may_alias)) unaligned_word;
+
+enum {
+    DECIMAL_DIGITS_MAX = 20
+};
+
+static inline struct span span_of(const char *text)
+{
+    size_t size = 0;
+    while (text && text[size])
+        size++;
+    return (struct span){text, size};
+}
+
+/* The first `size` bytes, or all if there are fewer. */
+static inline struct span span_head(struct span span, size_t size)
+{
+    return (struct span){span.data, size < span.size ? size : span.size};
+}
+
+/* All but the first `size` bytes. */
+static inline struct span span_skip(struct span span, size_t size)
+{
+    size = size < span.size ? size : span.size;
+    return size ? (struct span){span.data + size, span.size - size} : span;
+}
+
+static inline bool span_equals(struct span a, struct span b)
+{
+    if (a.size != b.size)
+        return false;
+    for (size_t i = 0; i < a.size; i++)
+        if (a.data[i] != b.data[i])
+            return false;
+    return true;
+}
+
+static inline bool span_starts_with(struct span span, struct span prefix)
+{
+    return span_equals(span_head(span, prefix.size), prefix);
+}
+
+static inline bool span_ends_with(struct span span, struct span suffix)
+{
+    return span.size >= suffix.size &&
+           span_equals(span_skip(span, span.size - suffix.size), suffix);
+}
+
+/* Not zero if the word holds this byte. Its lowest set bit is in the first such byte. */
+static inline uint64_t word_find(uint64_t word, char byte)
+{
+    const uint64_t ones = UINT64_MAX / UINT8_MAX;
+    uint64_t difference = word ^ (ones * (unsigned char)byte);
+    return (difference - ones) & ~difference & (ones << 7);
+}
+
+/* The position of the first byte that word_find found. */
+static inline size_t word_position(uint64_t found)
+{
+    uint32_t low = (uint32_t)found; /* in halves, since 32-bit code has no libgcc to call */
+    return (size_t)(low ? __builtin_ctz(low) : 32 + __builtin_ctz((uint32_t)(found >> 32))) / 8;
+}
+
+/* The position of the first `byte`, or the span's size. */
+static inline size_t span_index(struct span span, char byte)
+{
+    size_t at = 0;
+    for (; span.size - at >= sizeof(uint64_t); at += sizeof(uint64_t)) {
+        uint64_t found = word_find(*(const unaligned_word *)(span.data + at), byte);
+        if (found)
+            return at + word_position(found);
+    }
+    while (at < span.size && span.data[at] != byte)
+        at++;
+    return at;
+}
+
+/* The position of the first `needle`, or the span's size. */
+static inline size_t span_search(struct span span, struct span needle)
+{
+    size_t at = 0;
+    while (at < span.size && !span_starts_with(span_skip(span, at), needle))
+        at++;
+    return at;
+}
+
+static inline bool span_contains(struct span span, struct span needle)
+{
+    return span_search(span, needle) < span.size;
+}
+
+/* Returns what stands before the first `separator`, and leaves what follows it in `rest`. */
+static inline struct span span_take_until(struct span *rest, char separator)
+{
+    struct span taken = span_head(*rest, span_index(*rest, separator));
+    *rest = span_skip(*rest, taken.size + 1);
+    return taken;
+}
+
+static inline struct span span_basename(struct span path)
+{
+    size_t start = path.size;
+    while (start > 0 && path.data[start - 1] != '/')
+        start--;
+    return span_skip(path, start);
+}
+
+/* Copies the bytes to `to`, and returns the address after them. */
+static inline char *span_copy(char *to, struct span from)
+{
+    for (size_t i = 0; i < from.size; i++)
+        to[i] = from.data[i];
+    return to + from.size;
+}
+
+static inline bool is_digit(char byte)
+{
+    return byte >= '0' && byte <= '9';
+}
+
+static inline char to_lower(char byte)
+{
+    return byte >= 'A' && byte <= 'Z' ? (char)(byte - 'A' + 'a') : byte;
+}
+
+/* True if the span is nothing but a decimal number that fits. */
+static inline bool span_to_number(struct span span, uint64_t *number)
+{
+    *number = 0;
+    if (span.size == 0 || span.size >= DECIMAL_DIGITS_MAX)
+        return false;
+    for (size_t i = 0; i < span.size; i++) {
+        if (!is_digit(span.data[i]))
+            return false;
+        *number = *number * 10 + (uint64_t)(span.data[i] - '0');
+    }
+    return true;
+}
+
+/* Writes at most DECIMAL_DIGITS_MAX digits and no NUL, and returns the address after them. */
+static inline char *write_decimal(char *to, unsigned long number)
+{
+    size_t digits = 1;
+    for (unsigned long rest = number; rest >= 10; rest /= 10)
+        digits++;
+    for (size_t i = digits; i > 0; i--, number /= 10)
+        to[i - 1] = (char)('0' + number % 10);
+    return to + digits;
+}
+
+/* The NAME of the environment entry "NAME=value". */
+static inline struct span entry_name(const char *entry)
+{
+    size_t size = 0;
+    while (entry[size] && entry[size] != '=')
+        size++;
+    return (struct span){entry, size};
+}
+
+/* The value in the environment entry "NAME=value" if it has this name, else NULL. */
+static inline const char *entry_value(const char *entry, struct span name)
+{
+    for (size_t i = 0; i < name.size; i++)
+        if (entry[i] != name.data[i])
+            return NULL;
+    return entry[name.size] == '=' ? entry + name.size + 1 : NULL;
+}
+
+/* The slot of the first entry with this name, or NULL. */
+static inline char **environment_slot(char **environment, struct span name)
+{
+    for (; *environment; environment++)
+        if (entry_value(*environment, name))
+            return environment;
+    return NULL;
+}
+
+/* Like getenv. */
+static inline const char *environment_value(char **environment, struct span name)
+{
+    char **slot = environment_slot(environment, name);
+    return slot ? *slot + name.size + 1 : NULL;
+}

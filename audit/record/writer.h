@@ -1,0 +1,41 @@
+/* Builds a record, or bare fields, in the caller's buffer. */
+#pragma once
+
+#include "audit/record/record.h"
+
+/* What does not fit sets `overflowed` and is left out, so callers check once, at the end. */
+struct writer {
+    char *data;
+    size_t size;
+    size_t capacity;
+    bool overflowed;
+};
+
+static inline struct span writer_span(const struct writer *writer)
+{
+    return (struct span){writer->data, writer->size};
+}
+
+/* Starts a record in `buffer`. */
+struct writer record_begin(char *buffer, size_t capacity, enum record_kind kind);
+
+/* Seals the record and returns it; empty if it overflowed. */
+struct span record_end(struct writer *writer);
+
+/* Adds bytes to the field that is open. */
+void writer_append(struct writer *writer, struct span bytes);
+
+/* Opens a field for bytes or for other fields. Pass the result to field_close. */
+size_t field_open(struct writer *writer, enum field_tag tag);
+void field_close(struct writer *writer, size_t opened);
+
+/* Adds a whole field, unless `value` is empty. */
+void field_put(struct writer *writer, enum field_tag tag, struct span value);
+void field_put_number(struct writer *writer, enum field_tag tag, uint64_t number);
+
+/* Adds `path`, with `directory` in front if it is relative. */
+void field_put_path(struct writer *writer, enum field_tag tag, struct span path,
+                    struct span directory);
+
+void field_put_file(struct writer *writer, enum field_tag tag, const struct file_identity *file,
+                    struct span directory);

@@ -1,0 +1,259 @@
+#include "audit/policy/config.h"
+
+#include "audit/policy/pattern.h"
+#include "audit/record/spool.h"
+#include "audit/record/sys.h"
+
+struct word {
+    char text[12];
+    unsigned char size;
+    unsigned char meaning;
+};
+
+#define WORD(text, meaning)            \
+    {                                  \
+        text, sizeof text - 1, meaning \
+    }
+
+/* In the order of enum config_key. */
+static const struct word keys[] = {
+    WORD("tracking", CONFIG_TRACKING),   WORD("opt_out", CONFIG_OPT_OUT),
+    WORD("spool", CONFIG_SPOOL),         WORD("database", CONFIG_DATABASE),
+    WORD("cluster", CONFIG_CLUSTER),     WORD("environment", CONFIG_ENVIRONMENT),
+    WORD("launchers", CONFIG_LAUNCHERS), WORD("level", CONFIG_LEVEL),
+    WORD("arguments", CONFIG_ARGUMENTS), WORD("executable", CONFIG_EXECUTABLE),
+    WORD("user", CONFIG_USER),           WORD("group", CONFIG_GROUP),
+    WORD("host", CONFIG_HOST),           WORD("account", CONFIG_ACCOUNT),
+    WORD("queue", CONFIG_QUEUE),         WORD("in_job", CONFIG_IN_JOB),
+};
+
+static const struct word sections[] = {
+    WORD("rule", CONFIG_IN_RULE),
+    WORD("site", CONFIG_IN_SITE),
+};
+
+static const struct word booleans[] = {
+    WORD("yes", true), WORD("on", true),   WORD("true", true),   WORD("1", true),
+    WORD("no", false), WORD("off", false), WORD("false", false), WORD("0", false),
+};
+
+static const struct word levels[] = {
+    WORD("off", LEVEL_OFF),
+    WORD("libraries", LEVEL_LIBRARIES),
+    WORD("exit", LEVEL_EXIT),
+};
+
+static const struct word argument_modes[] = {
+    WORD("none", ARGUMENTS_NONE),
+    WORD("redacted", ARGUMENTS_REDACTED),
+    WORD("whole", ARGUMENTS_WHOLE),
+};
+
+struct span config_key_name(enum config_key key)
+{
+    return (struct span){keys[key].text, keys[key].size};
+}
+
+/* Letter case does not count, and a hyphen or blank stands for an underscore. */
+static bool is_word(struct span typed, const struct word *word)
+{
+    if (typed.size != word->size || to_lower(typed.data[0]) != word->text[0])
+        return false;
+    for (size_t i = 1; i < typed.size; i++) {
+        char byte = typed.data[i];
+        if ((byte == '-' || byte == ' ' ? '_' : to_lower(byte)) != word->text[i])
+            return false;
+    }
+    return true;
+}
+
+static bool look_up(struct span typed, const struct word *words, size_t count, unsigned *meaning)
+{
+    for (size_t i = 0; i < count; i++) {
+        if (is_word(typed, &words[i])) {
+            *meaning = words[i].meaning;
+            return true;
+        }
+    }
+    return false;
+}
+
+#define LOOK_UP(typed, words, meaning) look_up(typed, words, COUNT_OF(words), meaning)
+
+static bool is_line_end(char byte)
+{
+    return byte == '\n' || byte == '\r';
+}
+
+static bool is_comment_mark(char byte)
+{
+    return byte == '#' || byte == ';';
+}
+
+static size_t find_line_end(struct span text)
+{
+    return span_index(span_head(text, span_index(text, '\n')), '\r');
+}
+
+/* The position of the first byte that may end a line or start a comment. */
+static size_t find_stop(struct span text)
+{
+    size_t at = 0;
+    for (; text.size - at >= sizeof(uint64_t); at += sizeof(uint64_t)) {
+        uint64_t word = *(const unaligned_word *)(text.data + at);
+        uint64_t found = word_find(word, '\n') | word_find(word, '\r') | word_find(word, '#') |
+                         word_find(word, ';');
+        if (found)
+            return at + word_position(found);
+    }
+    while (at < text.size && !is_line_end(text.data[at]) && !is_comment_mark(text.data[at]))
+        at++;
+    return at;
+}
+
+/* Takes a line, which may end in LF, CRLF or CR, without its comment and outer blanks. */
+static struct span take_line(struct span *rest)
+{
+    const char *text = rest->data;
+    size_t comment = SIZE_MAX;
+    size_t end = find_stop(*rest);
+    while (end < rest->size && !is_line_end(text[end])) {
+        bool starts_word = end == 0 || (unsigned char)text[end - 1] <= ' ' ||
+                           pattern_trim(span_head(*rest, end)).size == 0;
+        if (comment == SIZE_MAX && starts_word)
+            comment = end;
+        end += 1 + find_stop(span_skip(*rest, end + 1));
+    }
+    struct span line = pattern_trim(span_head(span_head(*rest, end), comment));
+    *rest = span_skip(*rest, end);
+    *rest = span_skip(*rest, span_starts_with(*rest, SPAN("\r\n")) ? 2 : 1);
+    return line;
+}
+
+void config_skip_section(struct config_cursor *cursor)
+{
+    struct span rest = cursor->rest;
+    size_t at = span_index(rest, '[');
+    while (at < rest.size) {
+        size_t line = at;
+        while (line > 0 && !is_line_end(rest.data[line - 1]))
+            line--;
+        if (line == at || pattern_trim((struct span){rest.data + line, at - line}).size == 0)
+            break;
+        at += find_line_end(span_skip(rest, at));
+        at += span_index(span_skip(rest, at), '[');
+    }
+    cursor->rest = span_skip(rest, at);
+}
+
+static struct span unquote(struct span value)
+{
+    if (value.size < 2 || (value.data[0] != '"' && value.data[0] != '\''))
+        return value;
+    struct span inside = span_skip(value, 1);
+    size_t closing = span_index(inside, value.data[0]);
+    return closing == inside.size - 1 ? span_head(inside, closing) : value;
+}
+
+/* "[rule]", "[rule any title]" or "[site]". */
+static void read_section(struct config_cursor *cursor, struct span line, struct config_entry *entry)
+{
+    unsigned section = CONFIG_IN_UNKNOWN;
+    if (span_ends_with(line, SPAN("]"))) {
+        struct span inside = pattern_trim((struct span){line.data + 1, line.size - 2});
+        size_t size = 0;
+        while (size < inside.size && to_lower(inside.data[size]) >= 'a' &&
+               to_lower(inside.data[size]) <= 'z')
+            size++;
+        LOOK_UP(span_head(inside, size), sections, &section);
+    }
+    cursor->section = section;
+    cursor->rule_keys_seen = 0;
+    entry->key = CONFIG_SECTION;
+    entry->problem = section == CONFIG_IN_UNKNOWN ? CONFIG_UNKNOWN_SECTION : CONFIG_FINE;
+}
+
+static bool read_value(struct config_entry *entry)
+{
+    switch (entry->key) {
+    case CONFIG_TRACKING:
+    case CONFIG_OPT_OUT:
+    case CONFIG_IN_JOB:
+        return LOOK_UP(unquote(entry->value), booleans, &entry->choice);
+    case CONFIG_LEVEL:
+        return LOOK_UP(unquote(entry->value), levels, &entry->choice);
+    case CONFIG_ARGUMENTS:
+        return LOOK_UP(unquote(entry->value), argument_modes, &entry->choice);
+    case CONFIG_SPOOL:
+        entry->value = unquote(entry->value);
+        return span_starts_with(entry->value, SPAN("/")) && entry->value.size < SPOOL_PATH_MAX;
+    case CONFIG_DATABASE:
+    case CONFIG_CLUSTER:
+        entry->value = unquote(entry->value);
+        return entry->value.size > 0;
+    case CONFIG_ENVIRONMENT:
+    case CONFIG_LAUNCHERS:
+        return true; /* these lists may be empty */
+    default:
+        return entry->value.size > 0;
+    }
+}
+
+static enum config_problem read_setting(struct config_cursor *cursor, struct span line,
+                                        struct config_entry *entry)
+{
+    size_t equals = span_index(line, '=');
+    if (equals == line.size)
+        return CONFIG_NOT_A_SETTING;
+    entry->name = pattern_trim(span_head(line, equals));
+    entry->value = pattern_trim(span_skip(line, equals + 1));
+    unsigned key;
+    if (!LOOK_UP(entry->name, keys, &key))
+        return CONFIG_UNKNOWN_KEY;
+    entry->key = key;
+
+    bool in_site = cursor->section == CONFIG_IN_SITE;
+    if (in_site ? key >= CONFIG_EXECUTABLE : key < CONFIG_LEVEL)
+        return CONFIG_WRONG_SECTION;
+    uint32_t *seen = in_site ? &cursor->site_keys_seen : &cursor->rule_keys_seen;
+    bool repeated = *seen >> key & 1;
+    *seen |= UINT32_C(1) << key;
+    if (!read_value(entry))
+        return CONFIG_BAD_VALUE;
+    return repeated ? CONFIG_REPEATED : CONFIG_FINE;
+}
+
+bool config_next(struct config_cursor *cursor, struct config_entry *entry)
+{
+    struct span line = NO_SPAN;
+    while (line.size == 0) {
+        if (cursor->rest.size == 0)
+            return false;
+        line = take_line(&cursor->rest);
+        cursor->line++;
+    }
+    *entry = (struct config_entry){.line = cursor->line, .key = CONFIG_UNKNOWN, .name = line};
+    if (line.data[0] == '[')
+        read_section(cursor, line, entry);
+    else
+        entry->problem = read_setting(cursor, line, entry);
+    entry->section = cursor->section;
+    return true;
+}
+
+const char *config_path(char **environment)
+{
+    const char *named = environment_value(environment, SPAN(CONFIG_VARIABLE));
+    return named && *named ? named : CONFIG_DEFAULT;
+}
+
+long config_read(const char *path, char *buffer)
+{
+    long size = sys_read_file(path, buffer, CONFIG_SIZE_MAX + 1);
+    if (size <= 0)
+        return size;
+    struct span text = {buffer, (size_t)size};
+    if (span_starts_with(text, SPAN("\xff\xfe")) || span_starts_with(text, SPAN("\xfe\xff")))
+        return -EILSEQ;
+    return size > CONFIG_SIZE_MAX ? -EFBIG : size;
+}

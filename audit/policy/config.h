@@ -1,0 +1,101 @@
+/* The one parser of the configuration file. docs/configuration.md describes the file. */
+#pragma once
+
+#include "audit/record/span.h"
+
+#define CONFIG_DEFAULT "/etc/libcensus.conf"
+#define CONFIG_VARIABLE "LIBCENSUS_CONFIG"
+
+enum {
+    CONFIG_SIZE_MAX = 64 << 10
+};
+
+enum config_key {
+    /* Only in [site]. */
+    CONFIG_TRACKING,
+    CONFIG_OPT_OUT,
+    CONFIG_SPOOL,
+    CONFIG_DATABASE,
+    CONFIG_CLUSTER,
+    CONFIG_ENVIRONMENT,
+    CONFIG_LAUNCHERS,
+    /* In [site] as the default, and in a [rule] as what it gives. */
+    CONFIG_LEVEL,
+    CONFIG_ARGUMENTS,
+    /* A rule's conditions. */
+    CONFIG_EXECUTABLE,
+    CONFIG_USER,
+    CONFIG_GROUP,
+    CONFIG_HOST,
+    CONFIG_ACCOUNT,
+    CONFIG_QUEUE,
+    CONFIG_IN_JOB,
+    CONFIG_KEY_COUNT,
+
+    CONFIG_SECTION = CONFIG_KEY_COUNT, /* a line in brackets */
+    CONFIG_UNKNOWN,
+};
+
+enum config_section {
+    CONFIG_IN_SITE, /* also what stands before any section */
+    CONFIG_IN_RULE,
+    CONFIG_IN_UNKNOWN,
+};
+
+enum config_problem {
+    CONFIG_FINE,
+    CONFIG_NOT_A_SETTING,
+    CONFIG_UNKNOWN_SECTION,
+    CONFIG_UNKNOWN_KEY,
+    CONFIG_WRONG_SECTION,
+    CONFIG_REPEATED,
+    CONFIG_BAD_VALUE,
+};
+
+enum policy_level {
+    LEVEL_OFF,
+    LEVEL_LIBRARIES,
+    LEVEL_EXIT,
+};
+
+enum policy_arguments {
+    ARGUMENTS_NONE,
+    ARGUMENTS_REDACTED,
+    ARGUMENTS_WHOLE,
+};
+
+/* One line that is neither blank nor a comment. */
+struct config_entry {
+    unsigned line;
+    enum config_section section;
+    enum config_key key;
+    enum config_problem problem;
+    struct span name; /* as typed; all of a line that is no setting */
+    struct span value;
+    unsigned choice; /* a bool, policy_level or policy_arguments, for the keys that take one */
+};
+
+/* Start with `rest` as the file's text and all else zero. */
+struct config_cursor {
+    struct span rest;
+    unsigned line;
+    enum config_section section;
+    uint32_t site_keys_seen;
+    uint32_t rule_keys_seen;
+};
+
+bool config_next(struct config_cursor *cursor, struct config_entry *entry);
+
+/* Passes over the rest of a section without reading it. Line numbers are wrong from then on. */
+void config_skip_section(struct config_cursor *cursor);
+
+struct span config_key_name(enum config_key key);
+
+/* The file to read in this environment. */
+const char *config_path(char **environment);
+
+/*
+ * Reads the file into a buffer of CONFIG_SIZE_MAX + 1 bytes. Returns its size or a negated errno:
+ * -EFBIG past the limit, and -EILSEQ for UTF-16.
+ */
+long config_read(const char *path, char *buffer);

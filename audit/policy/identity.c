@@ -1,0 +1,122 @@
+#include "audit/policy/identity.h"
+
+#include "audit/policy/pattern.h"
+#include "audit/record/sys.h"
+#include "audit/record/writer.h"
+
+enum {
+    CHUNK_SIZE = 2048
+};
+
+static bool contains(const id_t *ids, size_t count, uint64_t id)
+{
+    for (size_t i = 0; i < count; i++)
+        if (ids[i] == id)
+            return true;
+    return false;
+}
+
+static void keep_name_if_wanted(struct writer *names, struct span line, const id_t *ids,
+                                size_t count)
+{
+    struct span name = span_take_until(&line, ':');
+    span_take_until(&line, ':');
+    uint64_t id;
+    if (span_to_number(span_take_until(&line, ':'), &id) && contains(ids, count, id)) {
+        writer_append(names, name);
+        writer_append(names, SPAN(":"));
+    }
+}
+
+/* The names that a passwd or group file gives to these ids, each followed by a colon. */
+static struct span read_names(struct identity *identity, const char *path, const id_t *ids,
+                              size_t count)
+{
+    int fd = sys_open(path, O_RDONLY, 0);
+    if (fd < 0)
+        return NO_SPAN;
+    struct writer names = {.data = identity->workspace, .capacity = IDENTITY_NAMES_SIZE_MAX};
+    char chunk[CHUNK_SIZE];
+    size_t kept = 0;          /* the start of a line that the last read cut */
+    bool in_long_line = false; /* whose start was dealt with already */
+    for (bool at_end = false; !at_end && !(count == 1 && names.size);) {
+        long got = sys_read(fd, chunk + kept, sizeof chunk - kept);
+        at_end = got < (long)(sizeof chunk - kept);
+        struct span text = {chunk, kept + (got > 0 ? (size_t)got : 0)};
+        while (text.size && !(count == 1 && names.size)) {
+            size_t size = span_index(text, '\n');
+            if (size == text.size && size < sizeof chunk && !at_end)
+                break;
+            if (!in_long_line)
+                keep_name_if_wanted(&names, span_head(text, size), ids, count);
+            in_long_line = size == text.size;
+            text = span_skip(text, size + 1);
+        }
+        kept = (size_t)(span_copy(chunk, text) - chunk);
+    }
+    sys_close(fd);
+    identity->workspace += names.size;
+    return writer_span(&names);
+}
+
+static struct span user_name(struct identity *identity)
+{
+    if (!identity->has_user_name) {
+        struct span names = read_names(identity, USER_FILE, &identity->uid, 1);
+        if (names.size)
+            identity->user_name = span_take_until(&names, ':');
+        identity->has_user_name = true;
+    }
+    return identity->user_name;
+}
+
+bool identity_is_user(struct identity *identity, struct span list)
+{
+    if (!identity->has_uid)
+        identity->uid = sys_geteuid();
+    identity->has_uid = true;
+    for (struct span item; pattern_next(&list, &item);) {
+        uint64_t uid;
+        if (span_to_number(item, &uid) ? uid == identity->uid
+                                       : pattern_matches(item, user_name(identity)))
+            return true;
+    }
+    return false;
+}
+
+static bool has_group_named(struct identity *identity, struct span pattern)
+{
+    if (!identity->has_group_names)
+        identity->group_names =
+            read_names(identity, GROUP_FILE, identity->groups, identity->group_count);
+    identity->has_group_names = true;
+    for (struct span names = identity->group_names; names.size;)
+        if (pattern_matches(pattern, span_take_until(&names, ':')))
+            return true;
+    return false;
+}
+
+static void read_own_groups(struct identity *identity)
+{
+    size_t padding = -(uintptr_t)identity->workspace % sizeof(gid_t);
+    gid_t *groups = (gid_t *)(identity->workspace + padding);
+    groups[0] = (gid_t)SYS_CALL(SYS_NUMBER_GETEGID);
+    long others = SYS_CALL(SYS_NUMBER_GETGROUPS, IDENTITY_GROUPS_MAX - 1, groups + 1);
+    identity->groups = groups;
+    identity->group_count = others > 0 ? (size_t)others + 1 : 1;
+    identity->workspace = (char *)(groups + identity->group_count);
+    identity->has_groups = true;
+}
+
+bool identity_in_group(struct identity *identity, struct span list)
+{
+    if (!identity->has_groups)
+        read_own_groups(identity);
+    for (struct span item; pattern_next(&list, &item);) {
+        uint64_t gid;
+        if (span_to_number(item, &gid) ? contains(identity->groups, identity->group_count, gid)
+                                       : has_group_named(identity, item))
+            return true;
+    }
+    return false;
+}

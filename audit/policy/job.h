@@ -1,0 +1,88 @@
+/*
+ * The variables that say where a process runs: scheduler, MPI launcher, modules and container.
+ * Records hold them raw, so that writers and the collector share this one reading of them.
+ */
+#pragma once
+
+#include "audit/record/writer.h"
+
+#define CONTAINER_VARIABLE "LIBCENSUS_CONTAINER"
+#define OPT_OUT_VARIABLE "LIBCENSUS_OPT_OUT"
+
+#define JOB_VARIABLES(X)     \
+    X(SLURM_JOB_ID)          \
+    X(SLURM_STEP_ID)         \
+    X(SLURM_JOB_ACCOUNT)     \
+    X(SLURM_JOB_PARTITION)   \
+    X(SLURM_PROCID)          \
+    X(PBS_JOBID)             \
+    X(PBS_ARRAY_INDEX)       \
+    X(PBS_ACCOUNT)           \
+    X(PBS_QUEUE)             \
+    X(LSB_JOBID)             \
+    X(LSB_JOBINDEX)          \
+    X(LSB_PROJECT_NAME)      \
+    X(LSB_QUEUE)             \
+    X(JSM_NAMESPACE_RANK)    \
+    X(JOB_ID)                \
+    X(SGE_TASK_ID)           \
+    X(SGE_ACCOUNT)           \
+    X(QUEUE)                 \
+    X(FLUX_JOB_ID)           \
+    X(FLUX_TASK_RANK)        \
+    X(OMPI_COMM_WORLD_RANK)  \
+    X(MV2_COMM_WORLD_RANK)   \
+    X(PMI_RANK)              \
+    X(PMIX_RANK)             \
+    X(PALS_RANKID)           \
+    X(ALPS_APP_PE)           \
+    X(LOADEDMODULES)         \
+    X(APPTAINER_CONTAINER)   \
+    X(SINGULARITY_CONTAINER) \
+    X(LIBCENSUS_CONTAINER)   \
+    X(LIBCENSUS_OPT_OUT)
+
+enum job_variable {
+#define AS_ENUMERATOR(name) JOB_##name,
+    JOB_VARIABLES(AS_ENUMERATOR)
+#undef AS_ENUMERATOR
+    JOB_VARIABLE_COUNT
+};
+
+enum {
+    JOB_VALUE_SIZE_MAX = 32 << 10 /* a longer value is cut */
+};
+
+/* Start from all zero. */
+struct job_variables {
+    struct span values[JOB_VARIABLE_COUNT];
+};
+
+/* What is unknown is empty. */
+struct job {
+    struct span id;
+    struct span step; /* Slurm's step, or the index in a job array */
+    struct span account;
+    struct span queue;
+    struct span rank;
+    struct span modules; /* separated by colons */
+    bool in_container;
+    bool opted_out;
+};
+
+struct span job_variable_name(enum job_variable variable);
+
+/* Takes note of one "NAME=value", if it is a job variable and the first of its name. */
+void job_variables_add(struct job_variables *variables, struct span entry);
+void job_variables_scan(struct job_variables *variables, char **environment);
+
+/* Adds a FIELD_JOB_VARIABLE for each one that is set. */
+void job_variables_put(const struct job_variables *variables, struct writer *writer);
+
+struct job job_interpret(const struct job_variables *variables);
+
+/* A launch is a process that is rank 0, or has no rank. */
+bool job_is_launch(const struct job *job);
+
+/* The key under which like processes merge, given a hash of their program and libraries. */
+uint64_t job_run_key(const struct job *job, struct span host, uint64_t program_hash);

@@ -1,0 +1,50 @@
+/* What the configuration says of one process or link. */
+#pragma once
+
+#include "audit/policy/config.h"
+#include "audit/policy/identity.h"
+#include "audit/policy/job.h"
+
+/* Programs that start others where the auditor's file may be missing. */
+#define LAUNCHERS_DEFAULT                                                                   \
+    "apptainer singularity bwrap chroot schroot proot ch-run enroot shifter systemd-nspawn " \
+    "qemu-*"
+
+enum {
+    POLICY_BUFFER_SIZE = CONFIG_SIZE_MAX + 1 + IDENTITY_WORKSPACE_SIZE
+};
+
+struct policy_subject {
+    struct span executable; /* for a link, the output */
+    struct span script;
+    struct span host;
+    const struct job *job;
+    struct identity *identity; /* policy_for_self supplies its own */
+};
+
+/* Its spans point into the configuration's text. */
+struct policy {
+    enum policy_level level;
+    enum policy_arguments arguments;
+    struct span spool;
+    struct span environment; /* patterns for the names of variables to record */
+    struct span launchers;
+};
+
+/*
+ * A mistake never widens what is recorded: a rule that holds one turns tracking off for all that
+ * its sound conditions match, and with one in [site] no arguments or variables are kept.
+ */
+struct policy policy_decide(struct span config, const struct policy_subject *subject);
+
+/*
+ * Reads the configuration into `buffer`, of POLICY_BUFFER_SIZE bytes, and decides for the calling
+ * process. LIBCENSUS_SPOOL is applied. With a file that is there but unreadable, the level is off.
+ * Returns how much of the buffer is in use.
+ */
+size_t policy_for_self(struct policy *policy, const struct policy_subject *subject,
+                       char **environment, char *buffer);
+
+/* Adds the arguments and variables that the policy keeps, and returns the record's flags. */
+unsigned policy_put_details(const struct policy *policy, struct writer *writer,
+                            char *const *arguments, char **environment);

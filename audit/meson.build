@@ -1,0 +1,61 @@
+append_sources = files(
+  'record/hash.c',
+  'record/notes.c',
+  'record/spool.c',
+  'record/writer.c',
+)
+policy_sources = files(
+  'policy/config.c',
+  'policy/identity.c',
+  'policy/job.c',
+  'policy/pattern.c',
+  'policy/policy.c',
+  'policy/redact.c',
+)
+
+# The same code, for the programs that have libc.
+audit_library = static_library(
+  'audit',
+  append_sources,
+  policy_sources,
+  'record/reader.c',
+  include_directories: root,
+)
+
+# What runs in users' processes is built by hand, so that no CFLAGS, sanitizer, coverage or
+# hardening option can give it a dependency, TLS or a symbol that it must not have.
+freestanding = [
+  cc.cmd_array(),
+  common_arguments,
+  '-std=gnu11',
+  '-Wall',
+  '-Wextra',
+  get_option('werror') ? ['-Werror'] : [],
+  '-I' + meson.project_source_root(),
+  '-U_FORTIFY_SOURCE',
+  '-ffreestanding',
+  '-fno-stack-protector',
+  '-fvisibility=hidden',
+  '-nostdlib',
+  # A link keeps these marks only if every object has them.
+  cc.get_supported_arguments('-fcf-protection=full', '-mbranch-protection=standard'),
+  '-Wl,-z,noexecstack',
+]
+headers = files(
+  'policy/config.h',
+  'policy/identity.h',
+  'policy/job.h',
+  'policy/pattern.h',
+  'policy/policy.h',
+  'policy/redact.h',
+  'record/notes.h',
+  'record/record.h',
+  'record/span.h',
+  'record/spool.h',
+  'record/sys.h',
+  'record/writer.h',
+)
+builtins = files('record/builtins.c')
+
+subdir('rtld')
+subdir('static')

@@ -1,0 +1,108 @@
+/* The entry points that the loader calls: see rtld-audit(7). */
+#include "audit/rtld/exit.h"
+#include "audit/rtld/guard.h"
+#include "audit/rtld/image.h"
+#include "audit/rtld/process.h"
+#include "audit/rtld/restart.h"
+#include "audit/rtld/run.h"
+
+#define EXPORTED __attribute__((visibility("default")))
+
+enum {
+    AUDIT_VERSION = 2,          /* aarch64 refuses 1 from loaders that offer 2 */
+    COOKIE_CLAIMED = 0x6c63656e, /* no link map's address, since those are aligned */
+    COOKIE_STRIDE = 2,          /* words from one auditor's cookie to the next one's */
+    AUDITORS_MAX = 15,
+};
+
+static enum {
+    PHASE_INERT,
+    PHASE_WAITING, /* for the main program; other auditors' libraries may come first */
+    PHASE_STARTING,
+    PHASE_RUNNING,
+} phase;
+
+static const struct link_map *main_map;
+static const uintptr_t *main_cookie;
+static const struct link_map *first_unrecorded;
+
+static void begin(int count, char **arguments, char **environment)
+{
+    (void)count;
+    if (!arguments || !environment)
+        return;
+    process_init(arguments, environment);
+    if (process_auxv(AT_SECURE) || !process_auxv(AT_PHDR))
+        return;
+    restart_undo();
+    if (!restart_is_preloaded()) {
+        phase = PHASE_WAITING;
+        return;
+    }
+    const struct link_map *map = image_main_map();
+    if (map)
+        image_calibrate(map);
+    run_start(map, RECORD_LIBRARIES_PARTIAL);
+}
+
+static void (*constructor)(int, char **, char **)
+    __attribute__((section(".init_array"), used)) = begin;
+
+EXPORTED unsigned la_version(unsigned offered)
+{
+    return offered < AUDIT_VERSION ? offered : AUDIT_VERSION;
+}
+
+/* A link map keeps its auditors' cookies side by side, so a second copy of us can see the first. */
+static bool is_second_copy(const uintptr_t *cookie)
+{
+    size_t listed = 0;
+    for (char **entry = process.environment; *entry; entry++)
+        for (struct span list = span_of(entry_value(*entry, SPAN(AUDIT_VARIABLE))); list.size;)
+            listed += span_take_until(&list, ':').size > 0;
+    for (size_t back = 1; back < listed && back <= AUDITORS_MAX; back++)
+        if (*(cookie - back * COOKIE_STRIDE) == COOKIE_CLAIMED)
+            return true;
+    return false;
+}
+
+EXPORTED unsigned la_objopen(struct link_map *map, Lmid_t namespace, uintptr_t *cookie)
+{
+    if (phase == PHASE_WAITING && namespace == LM_ID_BASE) {
+        phase = is_second_copy(cookie) ? PHASE_INERT : PHASE_STARTING;
+        *cookie = COOKIE_CLAIMED;
+        main_map = map;
+        main_cookie = cookie;
+        image_calibrate(map);
+    }
+    if (phase == PHASE_STARTING && namespace == LM_ID_BASE)
+        guard_inspect(map);
+    if (phase == PHASE_RUNNING && !first_unrecorded)
+        first_unrecorded = map;
+    return 0; /* no interest in bindings, so calls stay as fast as they were */
+}
+
+// NOLINTNEXTLINE(readability-non-const-parameter): <link.h> declares it so
+EXPORTED void la_activity(uintptr_t *cookie, unsigned activity)
+{
+    if (activity == LA_ACT_ADD)
+        return;
+    if (phase == PHASE_STARTING && activity == LA_ACT_CONSISTENT && cookie == main_cookie) {
+        phase = PHASE_RUNNING;
+        run_start(main_map, 0);
+        if (run_level() == LEVEL_EXIT)
+            exit_note_start();
+    }
+    /* LA_ACT_DELETE before LA_ACT_CONSISTENT is a dlopen that failed. */
+    if (first_unrecorded && activity == LA_ACT_CONSISTENT)
+        run_loaded(first_unrecorded);
+    first_unrecorded = NULL;
+}
+
+// NOLINTNEXTLINE(readability-non-const-parameter): <link.h> declares it so
+EXPORTED void la_preinit(uintptr_t *cookie)
+{
+    (void)cookie;
+    if (phase == PHASE_RUNNING && run_level() == LEVEL_EXIT)
+        exit_watch(main_map);
+}

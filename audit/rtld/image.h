@@ -1,0 +1,51 @@
+/* An ELF object as the loader has mapped it. Every address is checked before it is read. */
+#pragma once
+
+#include <link.h>
+
+#include "audit/record/record.h"
+
+struct image {
+    const struct link_map *map;
+    const ElfW(Phdr) * headers;
+    size_t header_count; /* 0 if the headers cannot be found: then nothing is read */
+};
+
+enum tls_relocation {
+    TLS_STATIC_OFFSET, /* initial-exec: the variable must be in static TLS */
+    TLS_MODULE,        /* through __tls_get_addr, which allocates */
+    TLS_DESCRIPTOR,    /* takes static TLS if there is room */
+};
+
+/* `symbol` is NULL for a variable of the object's own that has no name. */
+typedef void tls_visitor(void *context, enum tls_relocation kind, const char *symbol);
+
+/* Learns from the main program's map where a link map keeps its program headers. */
+void image_calibrate(const struct link_map *main_map);
+
+struct image image_of(const struct link_map *map);
+
+/* The main program's map, found without the audit interface; or NULL. */
+const struct link_map *image_main_map(void);
+
+const ElfW(Phdr) * image_segment(const struct image *image, uint32_t type);
+
+/* The value of an entry in the dynamic section, or 0. */
+uintptr_t image_dynamic(const struct image *image, long tag);
+
+/* A string from the dynamic string table, or NULL. */
+const char *image_string(const struct image *image, uintptr_t offset);
+
+/* False for what is no file of the program's: the vDSO, and the auditor itself. */
+bool image_is_file(const struct image *image);
+
+/* Sets the ids of `file`, but not its path. */
+void image_identify(const struct image *image, struct file_identity *file);
+
+/* The object's own definition of a dynamic symbol, or NULL. */
+const ElfW(Sym) * image_symbol(const struct image *image, const char *name);
+
+void image_visit_tls_relocations(const struct image *image, tls_visitor *visit, void *context);
+
+/* Whether its read-only segments hold these bytes. */
+bool image_contains(const struct image *image, struct span bytes);

@@ -1,0 +1,105 @@
+#include "audit/rtld/launcher.h"
+
+#include "audit/policy/pattern.h"
+#include "audit/record/sys.h"
+#include "audit/rtld/process.h"
+
+#define INSTALL_FOLDER "/lib/libcensus"
+
+/* memcheck reports invalid frees in the loader when any auditor is present. */
+#define ALWAYS_HIDDEN_FROM SPAN("valgrind valgrind.bin")
+
+static char contained[] = CONTAINER_VARIABLE "=yes";
+
+static struct span own_item(struct span list)
+{
+    for (struct span rest = list; rest.size;) {
+        struct span item = span_take_until(&rest, ':');
+        if (process_is_own_auditor(list, item))
+            return item;
+    }
+    return NO_SPAN;
+}
+
+/* The entry can only shrink, so it is rewritten in place. The loader ignores an empty one. */
+static void hide_auditor(char *value)
+{
+    struct span list = span_of(value);
+    struct span own = own_item(list);
+    bool is_known_by_name = span_equals(span_basename(own), SPAN("libcensus-audit.so"));
+    char *end = value;
+    for (struct span rest = list; is_known_by_name && rest.size;) {
+        struct span item = span_take_until(&rest, ':');
+        if (item.size && !span_equals(span_basename(item), SPAN("libcensus-audit.so")))
+            end = span_copy(end > value ? span_copy(end, SPAN(":")) : end, item);
+    }
+    if (own.size)
+        *end = '\0';
+}
+
+static struct span without_final_slash(struct span path)
+{
+    while (path.size > 1 && path.data[path.size - 1] == '/')
+        path.size--;
+    return path;
+}
+
+/* Whether bwrap binds the prefix, or its lib/libcensus, at the same path inside. */
+static bool is_bound_by_bwrap(struct span auditor)
+{
+    struct span prefix = span_head(auditor, span_search(auditor, SPAN(INSTALL_FOLDER "/")));
+    struct span folder = span_head(auditor, prefix.size + SPAN(INSTALL_FOLDER).size);
+    bool is_bound = false;
+    char **words = process.arguments;
+    for (; words[0] && words[1] && !span_equals(span_of(words[0]), SPAN("--")); words++) {
+        struct span option = span_of(words[0]);
+        bool is_mount = pattern_list_matches(SPAN("--bind* --ro-bind* --dev-bind*"), option);
+        if (!(is_mount && words[2]) && !span_equals(option, SPAN("--tmpfs")))
+            continue;
+        struct span source = without_final_slash(span_of(words[1]));
+        struct span target = is_mount ? without_final_slash(span_of(words[2])) : source;
+        /* A later mount covers an earlier one. */
+        if (span_starts_with(folder, target) && (target.size == 1 || auditor.data[target.size] == '/'))
+            is_bound = is_mount && span_equals(source, target) && target.size >= prefix.size;
+    }
+    return is_bound;
+}
+
+static bool is_present_in_new_root(struct span auditor, char *buffer)
+{
+    char **root = process.arguments + (process.arguments[0] != NULL);
+    while (*root && span_starts_with(span_of(*root), SPAN("-")))
+        root++;
+    if (!*root)
+        return false;
+    size_t token = span_search(auditor, SPAN("$LIB"));
+    char *end = span_copy(buffer, span_head(span_of(*root), SYS_PATH_MAX));
+    end = span_copy(end, span_head(auditor, token));
+    if (token < auditor.size)
+        end = span_copy(span_copy(end, SPAN("lib64")), span_skip(auditor, token + SPAN("$LIB").size));
+    *end = '\0';
+    struct stat64 file = {0};
+    return sys_stat(buffer, &file, 0) == 0;
+}
+
+void launcher_prepare(const struct policy_subject *subject, struct span launchers, char *buffer)
+{
+    struct span name = span_basename(subject->executable);
+    bool is_launcher = pattern_list_matches(launchers, name) ||
+                       (subject->script.size && pattern_list_matches(launchers, span_basename(subject->script)));
+    if (!is_launcher && !pattern_list_matches(ALWAYS_HIDDEN_FROM, name))
+        return;
+    char **marker = environment_slot(process.environment, SPAN(CONTAINER_VARIABLE));
+    if (marker && is_launcher)
+        *marker = contained;
+
+    for (char **entry = process.environment; *entry; entry++) {
+        char *value = (char *)entry_value(*entry, SPAN(AUDIT_VARIABLE));
+        struct span auditor = span_head(own_item(span_of(value)), SYS_PATH_MAX);
+        bool is_reachable =
+            (span_equals(name, SPAN("bwrap")) && is_bound_by_bwrap(auditor)) ||
+            (span_equals(name, SPAN("chroot")) && is_present_in_new_root(auditor, buffer));
+        if (auditor.size && !is_reachable)
+            hide_auditor(value);
+    }
+}

@@ -1,0 +1,10 @@
+/* Keeps LD_AUDIT from places where it would be noticed: containers, chroots and valgrind. */
+#pragma once
+
+#include "audit/policy/policy.h"
+
+/*
+ * If this process is one of `launchers`, marks its children as contained, and takes the auditor
+ * out of their LD_AUDIT unless they will find its file. `buffer` has 3 * SYS_PATH_MAX bytes.
+ */
+void launcher_prepare(const struct policy_subject *subject, struct span launchers, char *buffer);

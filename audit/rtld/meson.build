@@ -1,0 +1,76 @@
+auditor_name = 'libcensus-audit.so'
+auditor_sources = append_sources + policy_sources + builtins + files(
+  'audit.c',
+  'exit.c',
+  'guard.c',
+  'image.c',
+  'launcher.c',
+  'process.c',
+  'restart.c',
+  'run.c',
+  'sandbox.c',
+)
+auditor_headers = headers + files(
+  'exit.h',
+  'guard.h',
+  'image.h',
+  'launcher.h',
+  'layout.ld',
+  'process.h',
+  'restart.h',
+  'run.h',
+  'sandbox.h',
+)
+auditor_command = freestanding + [
+  '-O2',
+  cc.get_id() == 'gcc' ? ['-flto', '-flto-partition=one'] : [],
+  '-g',
+  '-ffile-prefix-map=@0@/='.format(meson.project_source_root()),
+  '-fPIC',
+  '-shared',
+  '-Wl,-z,defs,-z,initfirst,--build-id,--gc-sections',
+  '-Wl,-z,norelro',
+  '-T',
+  files('layout.ld'),
+  '-ffunction-sections',
+  '-o',
+  '@OUTPUT@',
+  '@INPUT@',
+]
+
+# LD_AUDIT holds $LIB, which each loader expands to its own word for its class of libraries.
+# The file stands where this machine's loader looks, and links answer for the other words.
+cpu = host_machine.cpu_family()
+multiarch_dir = 'lib' / cpu + '-linux-gnu'
+is_multiarch = import('fs').is_dir('/usr' / multiarch_dir) or meson.is_cross_build()
+auditor_dir = is_multiarch ? multiarch_dir : 'lib64'
+aliases = is_multiarch ? {'lib64': '..' / auditor_dir} : {multiarch_dir: '../../lib64'}
+
+# Plain `lib` is for 32 bits where lib64 is a folder of its own, and for 64 bits elsewhere.
+lib_is_32_bits = (
+  cpu == 'x86_64'
+  and not is_multiarch
+  and not import('fs').is_symlink('/usr/lib64')
+)
+aliases += {'lib': '..' / (lib_is_32_bits ? 'lib32' : auditor_dir)}
+
+auditor = custom_target(
+  input: auditor_sources,
+  output: auditor_name,
+  command: auditor_command,
+  depend_files: auditor_headers,
+  install: true,
+  install_dir: private_dir / auditor_dir,
+)
+
+if cpu == 'x86_64'
+  subdir('32')
+endif
+
+foreach folder, target : aliases
+  install_symlink(
+    auditor_name,
+    install_dir: private_dir / folder,
+    pointing_to: target / auditor_name,
+  )
+endforeach

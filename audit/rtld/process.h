@@ -1,0 +1,46 @@
+/* What the kernel handed to this process. Valid only until the program's own code runs. */
+#pragma once
+
+#include <link.h>
+
+#include "audit/record/span.h"
+
+#define AUDIT_VARIABLE "LD_AUDIT"
+
+struct process {
+    char **arguments;
+    char **environment;
+    size_t environment_count;
+    ElfW(auxv_t) * auxv;
+};
+
+extern struct process process;
+
+void process_init(char **arguments, char **environment);
+
+/* The auxiliary vector's entry of this type, or NULL. */
+ElfW(auxv_t) * process_auxv_entry(unsigned long type);
+
+/* Its value, or 0. */
+uintptr_t process_auxv(unsigned long type);
+
+/* The name that was given to execve. */
+static inline const char *process_exec_name(void)
+{
+    return (const char *)process_auxv(AT_EXECFN);
+}
+
+/* True under `ld.so ./program`. */
+static inline bool process_ran_through_loader(void)
+{
+    return process_auxv(AT_BASE) == 0;
+}
+
+/* The program, perhaps as a relative path. `buffer` has SYS_PATH_MAX bytes. */
+struct span process_executable(char *buffer);
+
+/* The script that the program interprets, perhaps as a relative path; else empty. */
+struct span process_script(struct span executable);
+
+/* Whether an item of LD_AUDIT's list names a libcensus auditor. */
+bool process_is_own_auditor(struct span list, struct span item);

@@ -1,0 +1,183 @@
+#include "audit/rtld/run.h"
+
+#include "audit/policy/policy.h"
+#include "audit/record/spool.h"
+#include "audit/record/sys.h"
+#include "audit/rtld/image.h"
+#include "audit/rtld/launcher.h"
+#include "audit/rtld/process.h"
+#include "audit/rtld/sandbox.h"
+
+enum {
+    SCRATCH_SIZE = 1 << 20,
+    LIBRARY_FIELDS_SIZE_MAX = 512 << 10, /* some 4,000 libraries; the rest is cut */
+    FILE_FIELD_SIZE_MAX = 3 * SYS_PATH_MAX,
+    SEEN_SLOTS = 256,
+};
+
+/* All that later records need. By then the program may have rewritten argv and envp. */
+static struct {
+    enum policy_level level;
+    uint64_t started_at;
+    uint64_t key;
+    size_t spool_size;
+    char spool[SPOOL_PATH_MAX];
+    uint32_t seen[SEEN_SLOTS]; /* so that a loop of dlopen and dlclose writes once */
+} run;
+
+/* What is learnt of the process before its record is written. */
+struct start {
+    struct span directory;
+    struct policy_subject subject;
+    struct policy policy;
+    struct job_variables variables;
+};
+
+enum policy_level run_level(void)
+{
+    return run.level;
+}
+
+static struct file_identity identify(const struct image *image, struct span path)
+{
+    struct file_identity file = {span_head(path, SYS_PATH_MAX), NO_SPAN, NO_SPAN};
+    if (image->map)
+        image_identify(image, &file);
+    return file;
+}
+
+static bool is_seen_before(struct span field)
+{
+    uint64_t hash = record_hash(field, 0);
+    uint32_t *slot = &run.seen[hash % SEEN_SLOTS];
+    uint32_t mark = (uint32_t)(hash >> 32) | 1;
+    bool seen = *slot == mark;
+    *slot = mark;
+    return seen;
+}
+
+/* Adds the files from `map` on that were not recorded yet. False if they did not all fit. */
+static bool put_libraries(struct writer *writer, const struct link_map *map, struct span directory)
+{
+    for (; map; map = map->l_next) {
+        struct image image = image_of(map);
+        if (!image_is_file(&image))
+            continue;
+        size_t before = writer->size;
+        if (before + FILE_FIELD_SIZE_MAX > LIBRARY_FIELDS_SIZE_MAX)
+            return false;
+        struct file_identity file = identify(&image, span_of(map->l_name));
+        field_put_file(writer, FIELD_OBJECT, &file, directory);
+        if (is_seen_before(span_skip(writer_span(writer), before)))
+            writer->size = before;
+    }
+    return true;
+}
+
+static bool remember_spool(struct span spool, struct span directory)
+{
+    bool is_relative = spool.data[0] != '/';
+    if ((is_relative && !directory.size) ||
+        (is_relative ? directory.size + 1 : 0) + spool.size >= sizeof run.spool)
+        return false;
+    char *end = is_relative ? span_copy(span_copy(run.spool, directory), SPAN("/")) : run.spool;
+    run.spool_size = (size_t)(span_copy(end, spool) - run.spool);
+    return true;
+}
+
+void run_append_record(struct writer *writer)
+{
+    spool_append((struct span){run.spool, run.spool_size}, record_end(writer));
+}
+
+static void write_start(struct writer *writer, const struct start *start,
+                        const struct link_map *main_map, unsigned flags)
+{
+    const struct policy_subject *subject = &start->subject;
+    struct image program = main_map ? image_of(main_map) : (struct image){NULL, NULL, 0};
+    struct file_identity executable = identify(&program, subject->executable);
+    field_put_file(writer, FIELD_EXECUTABLE, &executable, start->directory);
+    field_put_path(writer, FIELD_SCRIPT, subject->script, start->directory);
+    if (main_map && !put_libraries(writer, main_map->l_next, start->directory))
+        flags |= RECORD_LIBRARIES_PARTIAL;
+    struct span program_fields = span_skip(writer_span(writer), sizeof(struct record_header));
+    run.key = job_run_key(subject->job, subject->host, record_hash(program_fields, 0));
+    run.started_at = sys_clock(CLOCK_REALTIME);
+
+    field_put_number(writer, FIELD_RUN_KEY, run.key);
+    field_put_number(writer, FIELD_TIME, run.started_at);
+    field_put_number(writer, FIELD_PID, sys_getpid());
+    field_put(writer, FIELD_HOST, subject->host);
+    field_put(writer, FIELD_DIRECTORY, start->directory);
+    job_variables_put(&start->variables, writer);
+    flags |= policy_put_details(&start->policy, writer, process.arguments, process.environment);
+    if (flags)
+        field_put_number(writer, FIELD_FLAGS, flags);
+}
+
+void run_start(const struct link_map *main_map, unsigned flags)
+{
+    /* Used from the front, so that a usual start touches a single page. */
+    char *scratch = sys_map(SCRATCH_SIZE);
+    if (!scratch)
+        return;
+    char *room = scratch;
+    struct start start = {.directory = sys_getcwd(room)};
+    room += start.directory.size;
+    struct span executable = process_executable(room);
+    room += executable.data == room ? executable.size : 0;
+    struct utsname system;
+    system.nodename[0] = '\0';
+    SYS_CALL(SYS_uname, &system);
+    job_variables_scan(&start.variables, process.environment);
+    struct job job = job_interpret(&start.variables);
+    start.subject = (struct policy_subject){
+        executable, process_script(executable), span_of(system.nodename), &job, NULL,
+    };
+    room += policy_for_self(&start.policy, &start.subject, process.environment, room);
+
+    if (start.policy.level != LEVEL_OFF && remember_spool(start.policy.spool, start.directory)) {
+        run.level = start.policy.level;
+        sandbox_remember(room);
+        size_t capacity = (size_t)(scratch + SCRATCH_SIZE - room);
+        struct writer writer = record_begin(room, capacity, RECORD_START);
+        write_start(&writer, &start, main_map, flags);
+        run_append_record(&writer);
+    }
+    launcher_prepare(&start.subject, start.policy.launchers, room);
+    sys_unmap(scratch, SCRATCH_SIZE);
+}
+
+struct writer run_begin_record(char *buffer, size_t capacity, enum record_kind kind)
+{
+    struct writer writer = record_begin(buffer, capacity, kind);
+    field_put_number(&writer, FIELD_RUN_KEY, run.key);
+    field_put_number(&writer, FIELD_TIME, run.started_at);
+    field_put_number(&writer, FIELD_PID, sys_getpid());
+    return writer;
+}
+
+static bool has_relative_name(const struct link_map *map)
+{
+    while (map && map->l_name[0] == '/')
+        map = map->l_next;
+    return map != NULL;
+}
+
+void run_loaded(const struct link_map *first)
+{
+    const size_t size = SYS_PATH_MAX + LIBRARY_FIELDS_SIZE_MAX;
+    char *buffer = run.level == LEVEL_OFF ? NULL : sys_map(size);
+    if (!buffer)
+        return;
+    if (sandbox_status_if_unchanged(buffer).size) {
+        struct span directory = has_relative_name(first) ? sys_getcwd(buffer) : NO_SPAN;
+        struct writer writer =
+            run_begin_record(buffer + directory.size, size - directory.size, RECORD_DLOPEN);
+        size_t empty_size = writer.size;
+        put_libraries(&writer, first, directory);
+        if (writer.size > empty_size)
+            run_append_record(&writer);
+    }
+    sys_unmap(buffer, size);
+}

@@ -1,0 +1,20 @@
+/* A seccomp filter that a program installs may kill it for a system call of ours. */
+#pragma once
+
+#include "audit/record/span.h"
+
+enum {
+    SANDBOX_STATUS_SIZE = 64 << 10
+};
+
+/* Notes the filters that the process started with. `buffer` has SANDBOX_STATUS_SIZE bytes. */
+void sandbox_remember(char *buffer);
+
+/*
+ * Reads the calling thread's status, with only the system calls that dlopen makes.
+ * The result is empty unless it shows that the filters are those of the start.
+ */
+struct span sandbox_status_if_unchanged(char *buffer);
+
+/* The number after "\nName:" in a status. */
+bool sandbox_status_number(struct span status, struct span label, uint64_t *number);

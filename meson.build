@@ -34,3 +34,6 @@ if get_option('bindir') == 'bin'
 endif
 
 subdir('audit')
+if get_option('tools')
+  subdir('linkstamp')
+endif

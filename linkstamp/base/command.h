@@ -1,0 +1,18 @@
+/* Runs another program to its end. */
+#pragma once
+
+#include "linkstamp/base/memory.h"
+
+struct command {
+    const char *program; /* NULL to search PATH for the first argument */
+    const char *const *arguments;
+    char *const *environment;     /* NULL for our own */
+    bool (*prepare)(const void *); /* called in the child, if set; false is failure */
+    const void *context;
+};
+
+/*
+ * Returns its exit status; 127 if it could not start, or 128 plus the signal that ended it.
+ * It reads /dev/null. Its stdout and stderr go to `*output`, which is the caller's to free.
+ */
+int command_run(const struct command *command, char **output);

@@ -1,0 +1,29 @@
+/*
+ * The one convention for errors. A function that can fail returns false or NULL, and fills the
+ * caller's `struct error` with one line that names the thing, the cause and the way out.
+ */
+#pragma once
+
+#include <stdbool.h>
+
+enum {
+    EXIT_USAGE = 2
+};
+
+struct error {
+    char text[2048];
+    bool is_usage; /* the command line was at fault */
+};
+
+__attribute__((format(printf, 3, 4))) void error_set(struct error *error, bool is_usage,
+                                                     const char *pattern, ...);
+
+/* Both fill the error and are false: `return FAIL(error, ...)`. */
+#define FAIL(error, ...) (error_set(error, false, __VA_ARGS__), false)
+#define FAIL_USAGE(error, ...) (error_set(error, true, __VA_ARGS__), false)
+
+/* Prints "program: text" on stderr, safe for a terminal. */
+void error_print(const struct error *error);
+
+/* For the end of main: flushes stdout, prints any error and returns the exit status. */
+int error_exit_status(bool succeeded, struct error *error);

@@ -1,0 +1,123 @@
+#include "linkstamp/base/path.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <sys/stat.h>
+
+static char *append_components(const char *start, char *end, struct span path)
+{
+    while (path.size) {
+        struct span component = span_take_until(&path, '/');
+        if (span_equals(component, SPAN(".."))) {
+            while (end > start && *--end != '/')
+                continue;
+        } else if (component.size && !span_equals(component, SPAN("."))) {
+            end = span_copy(span_copy(end, SPAN("/")), component);
+        }
+    }
+    return end;
+}
+
+char *path_normalize(struct span path, struct span directory)
+{
+    char *result = must(malloc(directory.size + path.size + sizeof "//"));
+    char *end = result;
+    if (!span_starts_with(path, SPAN("/")))
+        end = append_components(result, end, directory);
+    end = append_components(result, end, path);
+    *(end == result ? span_copy(end, SPAN("/")) : end) = '\0';
+    return result;
+}
+
+char *path_directory(const char *path)
+{
+    const char *slash = strrchr(path, '/');
+    if (!slash)
+        return must(strdup("."));
+    return span_to_string((struct span){path, slash == path ? 1 : (size_t)(slash - path)});
+}
+
+char *path_resolve(const char *path)
+{
+    char *resolved = realpath(path, NULL);
+    if (resolved)
+        return resolved;
+    AUTO_FREE char *directory = path_directory(path);
+    AUTO_FREE char *parent = realpath(directory, NULL);
+    if (parent)
+        return path_normalize(span_basename(span_of(path)), span_of(parent));
+    AUTO_FREE char *current = getcwd(NULL, 0);
+    return path_normalize(span_of(path), span_of(current));
+}
+
+char *path_relative(const char *directory, const char *path)
+{
+    AUTO(buffer_release) struct buffer result = {0};
+    buffer_open(&result);
+    size_t size = strcmp(directory, "/") == 0 ? 0 : strlen(directory);
+    while (size && (strncmp(path, directory, size) != 0 || path[size] != '/')) {
+        fputs("../", result.stream);
+        while (directory[--size] != '/')
+            continue;
+    }
+    fputs(path + size + 1, result.stream);
+    return buffer_take(&result);
+}
+
+bool path_is_program(const char *path)
+{
+    struct stat file;
+    return stat(path, &file) == 0 && S_ISREG(file.st_mode) && access(path, X_OK) == 0;
+}
+
+char *path_search(const char *folders, const char *name)
+{
+    for (struct span rest = span_of(folders); rest.size;) {
+        struct span folder = span_take_until(&rest, ':');
+        AUTO_FREE char *candidate = format("%.*s/%s", SPAN_ARGUMENTS(folder), name);
+        if (folder.size && path_is_program(candidate))
+            return TAKE(candidate);
+    }
+    return NULL;
+}
+
+char *read_all(int fd, size_t limit, size_t *size)
+{
+    AUTO_FREE char *bytes = NULL;
+    size_t capacity = 0;
+    *size = 0;
+    while (*size <= limit) {
+        if (*size == capacity) {
+            capacity = capacity ? 2 * capacity : BUFSIZ;
+            bytes = must(realloc(bytes, capacity + 1));
+        }
+        ssize_t got = read(fd, bytes + *size, capacity - *size);
+        if (got < 0 && errno != EINTR)
+            return NULL;
+        if (got == 0) {
+            bytes[*size] = '\0';
+            return TAKE(bytes);
+        }
+        *size += got > 0 ? (size_t)got : 0;
+    }
+    errno = EFBIG;
+    return NULL;
+}
+
+char *read_file(const char *path, size_t limit, size_t *size)
+{
+    AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+    return fd < 0 ? NULL : read_all(fd, limit, size);
+}
+
+bool write_all(int fd, struct span bytes)
+{
+    while (bytes.size) {
+        ssize_t written = write(fd, bytes.data, bytes.size);
+        if (written < 0 && errno != EINTR)
+            return false;
+        bytes = span_skip(bytes, written > 0 ? (size_t)written : 0);
+    }
+    return true;
+}

@@ -1,0 +1,322 @@
+#include "linkstamp/wrap/arguments.h"
+
+#include <ctype.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "linkstamp/base/path.h"
+
+#ifdef __aarch64__
+#define NATIVE_EMULATION "aarch64linux"
+#else
+#define NATIVE_EMULATION "elf_x86_64"
+#endif
+
+enum {
+    RESPONSE_SIZE_MAX = 256 << 20,
+    RESPONSE_FILES_MAX = 2000,
+    RESPONSE_DEPTH_MAX = 16,
+};
+
+enum meaning {
+    IGNORED,
+    OUTPUT,
+    LIBRARY,
+    EMULATION,
+    DEPENDENCY_FILE,
+    MAP,
+    TRACE,
+    VERBOSE,
+    QUERY,
+    RELOCATABLE,
+    SHARED,
+    STATIC,
+    DYNAMIC,
+    PUSH_STATE,
+    POP_STATE,
+    LAYOUT,
+    ORPHANS,
+    COLLECT,
+    NO_COLLECT,
+    DROP_SYMBOLS,
+    UNSURE,
+};
+
+/* The options that matter here, and those whose value could pass for an input. */
+static const struct option {
+    const char *name;
+    bool takes_value;
+    enum meaning meaning;
+} options[] = {
+    {"output", true, OUTPUT},
+    {"library", true, LIBRARY},
+    {"dependency-file", true, DEPENDENCY_FILE},
+    {"Map", true, MAP},
+    {"trace", false, TRACE},
+    {"verbose", false, VERBOSE},
+    {"dll-verbose", false, VERBOSE},
+    {"version", false, QUERY},
+    {"help", false, QUERY},
+    {"target-help", false, QUERY},
+    {"print-sysroot", false, QUERY},
+    {"relocatable", false, RELOCATABLE},
+    {"Ur", false, RELOCATABLE},
+    {"shared", false, SHARED},
+    {"Bshareable", false, SHARED},
+    {"static", false, STATIC},
+    {"Bstatic", false, STATIC},
+    {"dn", false, STATIC},
+    {"non_shared", false, STATIC},
+    {"Bdynamic", false, DYNAMIC},
+    {"dy", false, DYNAMIC},
+    {"call_shared", false, DYNAMIC},
+    {"push-state", false, PUSH_STATE},
+    {"pop-state", false, POP_STATE},
+    {"script", true, LAYOUT},
+    {"default-script", true, LAYOUT},
+    {"dT", true, LAYOUT},
+    {"mri-script", true, LAYOUT},
+    {"Ttext-segment", true, IGNORED},
+    {"section-start", true, LAYOUT},
+    {"oformat", true, LAYOUT},
+    {"nmagic", false, LAYOUT},
+    {"omagic", false, LAYOUT},
+    {"orphan-handling", true, ORPHANS},
+    {"gc-sections", false, COLLECT},
+    {"no-gc-sections", false, NO_COLLECT},
+    {"strip-all", false, DROP_SYMBOLS},
+    {"discard-all", false, DROP_SYMBOLS},
+    {"retain-symbols-file", true, DROP_SYMBOLS},
+    {"plugin", true, IGNORED},
+    {"plugin-opt", true, IGNORED},
+    {"dynamic-linker", true, IGNORED},
+    {"rpath", true, IGNORED},
+    {"rpath-link", true, IGNORED},
+    {"soname", true, IGNORED},
+    {"library-path", true, IGNORED},
+    {"version-script", true, IGNORED},
+    {"trace-symbol", true, IGNORED},
+    {"o", true, OUTPUT},
+    {"l", true, LIBRARY},
+    {"m", true, EMULATION},
+    {"t", false, TRACE},
+    {"r", false, RELOCATABLE},
+    {"i", false, RELOCATABLE},
+    {"T", true, LAYOUT},
+    {"c", true, LAYOUT},
+    {"n", false, LAYOUT},
+    {"N", false, LAYOUT},
+    {"s", false, DROP_SYMBOLS},
+    {"x", false, DROP_SYMBOLS},
+    {"L", true, IGNORED},
+    {"z", true, IGNORED},
+    {"e", true, IGNORED},
+    {"u", true, IGNORED},
+    {"h", true, IGNORED},
+    {"y", true, IGNORED},
+    {"b", true, IGNORED},
+    {"R", true, IGNORED},
+};
+
+static const struct option unsure = {"", false, UNSURE};
+
+struct parser {
+    struct link_request *request;
+    bool has_input;
+    uint64_t static_states; /* a stack of bits, with the current state lowest */
+};
+
+void split_response(struct span text, struct strings *words)
+{
+    AUTO_FREE char *word = must(malloc(text.size + 1));
+    for (size_t at = 0; at < text.size; at++) {
+        if (isspace((unsigned char)text.data[at]))
+            continue;
+        size_t size = 0;
+        for (char quote = '\0'; at < text.size; at++) {
+            char byte = text.data[at];
+            if (!quote && isspace((unsigned char)byte))
+                break;
+            if (byte == '\\' && at + 1 < text.size)
+                word[size++] = text.data[++at];
+            else if (quote ? byte == quote : byte == '"' || byte == '\'')
+                quote = quote ? '\0' : byte;
+            else if (byte != '\\')
+                word[size++] = byte;
+        }
+        strings_add(words, (struct span){word, size});
+    }
+}
+
+// NOLINTNEXTLINE(misc-no-recursion): bounded by RESPONSE_DEPTH_MAX
+static void expand(struct link_request *request, char *const *words, int depth, int *files)
+{
+    for (; words && *words; words++) {
+        struct stat file;
+        if ((*words)[0] != '@' || stat(*words + 1, &file) != 0) {
+            request->is_unsure |= strchr(*words, '\n') != NULL; /* it would break the trace's lines */
+            strings_add(&request->words, span_of(*words));
+            continue;
+        }
+        /* What we read from a pipe, the linker would miss. */
+        bool is_safe = S_ISREG(file.st_mode) && depth < RESPONSE_DEPTH_MAX &&
+                       ++*files < RESPONSE_FILES_MAX;
+        size_t size;
+        AUTO_FREE char *text = is_safe ? read_file(*words + 1, RESPONSE_SIZE_MAX, &size) : NULL;
+        AUTO(strings_release) struct strings inner = {0};
+        request->is_unsure |= !text;
+        split_response(span_of(text), &inner);
+        expand(request, inner.items, depth + 1, files);
+    }
+}
+
+/* As in -st, which ld takes for -s -t. */
+static bool is_group_of_letters(const char *name)
+{
+    return name[1] && strspn(name, "EMNSVXdginqrstvx") == strlen(name);
+}
+
+/* Finds the option in a word, and any value joined to it. NULL if it does not matter. */
+static const struct option *find_option(const char *word, const char **value)
+{
+    bool has_two_dashes = word[1] == '-';
+    const char *name = word + 1 + has_two_dashes;
+    size_t size = strcspn(name, "=");
+    /* With one dash, a word that starts with o, l or L is always that letter and a value. */
+    bool may_be_long = size > 1 && (has_two_dashes || !strchr("olL", name[0]));
+    bool abbreviates = false;
+    const struct option *letter = NULL;
+    for (size_t i = 0; i < COUNT_OF(options); i++) {
+        const struct option *option = &options[i];
+        if (!option->name[1]) {
+            if (option->name[0] == name[0] && !has_two_dashes)
+                letter = option;
+        } else if (may_be_long && strncmp(option->name, name, size) == 0) {
+            if (option->name[size] == '\0') {
+                *value = name[size] ? name + size + 1 : NULL;
+                return option;
+            }
+            abbreviates = true;
+        }
+    }
+    if (abbreviates || (!has_two_dashes && name[0] && is_group_of_letters(name)))
+        return &unsure;
+    /* Most other letters start long options too, as in -export-dynamic. */
+    if (!letter || (name[1] && !strchr("olLmT", name[0])))
+        return NULL;
+    *value = name[1] ? name + 1 : NULL;
+    return letter;
+}
+
+static void note_library(struct parser *parser, const char *name)
+{
+    parser->has_input = true;
+    if (strcmp(name, "c") == 0) {
+        parser->request->has_libc = true;
+        parser->request->is_static = parser->static_states & 1;
+    }
+}
+
+static void apply(struct parser *parser, enum meaning meaning, const char *value)
+{
+    struct link_request *request = parser->request;
+    switch (meaning) {
+    case IGNORED:
+        break;
+    case OUTPUT:
+        request->output = value;
+        break;
+    case LIBRARY:
+        note_library(parser, value);
+        break;
+    case EMULATION:
+        request->emulation = value;
+        break;
+    case DEPENDENCY_FILE:
+        request->dependency_file = value;
+        /* fall through */
+    case MAP: /* a name for stdout would open the file that takes the trace */
+        request->is_unsure |= span_starts_with(span_of(value), SPAN("/proc/")) ||
+                              span_starts_with(span_of(value), SPAN("/dev/std")) ||
+                              span_starts_with(span_of(value), SPAN("/dev/fd/"));
+        break;
+    case TRACE:
+        request->trace_level++;
+        break;
+    case VERBOSE:
+        request->trace_level += 2;
+        break;
+    case QUERY:
+        request->is_query = true;
+        break;
+    case RELOCATABLE:
+        request->is_relocatable = true;
+        break;
+    case SHARED:
+        request->is_shared = true;
+        break;
+    case STATIC:
+    case DYNAMIC:
+        parser->static_states = (parser->static_states & ~UINT64_C(1)) | (meaning == STATIC);
+        break;
+    case PUSH_STATE:
+        parser->static_states = parser->static_states << 1 | (parser->static_states & 1);
+        break;
+    case POP_STATE:
+        parser->static_states >>= 1;
+        break;
+    case LAYOUT:
+    case ORPHANS:
+        request->has_own_layout |= meaning == LAYOUT || strcmp(value, "place") != 0;
+        break;
+    case COLLECT:
+    case NO_COLLECT:
+        request->collects_garbage = meaning == COLLECT;
+        break;
+    case DROP_SYMBOLS:
+        request->drops_symbols = true;
+        break;
+    case UNSURE:
+        request->is_unsure = true;
+    }
+}
+
+void link_request_parse(struct link_request *request, char *const *arguments)
+{
+    *request = (struct link_request){.output = "a.out"};
+    struct parser parser = {.request = request};
+    int files = 0;
+    expand(request, arguments, 0, &files);
+    for (size_t i = 0; i < request->words.count; i++) {
+        const char *word = request->words.items[i];
+        if (word[0] != '-') {
+            parser.has_input = true;
+            request->has_crt |= span_equals(span_basename(span_of(word)), SPAN("crti.o"));
+            continue;
+        }
+        const char *value = NULL;
+        const struct option *option = find_option(word, &value);
+        if (option && option->takes_value && !value)
+            value = request->words.items[++i];
+        if (option)
+            apply(&parser, option->takes_value && !value ? UNSURE : option->meaning, value ? value : "");
+    }
+    request->is_query |= !parser.has_input;
+    request->is_static &= !request->is_shared;
+}
+
+void link_request_release(struct link_request *request)
+{
+    strings_release(&request->words);
+}
+
+bool link_request_is_native(const struct link_request *request)
+{
+    return !request->emulation || strcmp(request->emulation, NATIVE_EMULATION) == 0;
+}
+
+bool link_request_is_hosted(const struct link_request *request)
+{
+    return link_request_is_native(request) && request->has_crt && request->has_libc &&
+           !request->has_own_layout && !request->is_unsure;
+}

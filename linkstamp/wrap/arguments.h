@@ -1,0 +1,34 @@
+/* Reads a copy of GNU ld's command line. The linker itself always gets the original. */
+#pragma once
+
+#include "linkstamp/base/memory.h"
+
+struct link_request {
+    struct strings words; /* with response files expanded; the pointers below point in here */
+    const char *output;
+    const char *emulation;
+    const char *dependency_file;
+    unsigned trace_level; /* of the user's own -t and --verbose */
+
+    bool is_query;       /* --version and the like, or nothing to link */
+    bool is_relocatable; /* -r */
+    bool is_unsure;      /* something was not understood, so nothing may be added */
+    bool is_shared;
+    bool is_static; /* libc is taken as an archive */
+    bool has_libc;
+    bool has_crt;
+    bool has_own_layout; /* a linker script, or options that place sections */
+    bool collects_garbage;
+    bool drops_symbols;
+};
+
+void link_request_parse(struct link_request *request, char *const *arguments);
+void link_request_release(struct link_request *request);
+
+bool link_request_is_native(const struct link_request *request);
+
+/* An ordinary program or library for this machine, which can take our objects. */
+bool link_request_is_hosted(const struct link_request *request);
+
+/* Splits the text of a response file as libiberty does. */
+void split_response(struct span text, struct strings *words);

@@ -1,0 +1,30 @@
+/* A connection to PostgreSQL, whose failures become one line with a way out. */
+#pragma once
+
+#include <libpq-fe.h>
+
+#include "linkstamp/base/error.h"
+#include "linkstamp/base/memory.h"
+
+struct db_address {
+    char *connection; /* for libpq */
+    char *origin;     /* where that was set; NULL for the private server */
+};
+
+void db_address_release(struct db_address *address);
+
+/* One option of a connection string, for the caller to free; NULL if it is not set there. */
+char *db_option(const char *connection, const char *keyword);
+
+PGconn *db_connect(const struct db_address *address, struct error *error);
+void db_release(PGconn **db);
+void db_result_release(PGresult **result);
+
+/* `parameters` ends with NULL. With none at all, `sql` may hold several statements. */
+PGresult *db_query(PGconn *db, const char *sql, const char *const *parameters, struct error *error);
+bool db_execute(PGconn *db, const char *sql, const char *const *parameters, struct error *error);
+
+#define DB_PARAMETERS(...) ((const char *const[]){__VA_ARGS__, NULL})
+
+/* Runs a COPY FROM STDIN with these rows. */
+bool db_copy(PGconn *db, const char *sql, struct span rows, struct error *error);

@@ -1,0 +1,52 @@
+#include "schema/db/migrate.h"
+
+#include <string.h>
+
+#include "schema/sql/sql.h"
+
+static bool read_version(PGconn *db, int *version, struct error *error)
+{
+    AUTO(db_result_release) PGresult *state = db_query(db, sql_prepare_migration, NULL, error);
+    if (!state)
+        return false;
+    *version = (int)strtol(PQgetvalue(state, 0, 0), NULL, 10);
+    const char *encoding = PQgetvalue(state, 0, 1);
+    if (strcmp(encoding, "UTF8") != 0 && strcmp(encoding, "SQL_ASCII") != 0)
+        return FAIL(error,
+                    "database %s has the encoding %s, which cannot hold every path; create one "
+                    "with ENCODING 'UTF8'",
+                    PQdb(db), encoding);
+    return true;
+}
+
+static bool apply(PGconn *db, const struct sql_file *file, struct error *error)
+{
+    if (db_execute(db, file->text, NULL, error))
+        return true;
+    return FAIL(error, "%s.sql failed, and nothing was changed: %s", file->name, error->text);
+}
+
+bool db_migrate(PGconn *db, struct migration *migration, struct error *error)
+{
+    if (!db_execute(db, sql_begin_write, NULL, error) ||
+        !read_version(db, &migration->from_version, error))
+        return false;
+    int version = 0;
+    for (const struct sql_file *file = sql_migrations; file->name; file++) {
+        AUTO_FREE char *number = format("%d", ++version);
+        if (version > migration->from_version &&
+            !(apply(db, file, error) &&
+              db_execute(db, sql_note_migration, DB_PARAMETERS(number, file->name), error)))
+            return false;
+    }
+    migration->to_version = version;
+    if (migration->from_version > version)
+        return FAIL(error,
+                    "database %s has schema version %d, and this libcensus knows only %d; it can "
+                    "still collect and report, but migrate with the newer one",
+                    PQdb(db), migration->from_version, version);
+    for (const struct sql_file *file = sql_definitions; file->name; file++)
+        if (!apply(db, file, error))
+            return false;
+    return db_execute(db, sql_commit, NULL, error);
+}

@@ -1,0 +1,12 @@
+/* Creates or upgrades the schema. */
+#pragma once
+
+#include "schema/db/db.h"
+
+struct migration {
+    int from_version;
+    int to_version;
+};
+
+/* All in one transaction, under a lock, so it is safe to run twice, and twice at once. */
+bool db_migrate(PGconn *db, struct migration *migration, struct error *error);

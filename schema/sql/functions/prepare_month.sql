@@ -1,0 +1,37 @@
+-- Makes sure that each partitioned table has a partition for this day.
+-- Days before 2000 and after 2099 come from a wrong clock, and share one partition each.
+CREATE OR REPLACE FUNCTION census_load.prepare_month(day date) RETURNS void
+LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    month timestamp := date_trunc('month', day::timestamp);
+    suffix text := to_char(month, 'YYYY_MM');
+    bounds text := format('FROM (%L) TO (%L)', to_char(month, 'YYYY-MM-DD'),
+                          to_char(month + interval '1 month', 'YYYY-MM-DD'));
+    parent name;
+BEGIN
+    IF day < date '2000-01-01' THEN
+        suffix := 'early';
+        bounds := 'FROM (MINVALUE) TO (''2000-01-01'')';
+    ELSIF day >= date '2100-01-01' THEN
+        suffix := 'late';
+        bounds := 'FROM (''2100-01-01'') TO (MAXVALUE)';
+    END IF;
+
+    FOR parent IN
+        SELECT relname FROM pg_class
+        WHERE relnamespace = 'census_private'::regnamespace AND relkind = 'p'
+            AND to_regclass(format('census_private.%I', relname || '_' || suffix)) IS NULL
+        ORDER BY relname
+    LOOP
+        -- This lock, like ATTACH, holds up other creators but neither queries nor loads.
+        EXECUTE format('LOCK TABLE ONLY census_private.%I IN SHARE UPDATE EXCLUSIVE MODE', parent);
+        CONTINUE WHEN to_regclass(format('census_private.%I', parent || '_' || suffix)) IS NOT NULL;
+        EXECUTE format('CREATE TABLE census_private.%I (LIKE census_private.%I)',
+                       parent || '_' || suffix, parent);
+        EXECUTE format('ALTER TABLE census_private.%I ATTACH PARTITION census_private.%I FOR VALUES %s',
+                       parent, parent || '_' || suffix, bounds);
+    END LOOP;
+END
+$$;
+
+REVOKE ALL ON FUNCTION census_load.prepare_month FROM PUBLIC;

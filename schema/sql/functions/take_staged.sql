@@ -1,0 +1,65 @@
+-- Moves this transaction's staged rows into the tables.
+-- Every table is written in the order of its key, so that concurrent loads cannot deadlock.
+CREATE OR REPLACE FUNCTION census_load.take_staged() RETURNS void
+LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    part record;
+BEGIN
+    -- Each range must start where the last one ended. That is what counts every record once.
+    FOR part IN SELECT * FROM census_load.segment ORDER BY segment_id, from_byte LOOP
+        INSERT INTO census_private.segment VALUES (part.segment_id, 0, now()) ON CONFLICT DO NOTHING;
+        UPDATE census_private.segment SET loaded_bytes = part.to_byte, loaded_at = now()
+        WHERE segment_id = part.segment_id AND loaded_bytes = part.from_byte;
+        IF NOT FOUND THEN
+            RAISE EXCEPTION 'another collector has loaded segment %', part.segment_id
+            USING ERRCODE = 'serialization_failure';
+        END IF;
+    END LOOP;
+    DELETE FROM census_load.segment;
+
+    WITH staged AS (DELETE FROM census_load.file RETURNING *)
+    INSERT INTO census_private.file SELECT * FROM staged ORDER BY file_id
+    ON CONFLICT DO NOTHING;
+
+    WITH staged AS (DELETE FROM census_load.set_member RETURNING *)
+    INSERT INTO census_private.set_member SELECT * FROM staged ORDER BY set_id, file_id
+    ON CONFLICT DO NOTHING;
+
+    WITH staged AS (DELETE FROM census_load.environment RETURNING *)
+    INSERT INTO census_private.environment SELECT * FROM staged ORDER BY environment_id
+    ON CONFLICT DO NOTHING;
+
+    WITH staged AS (DELETE FROM census_load.run RETURNING *)
+    INSERT INTO census_private.run AS old SELECT * FROM staged ORDER BY run_id
+    ON CONFLICT (run_id, day) DO UPDATE SET
+        started_at = least(old.started_at, excluded.started_at),
+        last_started_at = greatest(old.last_started_at, excluded.last_started_at),
+        processes = old.processes + excluded.processes,
+        launches = old.launches + excluded.launches,
+        is_partial = old.is_partial OR excluded.is_partial;
+
+    WITH staged AS (DELETE FROM census_load.run_dlopen RETURNING *)
+    INSERT INTO census_private.run_dlopen SELECT * FROM staged ORDER BY run_id, set_id
+    ON CONFLICT DO NOTHING;
+
+    WITH staged AS (DELETE FROM census_load.run_exit RETURNING *)
+    INSERT INTO census_private.run_exit AS old SELECT * FROM staged ORDER BY run_id
+    ON CONFLICT (run_id, day) DO UPDATE SET
+        exits = old.exits + excluded.exits,
+        failures = old.failures + excluded.failures,
+        seconds = old.seconds + excluded.seconds,
+        cpu_seconds = old.cpu_seconds + excluded.cpu_seconds,
+        peak_memory = greatest(old.peak_memory, excluded.peak_memory),
+        exit_status = greatest(old.exit_status, excluded.exit_status);
+
+    WITH staged AS (DELETE FROM census_load.link RETURNING *)
+    INSERT INTO census_private.link SELECT * FROM staged ORDER BY link_id
+    ON CONFLICT DO NOTHING;
+
+    WITH staged AS (DELETE FROM census_load.set_aside RETURNING *)
+    INSERT INTO census_private.set_aside SELECT * FROM staged ORDER BY segment_id, at_byte
+    ON CONFLICT DO NOTHING;
+END
+$$;
+
+REVOKE ALL ON FUNCTION census_load.take_staged FROM PUBLIC;

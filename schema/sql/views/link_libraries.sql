@@ -1,0 +1,25 @@
+CREATE OR REPLACE VIEW census.link_libraries WITH (security_barrier) AS
+SELECT
+    link.link_id,
+    file.path AS library,
+    part.linkage,
+    NULL::text AS package,
+    NULL::text AS version,
+    encode(file.build_id, 'hex') AS build_id,
+    set_member.evidence
+FROM census_private.link
+CROSS JOIN LATERAL (
+    VALUES (link.archive_set_id, 'static'), (link.shared_set_id, 'shared')
+) AS part (set_id, linkage)
+JOIN census_private.set_member USING (set_id)
+JOIN census_private.file USING (file_id);
+
+COMMENT ON VIEW census.link_libraries IS 'One row for each link and library that contributed to it.';
+COMMENT ON COLUMN census.link_libraries.link_id IS 'The link; joins census.links.';
+COMMENT ON COLUMN census.link_libraries.library IS 'The library''s absolute path.';
+COMMENT ON COLUMN census.link_libraries.linkage IS 'static (it gave members) or shared (the output needs it).';
+COMMENT ON COLUMN census.link_libraries.package IS 'NULL: paths are not mapped to packages.';
+COMMENT ON COLUMN census.link_libraries.version IS 'NULL: paths are not mapped to packages.';
+COMMENT ON COLUMN census.link_libraries.build_id IS 'A shared library''s GNU build-id.';
+COMMENT ON COLUMN census.link_libraries.evidence IS
+    'traced, symbols or needed where it surely is part of the output; unconfirmed where the linker may have dropped it again.';

@@ -1,0 +1,67 @@
+CREATE OR REPLACE VIEW census.run_libraries WITH (security_barrier) AS
+SELECT
+    run.run_id,
+    used.library,
+    used.linkage,
+    NULL::text AS package,
+    NULL::text AS version,
+    encode(used.build_id, 'hex') AS build_id,
+    used.inside
+FROM census_private.run
+CROSS JOIN LATERAL (
+    WITH loaded AS (
+        SELECT file.*, origin.linkage, origin.precedence
+        FROM (
+            SELECT run.executable_id AS file_id, NULL AS linkage, 0 AS precedence
+            UNION ALL
+            SELECT file_id, 'shared', 1 FROM census_private.set_member WHERE set_id = run.set_id
+            UNION
+            SELECT file_id, 'dlopen', 2
+            FROM census_private.run_dlopen
+            JOIN census_private.set_member USING (set_id)
+            WHERE run_dlopen.run_id = run.run_id AND run_dlopen.day = run.day
+        ) AS origin
+        JOIN census_private.file USING (file_id)
+    ),
+
+    -- The archives inside the executable and inside each stamped shared object.
+    embedded AS (
+        SELECT archive.path, loaded.path AS inside, loaded.precedence
+        FROM loaded
+        CROSS JOIN LATERAL (
+            SELECT link.archive_set_id
+            FROM census_private.link
+            WHERE link.stamp_id = loaded.stamp_id
+            ORDER BY
+                census_private.link_preference(
+                    link.uid, link.linked_at, run.uid, run.started_at, loaded.owner_uid),
+                link.link_id
+            LIMIT 1
+        ) AS chosen
+        JOIN census_private.set_member ON set_member.set_id = chosen.archive_set_id
+        JOIN census_private.file AS archive ON archive.file_id = set_member.file_id
+        WHERE loaded.stamp_id IS NOT NULL
+    )
+
+    SELECT DISTINCT ON (library) *
+    FROM (
+        SELECT path AS library, linkage, build_id, NULL AS inside, precedence
+        FROM loaded
+        WHERE linkage IS NOT NULL
+        UNION ALL
+        SELECT path, 'static', NULL, inside, precedence FROM embedded
+    ) AS every_use
+    ORDER BY library, precedence, inside, build_id
+) AS used;
+
+COMMENT ON VIEW census.run_libraries IS
+    'One row for each run and library that it used, static and dynamic together.';
+COMMENT ON COLUMN census.run_libraries.run_id IS 'The run; joins census.runs.';
+COMMENT ON COLUMN census.run_libraries.library IS 'The library''s absolute path.';
+COMMENT ON COLUMN census.run_libraries.linkage IS
+    'static (inside the executable or a loaded object), shared (loaded at start) or dlopen (loaded later).';
+COMMENT ON COLUMN census.run_libraries.package IS 'NULL: paths are not mapped to packages.';
+COMMENT ON COLUMN census.run_libraries.version IS 'NULL: paths are not mapped to packages.';
+COMMENT ON COLUMN census.run_libraries.build_id IS 'A shared library''s GNU build-id.';
+COMMENT ON COLUMN census.run_libraries.inside IS
+    'For a static library: the executable if that holds it, else a shared object that does.';

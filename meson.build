@@ -36,4 +36,5 @@ endif
 subdir('audit')
 if get_option('tools')
   subdir('linkstamp')
+  subdir('schema')
 endif

@@ -54,6 +54,11 @@ struct span config_key_name(enum config_key key)
     return (struct span){keys[key].text, keys[key].size};
 }
 
+bool config_key_belongs(enum config_key key, enum config_section section)
+{
+    return section == CONFIG_IN_SITE ? key < CONFIG_EXECUTABLE : key >= CONFIG_LEVEL;
+}
+
 /* Letter case does not count, and a hyphen or blank stands for an underscore. */
 static bool is_word(struct span typed, const struct word *word)
 {
@@ -173,17 +178,32 @@ static void read_section(struct config_cursor *cursor, struct span line, struct 
     entry->problem = section == CONFIG_IN_UNKNOWN ? CONFIG_UNKNOWN_SECTION : CONFIG_FINE;
 }
 
+/* The words that a key takes, and how many; NULL if it takes other values. */
+static const struct word *choices_of(enum config_key key, size_t *count)
+{
+    *count = key == CONFIG_LEVEL ? COUNT_OF(levels) : key == CONFIG_ARGUMENTS ? COUNT_OF(argument_modes) : COUNT_OF(booleans);
+    if (key == CONFIG_TRACKING || key == CONFIG_OPT_OUT || key == CONFIG_IN_JOB)
+        return booleans;
+    return key == CONFIG_LEVEL ? levels : key == CONFIG_ARGUMENTS ? argument_modes : NULL;
+}
+
+struct span config_choice_name(const struct config_entry *entry)
+{
+    size_t count;
+    const struct word *choices = choices_of(entry->key, &count);
+    for (size_t i = 0; choices && i < count; i++)
+        if (choices[i].meaning == entry->choice)
+            return (struct span){choices[i].text, choices[i].size};
+    return NO_SPAN;
+}
+
 static bool read_value(struct config_entry *entry)
 {
+    size_t count;
+    const struct word *choices = choices_of(entry->key, &count);
+    if (choices)
+        return look_up(unquote(entry->value), choices, count, &entry->choice);
     switch (entry->key) {
-    case CONFIG_TRACKING:
-    case CONFIG_OPT_OUT:
-    case CONFIG_IN_JOB:
-        return LOOK_UP(unquote(entry->value), booleans, &entry->choice);
-    case CONFIG_LEVEL:
-        return LOOK_UP(unquote(entry->value), levels, &entry->choice);
-    case CONFIG_ARGUMENTS:
-        return LOOK_UP(unquote(entry->value), argument_modes, &entry->choice);
     case CONFIG_SPOOL:
         entry->value = unquote(entry->value);
         return span_starts_with(entry->value, SPAN("/")) && entry->value.size < SPOOL_PATH_MAX;
@@ -212,9 +232,9 @@ static enum config_problem read_setting(struct config_cursor *cursor, struct spa
         return CONFIG_UNKNOWN_KEY;
     entry->key = key;
 
-    bool in_site = cursor->section == CONFIG_IN_SITE;
-    if (in_site ? key >= CONFIG_EXECUTABLE : key < CONFIG_LEVEL)
+    if (!config_key_belongs(key, cursor->section))
         return CONFIG_WRONG_SECTION;
+    bool in_site = cursor->section == CONFIG_IN_SITE;
     uint32_t *seen = in_site ? &cursor->site_keys_seen : &cursor->rule_keys_seen;
     bool repeated = *seen >> key & 1;
     *seen |= UINT32_C(1) << key;

@@ -90,6 +90,10 @@ bool config_next(struct config_cursor *cursor, struct config_entry *entry);
 void config_skip_section(struct config_cursor *cursor);
 
 struct span config_key_name(enum config_key key);
+bool config_key_belongs(enum config_key key, enum config_section section);
+
+/* The usual word for an entry's choice; empty if its key takes none. */
+struct span config_choice_name(const struct config_entry *entry);
 
 /* The file to read in this environment. */
 const char *config_path(char **environment);

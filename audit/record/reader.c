@@ -28,6 +28,14 @@ enum record_verdict record_read(struct span bytes, struct record *record)
     return RECORD_WHOLE;
 }
 
+size_t record_claimed_size(struct span bytes)
+{
+    if (bytes.size < sizeof(struct record_header) || !may_start_record(bytes))
+        return 0;
+    size_t size = ((const struct record_header *)bytes.data)->size;
+    return size <= bytes.size ? size : 0;
+}
+
 size_t record_resynchronize(struct span bytes)
 {
     size_t skipped = 1;

@@ -24,6 +24,9 @@ enum record_verdict {
 /* Judges what stands at the start of `bytes`, and fills `record` if that is whole. */
 enum record_verdict record_read(struct span bytes, struct record *record);
 
+/* The size that a header at the start of `bytes` gives, if that many bytes are there; else 0. */
+size_t record_claimed_size(struct span bytes);
+
 /* How many bytes, at least one, to pass over to reach the next place where a record may start. */
 size_t record_resynchronize(struct span bytes);
 

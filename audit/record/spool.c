@@ -111,7 +111,8 @@ bool spool_append(struct span folder, struct span record)
     char *suffix = write_decimal(start_path(append.path, folder), append.uid);
 
     for (unsigned name = 0; name < SPOOL_FILES_PER_USER; name++) {
-        *write_decimal(span_copy(suffix, SPAN(".")), name) = '\0';
+        char *end = write_decimal(span_copy(suffix, SPAN("-")), name);
+        *span_copy(end, SPAN(SPOOL_FILE_SUFFIX)) = '\0';
         enum outcome outcome = TRY_AGAIN;
         for (unsigned tries = 0; tries < TRIES_PER_NAME && outcome == TRY_AGAIN; tries++)
             outcome = append_to_path(&append);

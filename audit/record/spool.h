@@ -6,8 +6,11 @@
 #define SPOOL_DEFAULT "/var/spool/libcensus"
 #define SPOOL_VARIABLE "LIBCENSUS_SPOOL"
 
+/* A writer's file is <uid>-<number>.records. The collector touches no other kind of name. */
+#define SPOOL_FILE_SUFFIX ".records"
+
 /* A file of this name, owned by root or the spool's owner, switches every writer off. */
-#define SPOOL_SWITCH_NAME "off"
+#define SPOOL_SWITCH_NAME "tracking-off"
 
 enum {
     SPOOL_PATH_MAX = 512, /* the longest folder name is one less */

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <ftw.h>
 #include <string.h>
 #include <sys/stat.h>
 
@@ -120,4 +121,18 @@ bool write_all(int fd, struct span bytes)
         bytes = span_skip(bytes, written > 0 ? (size_t)written : 0);
     }
     return true;
+}
+
+static int remove_entry(const char *path, const struct stat *file, int type, struct FTW *place)
+{
+    (void)file;
+    (void)type;
+    (void)place;
+    return remove(path);
+}
+
+void remove_tree(const char *path)
+{
+    const int open_folders_max = 16;
+    nftw(path, remove_entry, open_folders_max, FTW_DEPTH | FTW_PHYS);
 }

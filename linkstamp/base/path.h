@@ -24,3 +24,6 @@ char *read_all(int fd, size_t limit, size_t *size);
 char *read_file(const char *path, size_t limit, size_t *size);
 
 bool write_all(int fd, struct span bytes);
+
+/* Removes what it can, and follows no link. */
+void remove_tree(const char *path);

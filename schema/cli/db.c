@@ -1,0 +1,110 @@
+#include <string.h>
+
+#include "audit/record/spool.h"
+#include "linkstamp/base/text.h"
+#include "schema/cli/cli.h"
+#include "schema/site/settings.h"
+#include "schema/db/migrate.h"
+#include "schema/db/server.h"
+#include "schema/ingest/folder.h"
+
+static bool migrate_at(const struct db_address *address, struct migration *migration,
+                       struct error *error)
+{
+    AUTO(db_release) PGconn *db = db_connect(address, error);
+    return db && db_migrate(db, migration, error);
+}
+
+static bool migrate(const struct settings *settings, struct error *error)
+{
+    AUTO(db_address_release) struct db_address address = {NULL, NULL};
+    struct migration migration;
+    if (!settings_address(settings, &address, error) || !migrate_at(&address, &migration, error))
+        return false;
+    const char *state = migration.from_version == migration.to_version ? "is up to date, at"
+                        : migration.from_version                       ? "was upgraded to"
+                                                                       : "was created, at";
+    printf("The schema %s version %d.\n", state, migration.to_version);
+    return true;
+}
+
+/* On a machine without a spool, the user gets one beside the server. */
+static bool provide_spool(const struct settings *settings, struct error *error)
+{
+    bool was_created;
+    if (settings->spool_is_local)
+        return folder_create(settings->spool, &was_created, error);
+    if (strcmp(settings->spool, SPOOL_DEFAULT) != 0 || access(SPOOL_DEFAULT, F_OK) == 0)
+        return true;
+    AUTO_FREE char *own = settings_private_spool();
+    return folder_create(own, &was_created, error);
+}
+
+static bool start(const struct settings *settings, struct error *error)
+{
+    AUTO(db_address_release) struct db_address address = {NULL, NULL};
+    AUTO(db_address_release) struct db_address in_force = {NULL, NULL};
+    struct migration migration;
+    bool was_running;
+    if (!server_start(&was_running, error) || !server_address(&address, "census", error) ||
+        !migrate_at(&address, &migration, error) || !provide_spool(settings, error) ||
+        !settings_address(settings, &in_force, error))
+        return false;
+    printf("The private server %s. Query it with:\n  psql ", was_running ? "is running already" : "has started");
+    text_print_shell_word(stdout, span_of(address.connection));
+    putchar('\n');
+    if (in_force.origin && strcmp(in_force.connection, address.connection) != 0)
+        printf("The other commands will not use it while %s is set.\n", in_force.origin);
+    return true;
+}
+
+static bool stop(struct error *error)
+{
+    bool was_running;
+    if (!server_stop(&was_running, error))
+        return false;
+    puts(was_running ? "The private server has stopped." : "The private server is not running.");
+    return true;
+}
+
+static bool print_address(const struct settings *settings, struct error *error)
+{
+    AUTO(db_address_release) struct db_address address = {NULL, NULL};
+    if (!settings_address(settings, &address, error))
+        return false;
+    puts(address.connection);
+    return true;
+}
+
+static bool run(char **words, struct error *error)
+{
+    enum { START, STOP, MIGRATE, ADDRESS };
+    const char *name = NULL;
+    size_t action;
+    if (!cli_parse(&(struct cli_syntax){"db", NULL, &name, 1}, words, error) ||
+        !cli_choose("action", name, CHOICES("start", "stop", "migrate", "address"), &action, error))
+        return false;
+    if (action == STOP)
+        return stop(error);
+    AUTO(settings_release) struct settings settings;
+    if (!settings_load(&settings, error))
+        return false;
+    if (action == ADDRESS)
+        return print_address(&settings, error);
+    return action == START ? start(&settings, error) : migrate(&settings, error);
+}
+
+const struct subcommand command_db = {
+    "db",
+    "start or stop a private server; create or upgrade the schema",
+    "usage: libcensus db start|stop|migrate|address\n"
+    "\n"
+    "  start     start a PostgreSQL server that only you reach, with the schema in it. It lives\n"
+    "            in ~/.local/state/libcensus, with a spool if the machine has none\n"
+    "  stop      stop that server; its data stays\n"
+    "  migrate   create or upgrade the schema in the database in force\n"
+    "  address   print that database's connection string, for: psql \"$(libcensus db address)\"\n"
+    "\n"
+    "In force is " DB_VARIABLE ", else the configuration's 'database', else the private server.\n",
+    run,
+};

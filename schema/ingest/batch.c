@@ -1,0 +1,88 @@
+#include "schema/ingest/batch.h"
+
+#include "schema/ingest/links.h"
+#include "schema/ingest/runs.h"
+#include "schema/ingest/users.h"
+
+enum {
+    BATCH_BYTES_MAX = 12 << 20
+};
+
+void batch_init(struct batch *batch, const struct site *site)
+{
+    *batch = (struct batch){.site = site};
+    for (size_t table = 0; table < STAGE_COUNT; table++)
+        buffer_open(&batch->tables[table]);
+}
+
+void batch_release(struct batch *batch)
+{
+    for (size_t table = 0; table < STAGE_COUNT; table++)
+        buffer_release(&batch->tables[table]);
+    users_release(&batch->users);
+    runs_release(&batch->runs);
+    map_release(&batch->files);
+    map_release(&batch->staged_ids);
+    strings_release(&batch->months);
+}
+
+static void set_aside(struct batch *batch, struct digest segment, uid_t uid,
+                      const struct piece *piece, const char *reason)
+{
+    struct row row = batch_row(batch, STAGE_SET_ASIDE);
+    row_id(&row, segment);
+    row_number(&row, piece->offset);
+    row_number(&row, piece->size);
+    row_number(&row, uid);
+    row_bytes(&row, span_of(batch->site->cluster));
+    row_text(&row, reason);
+    row_bytea(&row, piece->record.bytes);
+    row_end(&row);
+    batch->tally.set_aside++;
+}
+
+void batch_add(struct batch *batch, struct digest segment, uid_t uid, const struct piece *piece)
+{
+    struct event event;
+    const char *reason = event_decode(piece, &event);
+    if (reason) {
+        set_aside(batch, segment, uid, piece, reason);
+    } else if (event.kind == RECORD_STATIC && !users_policy_keeps(batch, uid, &event)) {
+        batch->tally.not_kept++;
+    } else {
+        if (event.kind == RECORD_LINK)
+            links_add(batch, uid, &event);
+        else
+            runs_add(batch, uid, &event);
+        batch->tally.records++;
+    }
+}
+
+void batch_add_range(struct batch *batch, struct digest segment, uint64_t from, uint64_t to)
+{
+    if (from == to)
+        return;
+    struct row row = batch_row(batch, STAGE_SEGMENT);
+    row_id(&row, segment);
+    row_number(&row, from);
+    row_number(&row, to);
+    row_end(&row);
+}
+
+bool batch_is_full(const struct batch *batch)
+{
+    size_t bytes = batch->files.bytes + batch->staged_ids.bytes + batch->runs.bytes + batch->run_bytes;
+    for (size_t table = 0; table < STAGE_COUNT; table++)
+        bytes += (size_t)ftell(batch->tables[table].stream);
+    return bytes > BATCH_BYTES_MAX;
+}
+
+void batch_write_origin(struct batch *batch, struct row *row, uid_t uid, const struct event *event)
+{
+    row_number(row, uid);
+    row_bytes(row, span_of(users_name(batch, uid)));
+    row_bytes(row, span_of(batch->site->cluster));
+    row_bytes(row, event->host);
+    row_bytes(row, event->job.id);
+    row_bytes(row, event->directory);
+}

@@ -1,0 +1,70 @@
+/* The rows of one transaction, while they are gathered and merged. */
+#pragma once
+
+#include <sys/types.h>
+
+#include "linkstamp/base/memory.h"
+#include "schema/db/row.h"
+#include "schema/ingest/event.h"
+#include "schema/ingest/map.h"
+#include "schema/ingest/scan.h"
+
+/* What the collector is told, whatever the records say. */
+struct site {
+    const char *cluster;
+    struct span config; /* the configuration's text, for the policy on static programs */
+};
+
+enum staging_table {
+    STAGE_SEGMENT,
+    STAGE_FILE,
+    STAGE_SET_MEMBER,
+    STAGE_ENVIRONMENT,
+    STAGE_RUN,
+    STAGE_RUN_DLOPEN,
+    STAGE_RUN_EXIT,
+    STAGE_LINK,
+    STAGE_SET_ASIDE,
+    STAGE_COUNT,
+};
+
+struct tally {
+    uint64_t records; /* loaded */
+    uint64_t processes;
+    uint64_t links;
+    uint64_t not_kept; /* by policy */
+    uint64_t set_aside;
+};
+
+struct batch {
+    const struct site *site;
+    struct buffer tables[STAGE_COUNT];
+    struct map users;
+    struct map files;
+    struct map staged_ids; /* of the sets and environments that have their rows */
+    struct map runs;
+    size_t run_bytes;
+    struct strings months; /* the first day of each that a run falls in */
+    struct tally tally;
+};
+
+/* The batch must stay where it is until it is released. */
+void batch_init(struct batch *batch, const struct site *site);
+void batch_release(struct batch *batch);
+
+/* Takes a record of this user's segment, or sets it aside. */
+void batch_add(struct batch *batch, struct digest segment, uid_t uid, const struct piece *piece);
+
+/* Notes which bytes of a segment the batch stands for. */
+void batch_add_range(struct batch *batch, struct digest segment, uint64_t from, uint64_t to);
+
+bool batch_is_full(const struct batch *batch);
+
+/* Starts a row of a staging table. Finish it before another of the same table is started. */
+static inline struct row batch_row(struct batch *batch, enum staging_table table)
+{
+    return (struct row){batch->tables[table].stream, false};
+}
+
+/* Writes uid, username, cluster, host, job_id and directory. */
+void batch_write_origin(struct batch *batch, struct row *row, uid_t uid, const struct event *event);

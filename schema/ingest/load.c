@@ -1,0 +1,33 @@
+#include "schema/ingest/load.h"
+
+#include "schema/ingest/runs.h"
+#include "schema/sql/sql.h"
+
+static const char *const copy_statements[STAGE_COUNT] = {
+    [STAGE_SEGMENT] = sql_copy_segment,
+    [STAGE_FILE] = sql_copy_file,
+    [STAGE_SET_MEMBER] = sql_copy_set_member,
+    [STAGE_ENVIRONMENT] = sql_copy_environment,
+    [STAGE_RUN] = sql_copy_run,
+    [STAGE_RUN_DLOPEN] = sql_copy_run_dlopen,
+    [STAGE_RUN_EXIT] = sql_copy_run_exit,
+    [STAGE_LINK] = sql_copy_link,
+    [STAGE_SET_ASIDE] = sql_copy_set_aside,
+};
+
+bool load_batch(PGconn *db, struct batch *batch, struct error *error)
+{
+    runs_stage(batch);
+    /* Each in a transaction of its own, which holds its locks only for a moment. */
+    for (size_t i = 0; i < batch->months.count; i++)
+        if (!db_execute(db, sql_prepare_month, DB_PARAMETERS(batch->months.items[i]), error))
+            return false;
+    if (!db_execute(db, sql_begin_write, NULL, error))
+        return false;
+    for (size_t table = 0; table < STAGE_COUNT; table++) {
+        struct span rows = buffer_span(&batch->tables[table]);
+        if (rows.size && !db_copy(db, copy_statements[table], rows, error))
+            return false;
+    }
+    return db_execute(db, sql_take_staged, NULL, error);
+}

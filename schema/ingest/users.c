@@ -1,0 +1,80 @@
+#include "schema/ingest/users.h"
+
+#include <grp.h>
+#include <pwd.h>
+#include <string.h>
+
+#include "audit/policy/policy.h"
+
+struct user {
+    char *name;
+    bool is_known;
+    gid_t primary_group;
+    gid_t *groups;
+    struct identity identity; /* set up when policy first needs it */
+    char *workspace;
+};
+
+static struct user *look_up(struct batch *batch, uid_t uid)
+{
+    bool is_new;
+    struct user *user = map_get(&batch->users, BYTES_OF(uid), sizeof *user, &is_new);
+    if (is_new) {
+        const struct passwd *entry = getpwuid(uid);
+        user->name = entry ? must(strdup(entry->pw_name)) : format("%u", uid);
+        user->is_known = entry != NULL;
+        user->primary_group = entry ? entry->pw_gid : 0;
+    }
+    return user;
+}
+
+const char *users_name(struct batch *batch, uid_t uid)
+{
+    return look_up(batch, uid)->name;
+}
+
+static void describe(struct user *user, uid_t uid)
+{
+    int count = 0;
+    if (user->is_known) {
+        gid_t first;
+        getgrouplist(user->name, user->primary_group, &first, &count);
+        user->groups = must(calloc((size_t)count + 1, sizeof *user->groups));
+        if (getgrouplist(user->name, user->primary_group, user->groups, &count) < 0)
+            count = 0;
+    }
+    user->workspace = must(malloc(IDENTITY_NAMES_SIZE_MAX)); /* for the groups' names alone */
+    user->identity = (struct identity){
+        .workspace = user->workspace,
+        .has_uid = true,
+        .has_user_name = true,
+        .has_groups = true,
+        .uid = uid,
+        .user_name = span_of(user->name),
+        .groups = user->groups,
+        .group_count = (size_t)count,
+    };
+}
+
+bool users_policy_keeps(struct batch *batch, uid_t uid, const struct event *event)
+{
+    if (batch->site->config.size == 0)
+        return true;
+    struct user *user = look_up(batch, uid);
+    if (!user->workspace)
+        describe(user, uid);
+    struct policy_subject subject = {event->executable.path, NO_SPAN, event->host, &event->job,
+                                     &user->identity};
+    return policy_decide(batch->site->config, &subject).level != LEVEL_OFF;
+}
+
+void users_release(struct map *users)
+{
+    for (size_t i = 0; i < users->count; i++) {
+        struct user *user = users->values[i];
+        free(user->name);
+        free(user->groups);
+        free(user->workspace);
+    }
+    map_release(users);
+}

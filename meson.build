@@ -37,4 +37,7 @@ subdir('audit')
 if get_option('tools')
   subdir('linkstamp')
   subdir('schema')
+  subdir('contrib')
+  subdir('docs')
+  subdir('test')
 endif

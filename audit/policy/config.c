@@ -181,7 +181,9 @@ static void read_section(struct config_cursor *cursor, struct span line, struct 
 /* The words that a key takes, and how many; NULL if it takes other values. */
 static const struct word *choices_of(enum config_key key, size_t *count)
 {
-    *count = key == CONFIG_LEVEL ? COUNT_OF(levels) : key == CONFIG_ARGUMENTS ? COUNT_OF(argument_modes) : COUNT_OF(booleans);
+    *count = key == CONFIG_LEVEL       ? COUNT_OF(levels)
+             : key == CONFIG_ARGUMENTS ? COUNT_OF(argument_modes)
+                                       : COUNT_OF(booleans);
     if (key == CONFIG_TRACKING || key == CONFIG_OPT_OUT || key == CONFIG_IN_JOB)
         return booleans;
     return key == CONFIG_LEVEL ? levels : key == CONFIG_ARGUMENTS ? argument_modes : NULL;

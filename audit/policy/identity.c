@@ -37,7 +37,7 @@ static struct span read_names(struct identity *identity, const char *path, const
         return NO_SPAN;
     struct writer names = {.data = identity->workspace, .capacity = IDENTITY_NAMES_SIZE_MAX};
     char chunk[CHUNK_SIZE];
-    size_t kept = 0;          /* the start of a line that the last read cut */
+    size_t kept = 0;           /* the start of a line that the last read cut */
     bool in_long_line = false; /* whose start was dealt with already */
     for (bool at_end = false; !at_end && !(count == 1 && names.size);) {
         long got = sys_read(fd, chunk + kept, sizeof chunk - kept);

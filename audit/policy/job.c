@@ -28,9 +28,9 @@ static const struct scheduler {
 
 /* The MPI launcher's word outranks the scheduler's. */
 static const unsigned char ranks[] = {
-    JOB_OMPI_COMM_WORLD_RANK, JOB_MV2_COMM_WORLD_RANK, JOB_PMI_RANK,
-    JOB_PMIX_RANK,            JOB_PALS_RANKID,         JOB_ALPS_APP_PE,
-    JOB_JSM_NAMESPACE_RANK,   JOB_FLUX_TASK_RANK,      JOB_SLURM_PROCID,
+    JOB_OMPI_COMM_WORLD_RANK, JOB_MV2_COMM_WORLD_RANK, JOB_PMI_RANK,           JOB_PMIX_RANK,
+    JOB_PALS_RANKID,          JOB_ALPS_APP_PE,         JOB_JSM_NAMESPACE_RANK, JOB_FLUX_TASK_RANK,
+    JOB_SLURM_PROCID,
 };
 
 struct span job_variable_name(enum job_variable variable)

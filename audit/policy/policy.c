@@ -196,7 +196,9 @@ static void put_variables(struct span patterns, struct writer *writer, char **en
     uint32_t initials = 0;
     for (struct span rest = patterns, pattern; pattern_next(&rest, &pattern);)
         if (pattern.size)
-            initials |= pattern.data[0] == '*' || pattern.data[0] == '?' ? UINT32_MAX : initial_bit(pattern.data[0]);
+            initials |= pattern.data[0] == '*' || pattern.data[0] == '?'
+                            ? UINT32_MAX
+                            : initial_bit(pattern.data[0]);
     for (size_t kept = 0; initials && *environment && kept < VARIABLES_MAX; environment++) {
         if (!(initials & initial_bit(**environment)))
             continue;

@@ -6,7 +6,7 @@
 #include "audit/policy/job.h"
 
 /* Programs that start others where the auditor's file may be missing. */
-#define LAUNCHERS_DEFAULT                                                                   \
+#define LAUNCHERS_DEFAULT                                                                    \
     "apptainer singularity bwrap chroot schroot proot ch-run enroot shifter systemd-nspawn " \
     "qemu-*"
 

@@ -7,11 +7,15 @@ enum {
 };
 
 /* Patterns for a name in lower case, with `_` for each of `-_.` and at both ends. */
-#define SECRET_NAMES                                                                           \
-    SPAN("*password* *passwd* *passphrase* *passcode* *_pass_* *dbpass_* *storepass_* "       \
-         "*keypass_* *_passin_* *_passout_* *_pw_* *_pwd_* *secret* *token_* "       \
-         "*key_* *credential* *_creds_* *_auth_* *authorization* *bearer* *cookie* " \
+#define SECRET_NAMES                                                                    \
+    SPAN("*password* *passwd* *passphrase* *passcode* *_pass_* *dbpass_* *storepass_* " \
+         "*keypass_* *_passin_* *_passout_* *_pw_* *_pwd_* *secret* *token_* "          \
+         "*key_* *credential* *_creds_* *_auth_* *authorization* *bearer* *cookie* "    \
          "*_jwt_* *_sig_* *signature*")
+
+/* Programs for which -p gives a password: joined to it for the first kind, else either way. */
+#define JOINED_PASSWORD_PROGRAMS SPAN("mysql* mariadb* 7z 7za")
+#define PASSWORD_PROGRAMS SPAN("sshpass mongo* login")
 
 /* What the previous argument says of this one. */
 enum expectation {
@@ -117,7 +121,8 @@ static struct span hide_value(struct output *output, struct span text, size_t si
     while (at < text.size && text.data[at] == ' ')
         at++;
     char separator = at < text.size ? text.data[at] : '\0';
-    bool assigns = separator == '=' || (separator == ':' && !span_starts_with(span_skip(text, at), SPAN("://")));
+    bool assigns = separator == '=' ||
+                   (separator == ':' && !span_starts_with(span_skip(text, at), SPAN("://")));
     bool is_option = text.data[0] == '-' && at > blanks_from;
     if (!(assigns || is_option) || !is_secret_name(span_head(text, size)))
         return hide(output, text, size, 0);
@@ -167,19 +172,45 @@ static void emit_argument(struct output *output, struct span word, enum expectat
         emit_redacted(output, word);
 }
 
+/* What -p means, after the words so far. */
+enum dash_p {
+    DASH_P_HARMLESS,
+    DASH_P_JOINED,
+    DASH_P_EITHER,
+};
+
+/* True if the word was a -p with a password, which `expectation` may say is the next word. */
+static bool emit_dash_p(struct output *output, struct span word, enum dash_p *meaning,
+                        enum expectation *expectation)
+{
+    if (*meaning == DASH_P_HARMLESS || !span_starts_with(word, SPAN("-p"))) {
+        if (pattern_list_matches(JOINED_PASSWORD_PROGRAMS, span_basename(word)))
+            *meaning = DASH_P_JOINED;
+        else if (pattern_list_matches(PASSWORD_PROGRAMS, span_basename(word)))
+            *meaning = DASH_P_EITHER;
+        return false;
+    }
+    size_t joined = word.size - SPAN("-p").size;
+    hide(output, word, SPAN("-p").size, joined);
+    *expectation = !joined && *meaning == DASH_P_EITHER ? EXPECT_SECRET : EXPECT_ANYTHING;
+    *meaning = DASH_P_HARMLESS;
+    return true;
+}
+
 bool redact_put_arguments(struct writer *writer, char *const *arguments, bool redact)
 {
     struct output output = {writer, ARGUMENTS_SIZE_MAX, false};
     enum expectation expectation = EXPECT_ANYTHING;
+    enum dash_p dash_p = DASH_P_HARMLESS;
     for (; *arguments && output.room > FIELD_HEADER_SIZE; arguments++) {
         struct span word = span_of(*arguments);
         size_t field = field_open(writer, FIELD_ARGUMENT);
         output.room -= FIELD_HEADER_SIZE;
-        if (redact) {
+        if (!redact) {
+            emit(&output, word);
+        } else if (!emit_dash_p(&output, word, &dash_p, &expectation)) {
             emit_argument(&output, word, expectation);
             expectation = expectation_after(word);
-        } else {
-            emit(&output, word);
         }
         field_close(writer, field);
     }

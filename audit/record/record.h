@@ -47,9 +47,9 @@ enum field_tag {
     FIELD_SCRIPT = 11,
     FIELD_OBJECT = 12, /* repeated: a file */
     FIELD_EXIT_STATUS = 13,
-    FIELD_PROVENANCE = 14, /* the fields of a stamp */
-    FIELD_CPU_TIME = 15,   /* nanoseconds */
-    FIELD_ELAPSED = 16,    /* nanoseconds */
+    FIELD_PROVENANCE = 14,  /* the fields of a stamp */
+    FIELD_CPU_TIME = 15,    /* nanoseconds */
+    FIELD_ELAPSED = 16,     /* nanoseconds */
     FIELD_PEAK_MEMORY = 17, /* bytes */
 
     /* Inside a file. */

@@ -63,7 +63,8 @@ static bool choose_limit(struct append *append)
         return false;
     bool within_reach = limit.rlim_cur < UINT64_C(8) * SPOOL_FILE_SIZE_MAX;
     append->lock = within_reach ? LOCK_EX : LOCK_SH;
-    append->size_limit = limit.rlim_cur < SPOOL_FILE_SIZE_MAX ? limit.rlim_cur : SPOOL_FILE_SIZE_MAX;
+    append->size_limit =
+        limit.rlim_cur < SPOOL_FILE_SIZE_MAX ? limit.rlim_cur : SPOOL_FILE_SIZE_MAX;
     return append->record.size <= append->size_limit;
 }
 

@@ -9,9 +9,9 @@
 #define EXPORTED __attribute__((visibility("default")))
 
 enum {
-    AUDIT_VERSION = 2,          /* aarch64 refuses 1 from loaders that offer 2 */
+    AUDIT_VERSION = 2,           /* aarch64 refuses 1 from loaders that offer 2 */
     COOKIE_CLAIMED = 0x6c63656e, /* no link map's address, since those are aligned */
-    COOKIE_STRIDE = 2,          /* words from one auditor's cookie to the next one's */
+    COOKIE_STRIDE = 2,           /* words from one auditor's cookie to the next one's */
     AUDITORS_MAX = 15,
 };
 

@@ -145,10 +145,12 @@ const char *image_string(const struct image *image, uintptr_t offset)
 bool image_is_file(const struct image *image)
 {
     const struct link_map *map = image->map;
-    /* Each dlmopen namespace has a stand-in for the loader, with no dynamic section. */
-    if (!map->l_ld || map->l_ld == _DYNAMIC || !map->l_name[0])
+    if (map->l_ld == _DYNAMIC || !map->l_name[0])
         return false;
-    return image->headers ? !readable_from(image, vdso).size : map->l_addr != vdso;
+    if (!private_offset)
+        return map->l_addr != vdso;
+    /* Each dlmopen namespace has a stand-in for the loader, which has no headers. */
+    return image->headers && !readable_from(image, vdso).size;
 }
 
 void image_identify(const struct image *image, struct file_identity *file)
@@ -196,7 +198,8 @@ static const ElfW(Sym) * look_up_gnu(const struct image *image, struct span tabl
     for (size_t index = word_at(buckets, hash % header->bucket_count);
          index && index >= header->first_symbol; index++) {
         uint32_t link = word_at(chain, index - header->first_symbol);
-        const ElfW(Sym) *symbol = (link | 1) == (hash | 1) ? definition_at(image, index, name) : NULL;
+        const ElfW(Sym) *symbol =
+            (link | 1) == (hash | 1) ? definition_at(image, index, name) : NULL;
         if (symbol || link == 0 || (link & 1))
             return symbol;
     }
@@ -252,7 +255,7 @@ bool image_contains(const struct image *image, struct span bytes)
 {
     for (size_t i = 0; i < image->header_count; i++) {
         const ElfW(Phdr) *segment = &image->headers[i];
-        if (segment->p_type == PT_LOAD && !(segment->p_flags & PF_W) &&
+        if (segment->p_type == PT_LOAD &&
             span_contains(readable_from(image, image->map->l_addr + segment->p_vaddr), bytes))
             return true;
     }

@@ -47,5 +47,5 @@ const ElfW(Sym) * image_symbol(const struct image *image, const char *name);
 
 void image_visit_tls_relocations(const struct image *image, tls_visitor *visit, void *context);
 
-/* Whether its read-only segments hold these bytes. */
+/* Whether its segments hold these bytes. */
 bool image_contains(const struct image *image, struct span bytes);

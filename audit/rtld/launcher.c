@@ -59,7 +59,8 @@ static bool is_bound_by_bwrap(struct span auditor)
         struct span source = without_final_slash(span_of(words[1]));
         struct span target = is_mount ? without_final_slash(span_of(words[2])) : source;
         /* A later mount covers an earlier one. */
-        if (span_starts_with(folder, target) && (target.size == 1 || auditor.data[target.size] == '/'))
+        if (span_starts_with(folder, target) &&
+            (target.size == 1 || auditor.data[target.size] == '/'))
             is_bound = is_mount && span_equals(source, target) && target.size >= prefix.size;
     }
     return is_bound;
@@ -76,7 +77,8 @@ static bool is_present_in_new_root(struct span auditor, char *buffer)
     char *end = span_copy(buffer, span_head(span_of(*root), SYS_PATH_MAX));
     end = span_copy(end, span_head(auditor, token));
     if (token < auditor.size)
-        end = span_copy(span_copy(end, SPAN("lib64")), span_skip(auditor, token + SPAN("$LIB").size));
+        end =
+            span_copy(span_copy(end, SPAN("lib64")), span_skip(auditor, token + SPAN("$LIB").size));
     *end = '\0';
     struct stat64 file = {0};
     return sys_stat(buffer, &file, 0) == 0;
@@ -85,8 +87,9 @@ static bool is_present_in_new_root(struct span auditor, char *buffer)
 void launcher_prepare(const struct policy_subject *subject, struct span launchers, char *buffer)
 {
     struct span name = span_basename(subject->executable);
-    bool is_launcher = pattern_list_matches(launchers, name) ||
-                       (subject->script.size && pattern_list_matches(launchers, span_basename(subject->script)));
+    bool is_launcher =
+        pattern_list_matches(launchers, name) ||
+        (subject->script.size && pattern_list_matches(launchers, span_basename(subject->script)));
     if (!is_launcher && !pattern_list_matches(ALWAYS_HIDDEN_FROM, name))
         return;
     char **marker = environment_slot(process.environment, SPAN(CONTAINER_VARIABLE));

@@ -4,7 +4,8 @@
 #include "audit/record/sys.h"
 
 /* Programs whose first operand is a script. */
-#define INTERPRETERS SPAN("python* pypy* perl* ruby* julia node lua* tclsh* sh bash dash zsh ksh csh tcsh")
+#define INTERPRETERS \
+    SPAN("python* pypy* perl* ruby* julia node lua* tclsh* sh bash dash zsh ksh csh tcsh")
 
 enum {
     SCRIPT_POSITION_MAX = 8 /* the kernel nests four interpreters, each with an option */
@@ -59,7 +60,8 @@ static bool started_by_shebang(void)
 static bool takes_code(struct span option)
 {
     char last = option.data[option.size - 1];
-    return option.size == 1 || (option.data[1] != '-' && (last == 'c' || last == 'e' || last == 'm'));
+    return option.size == 1 ||
+           (option.data[1] != '-' && (last == 'c' || last == 'e' || last == 'm'));
 }
 
 static struct span first_operand_if_file(void)

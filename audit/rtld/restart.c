@@ -141,7 +141,8 @@ static size_t count_arguments(void)
  */
 static size_t recover_loader_arguments(struct plan *plan)
 {
-    long size = sys_read_file("/proc/self/cmdline", plan->loader_line, sizeof plan->loader_line - 1);
+    long size =
+        sys_read_file("/proc/self/cmdline", plan->loader_line, sizeof plan->loader_line - 1);
     struct span line = {plan->loader_line, size > 0 ? (size_t)size : 0};
     bool is_value = true; /* of the option before it; the loader's own name passes as one */
     for (size_t count = 0; line.size && count < LOADER_OPTIONS_MAX;) {
@@ -193,8 +194,8 @@ static void execute(struct plan *plan, struct marker next)
     char comm[COMM_SIZE + 1] = "";
     SYS_CALL(SYS_prctl, PR_GET_NAME, comm);
     const unsigned long numbers[] = {
-        sys_getpid(), current.count + 1, next.added, next.preloaded, next.descriptor,
-        span_of(comm).size,
+        sys_getpid(),   current.count + 1, next.added,
+        next.preloaded, next.descriptor,   span_of(comm).size,
     };
     char *end = span_copy(plan->marker, SPAN(MARKER_VARIABLE "="));
     for (size_t i = 0; i < COUNT_OF(numbers); i++)
@@ -278,7 +279,8 @@ static void write_preload(char *to, const struct link_map *main_map, struct span
     for (char **entry = process.environment; *entry; entry++)
         users = entry_value(*entry, SPAN("LD_PRELOAD")) ?: users;
     to = span_copy(to, SPAN("LD_PRELOAD="));
-    to = span_copy(span_copy(to, span_head(span_of(users), ENTRY_SIZE_MAX - 4 * SYS_PATH_MAX)), SPAN(":"));
+    to = span_copy(span_copy(to, span_head(span_of(users), ENTRY_SIZE_MAX - 4 * SYS_PATH_MAX)),
+                   SPAN(":"));
     /* AddressSanitizer refuses to run unless its library is the first. */
     struct image program = image_of(main_map);
     struct span first = span_of(image_string(&program, image_dynamic(&program, DT_NEEDED)));

@@ -112,5 +112,4 @@ static void start_hook(void)
 }
 
 /* The first of the constructors, before one of the program's can install a seccomp filter. */
-static void (*constructor)(void)
-    __attribute__((section(".init_array.00000"), used)) = start_hook;
+static void (*constructor)(void) __attribute__((section(".init_array.00000"), used)) = start_hook;

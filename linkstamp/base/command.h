@@ -6,7 +6,7 @@
 struct command {
     const char *program; /* NULL to search PATH for the first argument */
     const char *const *arguments;
-    char *const *environment;     /* NULL for our own */
+    char *const *environment;      /* NULL for our own */
     bool (*prepare)(const void *); /* called in the child, if set; false is failure */
     const void *context;
 };

@@ -10,8 +10,9 @@ struct digest {
 /* Each part is hashed with its size, so that no two lists of parts give the same input. */
 struct digest digest_of(const struct span *parts, size_t count);
 
-#define DIGEST(...) \
-    digest_of((struct span[]){__VA_ARGS__}, sizeof((struct span[]){__VA_ARGS__}) / sizeof(struct span))
+#define DIGEST(...)                         \
+    digest_of((struct span[]){__VA_ARGS__}, \
+              sizeof((struct span[]){__VA_ARGS__}) / sizeof(struct span))
 
 /* The bytes of a variable, as a part. */
 #define BYTES_OF(variable) ((struct span){(const char *)&(variable), sizeof(variable)})

@@ -101,7 +101,8 @@ static bool find_survivors(const char *path, const struct symbol_set *output,
     for (Elf *member; (member = elf_begin(archive.fd, command, archive.elf)); elf_end(member)) {
         const Elf_Arhdr *header = elf_getarhdr(member);
         if (header &&
-            bsearch(header->ar_name, members->items, members->count, sizeof(char *), compare_name) &&
+            bsearch(header->ar_name, members->items, members->count, sizeof(char *),
+                    compare_name) &&
             survives(member, output))
             strings_add(survivors, span_of(header->ar_name));
         command = elf_next(member);

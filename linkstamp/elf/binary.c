@@ -77,8 +77,8 @@ static bool next_section(const struct binary *binary, uint32_t type, Elf_Scn **s
 
 static struct span segment_bytes(const struct binary *binary, const GElf_Phdr *segment)
 {
-    return data_span(
-        elf_getdata_rawchunk(binary->elf, (int64_t)segment->p_offset, segment->p_filesz, ELF_T_BYTE));
+    return data_span(elf_getdata_rawchunk(binary->elf, (int64_t)segment->p_offset,
+                                          segment->p_filesz, ELF_T_BYTE));
 }
 
 struct file_identity binary_identity(const struct binary *binary)
@@ -122,7 +122,8 @@ const char *binary_kind(const struct binary *binary)
     GElf_Phdr segment;
     int index = 0;
     bool has_loader = next_segment(binary, PT_INTERP, &index, &segment);
-    if (!gelf_getehdr(binary->elf, &header) || (header.e_type != ET_EXEC && header.e_type != ET_DYN))
+    if (!gelf_getehdr(binary->elf, &header) ||
+        (header.e_type != ET_EXEC && header.e_type != ET_DYN))
         return "object";
     if (header.e_type == ET_DYN && !is_marked_as_program(binary))
         return "shared";
@@ -137,8 +138,9 @@ void binary_dynamic_strings(const struct binary *binary, int64_t tag, struct str
     GElf_Dyn entry;
     for (Elf_Scn *section = NULL; next_section(binary, SHT_DYNAMIC, &section, &header);) {
         for (int i = 0; gelf_getdyn(elf_getdata(section, NULL), i, &entry); i++) {
-            const char *text =
-                entry.d_tag == tag ? elf_strptr(binary->elf, header.sh_link, entry.d_un.d_val) : NULL;
+            const char *text = entry.d_tag == tag
+                                   ? elf_strptr(binary->elf, header.sh_link, entry.d_un.d_val)
+                                   : NULL;
             if (text)
                 strings_add(strings, span_of(text));
         }

@@ -12,8 +12,8 @@ enum {
 };
 
 /* How sure it is that a library is part of the output: the value of FIELD_EVIDENCE. */
-#define EVIDENCE_TRACED "traced"           /* the linker took these members, and dropped none */
-#define EVIDENCE_SYMBOLS "symbols"         /* it dropped unused code; the output shows these remain */
+#define EVIDENCE_TRACED "traced"   /* the linker took these members, and dropped none */
+#define EVIDENCE_SYMBOLS "symbols" /* it dropped unused code; the output shows these remain */
 #define EVIDENCE_UNCONFIRMED "unconfirmed" /* it took them, and may have dropped them again */
 #define EVIDENCE_NEEDED "needed"           /* the output names this shared library */
 

@@ -154,13 +154,14 @@ static void expand(struct link_request *request, char *const *words, int depth, 
     for (; words && *words; words++) {
         struct stat file;
         if ((*words)[0] != '@' || stat(*words + 1, &file) != 0) {
-            request->is_unsure |= strchr(*words, '\n') != NULL; /* it would break the trace's lines */
+            request->is_unsure |=
+                strchr(*words, '\n') != NULL; /* it would break the trace's lines */
             strings_add(&request->words, span_of(*words));
             continue;
         }
         /* What we read from a pipe, the linker would miss. */
-        bool is_safe = S_ISREG(file.st_mode) && depth < RESPONSE_DEPTH_MAX &&
-                       ++*files < RESPONSE_FILES_MAX;
+        bool is_safe =
+            S_ISREG(file.st_mode) && depth < RESPONSE_DEPTH_MAX && ++*files < RESPONSE_FILES_MAX;
         size_t size;
         AUTO_FREE char *text = is_safe ? read_file(*words + 1, RESPONSE_SIZE_MAX, &size) : NULL;
         AUTO(strings_release) struct strings inner = {0};
@@ -291,7 +292,7 @@ void link_request_parse(struct link_request *request, char *const *arguments)
         const char *word = request->words.items[i];
         if (word[0] != '-') {
             parser.has_input = true;
-            request->has_crt |= span_equals(span_basename(span_of(word)), SPAN("crti.o"));
+            request->has_crt |= span_equals(span_basename(span_of(word)), SPAN(CRT_OBJECT));
             continue;
         }
         const char *value = NULL;
@@ -299,7 +300,8 @@ void link_request_parse(struct link_request *request, char *const *arguments)
         if (option && option->takes_value && !value)
             value = request->words.items[++i];
         if (option)
-            apply(&parser, option->takes_value && !value ? UNSURE : option->meaning, value ? value : "");
+            apply(&parser, option->takes_value && !value ? UNSURE : option->meaning,
+                  value ? value : "");
     }
     request->is_query |= !parser.has_input;
     request->is_static &= !request->is_shared;

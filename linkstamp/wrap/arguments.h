@@ -3,6 +3,9 @@
 
 #include "linkstamp/base/memory.h"
 
+/* Of the start files, the one that every hosted program and shared library has. */
+#define CRT_OBJECT "crti.o"
+
 struct link_request {
     struct strings words; /* with response files expanded; the pointers below point in here */
     const char *output;

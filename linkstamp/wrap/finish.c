@@ -10,7 +10,8 @@
 #include "linkstamp/wrap/provenance.h"
 
 enum {
-    DEPENDENCY_FILE_SIZE_MAX = 256 << 20
+    DEPENDENCY_FILE_SIZE_MAX = 256 << 20,
+    OTHER_FIELDS_SIZE_MAX = 1 << 20,
 };
 
 static bool has_new_output(const struct link *link)
@@ -53,11 +54,12 @@ static void clean_dependency_file(const struct link *link)
         return;
 }
 
-static void append_record(const struct link *link, const struct file_identity *output,
-                          struct span provenance)
+static _Noreturn void append_record_and_exit(const struct link *link,
+                                             const struct file_identity *output,
+                                             struct span provenance)
 {
-    AUTO_FREE char *buffer = must(malloc(RECORD_SIZE_MAX));
-    struct writer writer = record_begin(buffer, RECORD_SIZE_MAX, RECORD_LINK);
+    size_t capacity = provenance.size + OTHER_FIELDS_SIZE_MAX;
+    struct writer writer = record_begin(must(malloc(capacity)), capacity, RECORD_LINK);
     field_put_number(&writer, FIELD_TIME, sys_clock(CLOCK_REALTIME));
     field_put_number(&writer, FIELD_PID, (uint64_t)getppid());
     field_put(&writer, FIELD_HOST, span_of(link->system.nodename));
@@ -68,6 +70,7 @@ static void append_record(const struct link *link, const struct file_identity *o
     job_variables_put(&link->variables, &writer);
     policy_put_details(&link->policy, &writer, (char *[]){NULL}, environ);
     spool_append(link->policy.spool, record_end(&writer));
+    _exit(EXIT_SUCCESS); /* the user is waiting, and the kernel cleans up faster than we do */
 }
 
 void link_finish(const void *context)
@@ -93,5 +96,5 @@ void link_finish(const void *context)
         if (link->our_objects.count && stamp_write(&binary, writer_span(&provenance), &id))
             output.stamp_id = BYTES_OF(id);
     }
-    append_record(link, &output, writer_span(&provenance));
+    append_record_and_exit(link, &output, writer_span(&provenance));
 }

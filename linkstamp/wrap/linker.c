@@ -73,7 +73,8 @@ static bool forget_wrapper(const void *name)
             AUTO_FREE char *candidate = in_folder(folder, name);
             AUTO_FREE char *real_path = realpath(candidate, NULL);
             if (!real_path || !is_wrapper(real_path))
-                fprintf(kept.stream, "%s%.*s", ftell(kept.stream) ? ":" : "", SPAN_ARGUMENTS(folder));
+                fprintf(kept.stream, "%s%.*s", ftell(kept.stream) ? ":" : "",
+                        SPAN_ARGUMENTS(folder));
         }
         setenv(variables[i], buffer_span(&kept).data, true);
     }
@@ -105,7 +106,8 @@ static bool ask_clang(struct linker *linker, const char *name)
     AUTO_FREE char *option = format("-print-prog-name=%s", name);
     strings_add(&question, span_of(option));
 
-    struct command command = {driver, (const char *const *)question.items, NULL, forget_wrapper, name};
+    struct command command = {driver, (const char *const *)question.items, NULL, forget_wrapper,
+                              name};
     AUTO_FREE char *answer = NULL;
     if (command_run(&command, &answer) != 0)
         return false;

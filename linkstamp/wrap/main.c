@@ -10,13 +10,14 @@
 
 #include "audit/policy/pattern.h"
 #include "audit/record/spool.h"
+#include "audit/record/sys.h"
 #include "linkstamp/base/path.h"
 #include "linkstamp/wrap/child.h"
 #include "linkstamp/wrap/link.h"
 
 /* The links with which build systems try the compiler. */
-#define PROBE_OUTPUTS                                                                          \
-    SPAN("*/conftest */conftest.* */libconftest.* */cmTC_* */CMakeFiles/*/CompilerId*/* "      \
+#define PROBE_OUTPUTS                                                                     \
+    SPAN("*/conftest */conftest.* */libconftest.* */cmTC_* */CMakeFiles/*/CompilerId*/* " \
          "*/CMakeTmp/* */CMakeScratch/* */meson-private/tmp*/* */meson-private/sanitycheck*")
 
 enum {
@@ -70,7 +71,8 @@ static int open_trace(const struct link_request *request)
 {
     /* Under a limit on file sizes, the trace or our objects might be what crosses it. */
     struct rlimit limit;
-    if (request->is_unsure || getrlimit(RLIMIT_FSIZE, &limit) != 0 || limit.rlim_cur < TRACE_SIZE_MAX)
+    if (request->is_unsure || getrlimit(RLIMIT_FSIZE, &limit) != 0 ||
+        limit.rlim_cur < TRACE_SIZE_MAX)
         return -1;
     AUTO_CLOSE int fd = memfd_create("linkstamp-trace", MFD_CLOEXEC);
     return fd < 0 ? -1 : fcntl(fd, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
@@ -80,9 +82,10 @@ static void choose_objects(struct link *link)
 {
     if (!link_request_is_hosted(&link->request))
         return;
-    AUTO_FREE char *self = realpath("/proc/self/exe", NULL);
-    if (!self)
-        self = path_resolve((const char *)getauxval(AT_EXECFN));
+    char buffer[SYS_PATH_MAX];
+    struct span own = sys_own_executable(buffer);
+    AUTO_FREE char *self =
+        own.size ? span_to_string(own) : path_resolve((const char *)getauxval(AT_EXECFN));
     AUTO_FREE char *folder = path_directory(self);
     static const char *const names[] = {"id-note.o", "start-hook.o"};
     for (size_t i = 0; i < (link->request.is_static ? 2 : 1); i++) {
@@ -92,7 +95,16 @@ static void choose_objects(struct link *link)
     }
 }
 
-/* Ours go first, where no -b, --whole-archive or open group of the user's applies to them. */
+/* The count of the user's words up to crti.o; 0 if that stands in a response file. */
+static size_t words_up_to_crt(char *const *words)
+{
+    for (size_t i = 0; words[i]; i++)
+        if (span_equals(span_basename(span_of(words[i])), SPAN(CRT_OBJECT)))
+            return i + 1;
+    return 0;
+}
+
+/* Our objects go beside the crt objects, where no -b or --whole-archive of the user's applies. */
 static char **build_arguments(const struct link *link, bool is_traced)
 {
     char **arguments = NULL;
@@ -100,10 +112,13 @@ static char **build_arguments(const struct link *link, bool is_traced)
     *APPEND(arguments, count) = (char *)link->linker.name;
     for (unsigned level = link->request.trace_level; is_traced && level < 2; level++)
         *APPEND(arguments, count) = "-t";
+    char **word = users_arguments + 1;
+    for (size_t before = words_up_to_crt(word); before > 0; before--)
+        *APPEND(arguments, count) = *word++;
     for (size_t i = 0; i < link->our_objects.count; i++)
         *APPEND(arguments, count) = link->our_objects.items[i];
-    for (char **word = users_arguments + 1; *word; word++)
-        *APPEND(arguments, count) = *word;
+    while (*word)
+        *APPEND(arguments, count) = *word++;
     *APPEND(arguments, count) = NULL;
     return arguments;
 }

@@ -22,7 +22,8 @@ static char *stamp_path(const char *path, const char *directory)
     AUTO_FREE char *relative = path_relative(directory, real);
     AUTO_FREE char *as_given = path_normalize(span_of(path), span_of(directory));
     bool is_inside = !span_starts_with(span_of(relative), SPAN("../"));
-    return is_inside || (path[0] != '/' && strcmp(as_given, real) == 0) ? TAKE(relative) : TAKE(real);
+    return is_inside || (path[0] != '/' && strcmp(as_given, real) == 0) ? TAKE(relative)
+                                                                        : TAKE(real);
 }
 
 /* Takes out the members that --gc-sections dropped again, and says how sure the rest are. */
@@ -32,8 +33,8 @@ static const char *weigh(struct traced_archive *archive, const struct link_reque
     strings_sort_unique(&archive->members);
     if (!request->collects_garbage)
         return used_lto ? EVIDENCE_UNCONFIRMED : EVIDENCE_TRACED;
-    bool is_checked = symbols->size &&
-                      archive_keep_survivors(archive->path, archive->is_thin, symbols, &archive->members);
+    bool is_checked = symbols->size && archive_keep_survivors(archive->path, archive->is_thin,
+                                                              symbols, &archive->members);
     return is_checked ? EVIDENCE_SYMBOLS : EVIDENCE_UNCONFIRMED;
 }
 
@@ -88,12 +89,12 @@ static void put_archives(struct writer *writer, const struct link_request *reque
 /* The name that DT_NEEDED gives a library: its SONAME, else the path or name it was found by. */
 static bool is_needed_as(const struct binary *library, const char *needed)
 {
+    if (strcmp(library->path, needed) == 0 ||
+        span_equals(span_basename(span_of(library->path)), span_of(needed)))
+        return true;
     AUTO(strings_release) struct strings sonames = {0};
     binary_dynamic_strings(library, DT_SONAME, &sonames);
-    if (sonames.count)
-        return strcmp(sonames.items[0], needed) == 0;
-    return strcmp(library->path, needed) == 0 ||
-           span_equals(span_basename(span_of(library->path)), span_of(needed));
+    return strings_contain(&sonames, needed);
 }
 
 static bool put_if_needed_as(struct writer *writer, const char *path, const char *needed,

@@ -20,6 +20,16 @@ static bool is_file(struct span path)
     return stat(name, &file) == 0 && !S_ISDIR(file.st_mode);
 }
 
+/* Libraries are listed each time that they are searched, mostly in quick succession. */
+static bool is_recent_file(const struct strings *files, struct span path)
+{
+    const size_t recent = 16;
+    for (size_t i = files->count > recent ? files->count - recent : 0; i < files->count; i++)
+        if (span_equals(span_of(files->items[i]), path))
+            return true;
+    return false;
+}
+
 static struct traced_archive *find_archive(struct trace *trace, struct span path)
 {
     for (size_t i = trace->archive_count; i-- > 0;)
@@ -59,7 +69,8 @@ static bool take_member(struct trace *trace, struct span line)
 static struct span path_in_old_form(struct span line)
 {
     size_t opening = span_search(line, SPAN(" ("));
-    if (opening == line.size || span_index(line, ' ') != opening || !span_ends_with(line, SPAN(")")))
+    if (opening == line.size || span_index(line, ' ') != opening ||
+        !span_ends_with(line, SPAN(")")))
         return NO_SPAN;
     return span_skip(span_head(line, line.size - 1), opening + 2);
 }
@@ -68,7 +79,8 @@ static bool is_ours(struct span line, const struct strings *our_objects)
 {
     for (size_t i = 0; i < our_objects->count; i++) {
         struct span path = span_of(our_objects->items[i]);
-        size_t at = span_starts_with(line, SPAN("attempt to open ")) ? SPAN("attempt to open ").size : 0;
+        size_t at =
+            span_starts_with(line, SPAN("attempt to open ")) ? SPAN("attempt to open ").size : 0;
         if (span_equals(line, path) || (at && span_starts_with(span_skip(line, at), path)))
             return true;
     }
@@ -85,15 +97,18 @@ static enum line_kind take_line(struct trace *trace, struct span line,
     if (take_member(trace, line))
         return LINE_MEMBER;
     struct span path = line;
+    if (is_recent_file(&trace->files, path))
+        return LINE_FILE;
     if (is_file(path) || is_file(path = path_in_old_form(line))) {
         trace->used_lto |= span_contains(path, SPAN(".ltrans"));
         strings_add(&trace->files, path);
         return LINE_FILE;
     }
     /* An LTO plugin has removed its temporary objects by now. */
-    bool is_temporary = pattern_list_matches(SPAN("*.ltrans* *.lto.o *lto-llvm* *.debug.temp*"), line) &&
-                        !span_starts_with(line, SPAN(" ")) && !span_starts_with(line, SPAN("LOAD ")) &&
-                        !span_starts_with(line, SPAN("attempt to open ")) && !span_contains(line, SPAN("  "));
+    bool is_temporary =
+        pattern_list_matches(SPAN("*.ltrans* *.lto.o *lto-llvm* *.debug.temp*"), line) &&
+        !span_starts_with(line, SPAN(" ")) && !span_starts_with(line, SPAN("LOAD ")) &&
+        !span_starts_with(line, SPAN("attempt to open ")) && !span_contains(line, SPAN("  "));
     trace->used_lto |= is_temporary;
     return is_temporary || pattern_matches(SPAN("*: mode *"), line) ? LINE_FILE : LINE_OTHER;
 }

@@ -1,4 +1,5 @@
-/* What `ld -t -t` prints: each file that it opens, and each member that it takes from an archive. */
+/* What `ld -t -t` prints: each file that it opens, and each member that it takes from an archive.
+ */
 #pragma once
 
 #include "linkstamp/base/memory.h"
@@ -23,7 +24,8 @@ struct trace {
 void trace_parse(struct trace *trace, struct span text, unsigned users_level,
                  const struct strings *our_objects, FILE *passed_on);
 
-/* The linker names a thin archive's members like any other file. This moves them to their archive. */
+/* The linker names a thin archive's members like any other file. This moves them to their archive.
+ */
 void trace_find_thin_members(struct trace *trace);
 
 void trace_release(struct trace *trace);

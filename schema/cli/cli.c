@@ -61,6 +61,6 @@ bool cli_count(const char *option, const char *word, uint64_t most, uint64_t *co
 {
     if (span_to_number(span_of(word), count) && *count >= 1 && *count <= most)
         return true;
-    return FAIL_USAGE(error, "%s takes a whole number from 1 to %" PRIu64 ", not '%s'", option, most,
-                      word);
+    return FAIL_USAGE(error, "%s takes a whole number from 1 to %" PRIu64 ", not '%s'", option,
+                      most, word);
 }

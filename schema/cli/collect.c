@@ -3,9 +3,9 @@
 #include <string.h>
 
 #include "schema/cli/cli.h"
-#include "schema/site/settings.h"
 #include "schema/ingest/drain.h"
 #include "schema/ingest/folder.h"
+#include "schema/site/settings.h"
 
 enum {
     INTERVAL_SECONDS_MAX = 24 * 60 * 60
@@ -72,7 +72,8 @@ static bool run(char **words, struct error *error)
 {
     bool is_once = false;
     const char *interval_text = "10";
-    const struct cli_option options[] = {{"--once", &is_once, NULL}, {"--interval", NULL, &interval_text}, {0}};
+    const struct cli_option options[] = {
+        {"--once", &is_once, NULL}, {"--interval", NULL, &interval_text}, {0}};
     uint64_t interval;
     if (!cli_parse(&(struct cli_syntax){"collect", options, NULL, 0}, words, error) ||
         !cli_count("--interval", interval_text, INTERVAL_SECONDS_MAX, &interval, error))

@@ -8,7 +8,8 @@
 static void print_value(const struct config_entry *entry)
 {
     struct span word = config_choice_name(entry);
-    if (word.size || entry->key == CONFIG_SPOOL || entry->key == CONFIG_DATABASE || entry->key == CONFIG_CLUSTER) {
+    if (word.size || entry->key == CONFIG_SPOOL || entry->key == CONFIG_DATABASE ||
+        entry->key == CONFIG_CLUSTER) {
         text_print_visible(stdout, word.size ? word : entry->value);
         return;
     }
@@ -39,7 +40,8 @@ static bool run(char **words, struct error *error)
 {
     const char *operands[] = {NULL, NULL};
     size_t action;
-    if (!cli_parse(&(struct cli_syntax){"config", NULL, operands, COUNT_OF(operands)}, words, error) ||
+    if (!cli_parse(&(struct cli_syntax){"config", NULL, operands, COUNT_OF(operands)}, words,
+                   error) ||
         !cli_choose("action", operands[0], CHOICES("check", "show"), &action, error))
         return false;
     AUTO(settings_release) struct settings settings;
@@ -53,7 +55,8 @@ static bool run(char **words, struct error *error)
         fputc('\n', stderr);
     }
     if (mistakes.count)
-        return FAIL(error, "%s has %zu mistake%s", settings.path, mistakes.count, mistakes.count == 1 ? "" : "s");
+        return FAIL(error, "%s has %zu mistake%s", settings.path, mistakes.count,
+                    mistakes.count == 1 ? "" : "s");
     if (action == 1)
         print_understood(text);
     else if (settings.text)

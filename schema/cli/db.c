@@ -3,10 +3,10 @@
 #include "audit/record/spool.h"
 #include "linkstamp/base/text.h"
 #include "schema/cli/cli.h"
-#include "schema/site/settings.h"
 #include "schema/db/migrate.h"
 #include "schema/db/server.h"
 #include "schema/ingest/folder.h"
+#include "schema/site/settings.h"
 
 static bool migrate_at(const struct db_address *address, struct migration *migration,
                        struct error *error)
@@ -50,7 +50,8 @@ static bool start(const struct settings *settings, struct error *error)
         !migrate_at(&address, &migration, error) || !provide_spool(settings, error) ||
         !settings_address(settings, &in_force, error))
         return false;
-    printf("The private server %s. Query it with:\n  psql ", was_running ? "is running already" : "has started");
+    printf("The private server %s. Query it with:\n  psql ",
+           was_running ? "is running already" : "has started");
     text_print_shell_word(stdout, span_of(address.connection));
     putchar('\n');
     if (in_force.origin && strcmp(in_force.connection, address.connection) != 0)
@@ -78,7 +79,12 @@ static bool print_address(const struct settings *settings, struct error *error)
 
 static bool run(char **words, struct error *error)
 {
-    enum { START, STOP, MIGRATE, ADDRESS };
+    enum {
+        START,
+        STOP,
+        MIGRATE,
+        ADDRESS
+    };
     const char *name = NULL;
     size_t action;
     if (!cli_parse(&(struct cli_syntax){"db", NULL, &name, 1}, words, error) ||

@@ -28,7 +28,8 @@ static bool run(char **words, struct error *error)
     if (!cli_parse(&(struct cli_syntax){"doctor", options, NULL, 0}, words, error))
         return false;
     if (loader && !path_is_program(loader))
-        return FAIL_USAGE(error, "--loader: %s is not a program; give the path of an ld.so", loader);
+        return FAIL_USAGE(error, "--loader: %s is not a program; give the path of an ld.so",
+                          loader);
     AUTO(doctor_release) struct doctor doctor;
     if (!doctor_begin(&doctor, loader, error))
         return false;
@@ -42,7 +43,8 @@ static bool run(char **words, struct error *error)
         fflush(stdout);
     }
     if (failures)
-        return FAIL(error, "no: %zu of %zu checks failed, and each says what to do", failures, COUNT_OF(checks));
+        return FAIL(error, "no: %zu of %zu checks failed, and each says what to do", failures,
+                    COUNT_OF(checks));
     puts("Tracking is safe on this node, and works.");
     return true;
 }

@@ -1,13 +1,14 @@
 #include "linkstamp/base/text.h"
 #include "linkstamp/elf/describe.h"
 #include "schema/cli/cli.h"
-#include "schema/site/settings.h"
 #include "schema/ingest/folder.h"
+#include "schema/site/settings.h"
 
 static void set_number(json_t *object, const char *key, struct span fields, enum field_tag tag)
 {
     struct span value = field_find(fields, tag);
-    json_object_set_new(object, key, value.size ? json_integer((json_int_t)field_number(value)) : json_null());
+    json_object_set_new(object, key,
+                        value.size ? json_integer((json_int_t)field_number(value)) : json_null());
 }
 
 static json_t *describe_word(struct span word)
@@ -29,16 +30,19 @@ static void describe_origin(json_t *object, const struct event *event)
     for (struct span rest = event->job.modules; rest.size;)
         json_array_append_new(modules, describe_word(span_take_until(&rest, ':')));
     json_object_set_new(object, "modules", modules);
-    json_object_set_new(object, "variables", describe_all(event->fields, FIELD_VARIABLE, describe_word));
+    json_object_set_new(object, "variables",
+                        describe_all(event->fields, FIELD_VARIABLE, describe_word));
 }
 
 static void describe_start(json_t *object, const struct event *event)
 {
     json_object_set_new(object, "executable", describe_file(event->executable_field));
     json_object_set_new(object, "script", json_bytes(field_find(event->fields, FIELD_SCRIPT)));
-    json_object_set_new(object, "arguments", describe_all(event->fields, FIELD_ARGUMENT, describe_word));
+    json_object_set_new(object, "arguments",
+                        describe_all(event->fields, FIELD_ARGUMENT, describe_word));
     json_object_set_new(object, "arguments_cut", json_boolean(event->flags & RECORD_ARGUMENTS_CUT));
-    json_object_set_new(object, "is_partial", json_boolean(event->flags & RECORD_LIBRARIES_PARTIAL));
+    json_object_set_new(object, "is_partial",
+                        json_boolean(event->flags & RECORD_LIBRARIES_PARTIAL));
     describe_origin(object, event);
 }
 
@@ -63,7 +67,8 @@ static void describe_event(json_t *object, const struct event *event)
         set_number(object, "cpu_ns", event->fields, FIELD_CPU_TIME);
         set_number(object, "peak_memory", event->fields, FIELD_PEAK_MEMORY);
     } else {
-        json_object_set_new(object, "libraries", describe_all(event->fields, FIELD_OBJECT, describe_file));
+        json_object_set_new(object, "libraries",
+                            describe_all(event->fields, FIELD_OBJECT, describe_file));
     }
 }
 
@@ -75,8 +80,8 @@ static void print_piece(const struct piece *piece, uid_t uid, bool as_json)
     };
     struct event event;
     const char *reason = event_decode(piece, &event);
-    json_auto_t *object = must(json_pack("{s:s, s:I}", "record", reason ? "unreadable" : kinds[event.kind],
-                                         "uid", (json_int_t)uid));
+    json_auto_t *object = must(json_pack(
+        "{s:s, s:I}", "record", reason ? "unreadable" : kinds[event.kind], "uid", (json_int_t)uid));
     if (reason) {
         json_object_set_new(object, "reason", json_string(reason));
         json_object_set_new(object, "size", json_integer((json_int_t)piece->size));
@@ -108,13 +113,15 @@ static bool run(char **words, struct error *error)
 {
     bool as_json = false;
     const char *format_name = "text";
-    const struct cli_option options[] = {{"--json", &as_json, NULL}, {"--format", NULL, &format_name}, {0}};
+    const struct cli_option options[] = {
+        {"--json", &as_json, NULL}, {"--format", NULL, &format_name}, {0}};
     size_t chosen;
     if (!cli_parse(&(struct cli_syntax){"dump", options, NULL, 0}, words, error) ||
         !cli_choose("format", format_name, CHOICES("text", "json"), &chosen, error))
         return false;
     AUTO(settings_release) struct settings settings;
-    AUTO_CLOSE int folder = settings_load(&settings, error) ? folder_open(settings.spool, error) : -1;
+    AUTO_CLOSE int folder =
+        settings_load(&settings, error) ? folder_open(settings.spool, error) : -1;
     AUTO(strings_release) struct strings names = {0};
     if (folder < 0 || !folder_list(folder, &names, error))
         return false;

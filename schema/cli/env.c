@@ -3,8 +3,8 @@
 #include "audit/record/spool.h"
 #include "linkstamp/base/text.h"
 #include "schema/cli/cli.h"
-#include "schema/site/tracking.h"
 #include "schema/ingest/folder.h"
+#include "schema/site/tracking.h"
 
 enum shell {
     SHELL_SH,
@@ -36,7 +36,8 @@ static void print_variable(const struct tracking_variable *variable, enum shell 
 {
     AUTO_FREE char *value = tracking_value(variable, is_on);
     if (shell == SHELL_MODULES) {
-        printf("%s %s %s\n", variable->is_list ? "prepend" : "set", variable->name, variable->value);
+        printf("%s %s %s\n", variable->is_list ? "prepend" : "set", variable->name,
+               variable->value);
     } else if (!value) {
         printf("%s %s;\n", shell == SHELL_CSH ? "unsetenv" : "unset", variable->name);
     } else if (shell == SHELL_CSH) {
@@ -56,13 +57,15 @@ static bool run(char **words, struct error *error)
 {
     bool is_off = false;
     const char *shell_name = "sh";
-    const struct cli_option options[] = {{"--off", &is_off, NULL}, {"--shell", NULL, &shell_name}, {0}};
+    const struct cli_option options[] = {
+        {"--off", &is_off, NULL}, {"--shell", NULL, &shell_name}, {0}};
     size_t shell;
     if (!cli_parse(&(struct cli_syntax){"env", options, NULL, 0}, words, error) ||
         !cli_choose("shell", shell_name, CHOICES("sh", "csh", "modules"), &shell, error))
         return false;
     if (is_off && shell == SHELL_MODULES)
-        return FAIL_USAGE(error, "--off does not go with --shell modules; unload the module instead");
+        return FAIL_USAGE(error,
+                          "--off does not go with --shell modules; unload the module instead");
 
     /* This runs at every login, where users must not hear of a mistake in the site's file. */
     struct error ignored;
@@ -75,7 +78,7 @@ static bool run(char **words, struct error *error)
     if (settings.spool_is_local && !is_off)
         folder_create(settings.spool, &was_created, &ignored);
     for (size_t i = 0; i < tracking.count; i++)
-        if (!is_off || !tracking.variables[i].is_setting)
+        if (!tracking.variables[i].is_setting || !(is_off || shell == SHELL_MODULES))
             print_variable(&tracking.variables[i], shell, !is_off);
     return true;
 }

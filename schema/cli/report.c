@@ -1,6 +1,6 @@
 #include "schema/cli/cli.h"
-#include "schema/site/settings.h"
 #include "schema/report/render.h"
+#include "schema/site/settings.h"
 #include "schema/sql/sql.h"
 
 #define ALL_ROWS "1000000000"
@@ -8,11 +8,13 @@
 static bool run(char **words, struct error *error)
 {
     static const char *const queries[] = {sql_report_libraries, sql_report_executables};
-    static void (*const renderers[])(FILE *, const PGresult *) = {render_table, render_csv, render_json};
+    static void (*const renderers[])(FILE *, const PGresult *) = {render_table, render_csv,
+                                                                  render_json};
     const char *name = NULL;
     const char *format_name = "table";
     const char *top = ALL_ROWS;
-    const struct cli_option options[] = {{"--format", NULL, &format_name}, {"--top", NULL, &top}, {0}};
+    const struct cli_option options[] = {
+        {"--format", NULL, &format_name}, {"--top", NULL, &top}, {0}};
     size_t report;
     size_t chosen;
     uint64_t rows;
@@ -23,10 +25,12 @@ static bool run(char **words, struct error *error)
         return false;
 
     AUTO(settings_release) struct settings settings;
-    AUTO(db_release) PGconn *db = settings_load(&settings, error) ? settings_connect(&settings, error) : NULL;
+    AUTO(db_release)
+    PGconn *db = settings_load(&settings, error) ? settings_connect(&settings, error) : NULL;
     if (!db || !db_execute(db, sql_begin_report, NULL, error))
         return false;
-    AUTO(db_result_release) PGresult *result = db_query(db, queries[report], DB_PARAMETERS(top), error);
+    AUTO(db_result_release)
+    PGresult *result = db_query(db, queries[report], DB_PARAMETERS(top), error);
     if (!result || !db_execute(db, sql_commit, NULL, error))
         return false;
     renderers[chosen](stdout, result);

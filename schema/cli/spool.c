@@ -1,10 +1,14 @@
 #include "schema/cli/cli.h"
-#include "schema/site/settings.h"
 #include "schema/ingest/folder.h"
+#include "schema/site/settings.h"
 
 static bool run(char **words, struct error *error)
 {
-    enum { CREATE, OFF, ON };
+    enum {
+        CREATE,
+        OFF,
+        ON
+    };
     const char *name = NULL;
     size_t action;
     if (!cli_parse(&(struct cli_syntax){"spool", NULL, &name, 1}, words, error) ||
@@ -12,7 +16,8 @@ static bool run(char **words, struct error *error)
         return false;
     /* The switch is for emergencies, so a mistake in the file does not stand in its way. */
     AUTO(settings_release) struct settings settings;
-    if (!(action == CREATE ? settings_load(&settings, error) : settings_read(&settings, NULL, error)))
+    if (!(action == CREATE ? settings_load(&settings, error)
+                           : settings_read(&settings, NULL, error)))
         return false;
     bool was_created;
     if (action == CREATE ? !folder_create(settings.spool, &was_created, error)

@@ -98,8 +98,8 @@ PGresult *db_query(PGconn *db, const char *sql, const char *const *parameters, s
     while (parameters && parameters[count])
         count++;
     AUTO(db_result_release)
-    PGresult *result =
-        parameters ? PQexecParams(db, sql, count, NULL, parameters, NULL, NULL, 0) : PQexec(db, sql);
+    PGresult *result = parameters ? PQexecParams(db, sql, count, NULL, parameters, NULL, NULL, 0)
+                                  : PQexec(db, sql);
     return check(db, result, error) ? TAKE(result) : NULL;
 }
 

@@ -138,7 +138,8 @@ static bool find_programs(struct server *server, struct error *error)
     size_t size;
     AUTO_FREE char *version = read_file(version_file, BUFSIZ, &size);
     for (size_t i = 0; version && i < COUNT_OF(prefixes) && !server->programs; i++) {
-        AUTO_FREE char *pattern = format("%s%ld/bin/pg_ctl", prefixes[i], strtol(version, NULL, 10));
+        AUTO_FREE char *pattern =
+            format("%s%ld/bin/pg_ctl", prefixes[i], strtol(version, NULL, 10));
         server->programs = newest_match(pattern);
     }
     AUTO_FREE char *on_path = server->programs ? NULL : path_search(getenv("PATH"), "pg_ctl");
@@ -289,7 +290,8 @@ static bool create_database(struct error *error)
     if (!server_address(&address, "postgres", error))
         return false;
     AUTO(db_release) PGconn *db = db_connect(&address, error);
-    AUTO(db_result_release) PGresult *found = db ? db_query(db, sql_find_database, NULL, error) : NULL;
+    AUTO(db_result_release)
+    PGresult *found = db ? db_query(db, sql_find_database, NULL, error) : NULL;
     return found && (PQntuples(found) > 0 || db_execute(db, sql_create_database, NULL, error));
 }
 

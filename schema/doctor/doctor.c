@@ -18,7 +18,8 @@ bool doctor_begin(struct doctor *doctor, const char *loader, struct error *error
     AUTO_FREE char *scratch =
         format("%s/libcensus-doctor-XXXXXX", temporary && *temporary == '/' ? temporary : "/tmp");
     if (!mkdtemp(scratch))
-        return FAIL(error, "cannot create %s: %m; set TMPDIR to a folder that you can write", scratch);
+        return FAIL(error, "cannot create %s: %m; set TMPDIR to a folder that you can write",
+                    scratch);
     doctor->scratch = TAKE(scratch);
     doctor->spool = format("%s/spool", doctor->scratch);
     bool was_created;
@@ -81,7 +82,9 @@ size_t doctor_take_records(const struct doctor *doctor, enum record_kind kind,
     AUTO_CLOSE int folder = folder_open(doctor->spool, &ignored);
     AUTO(strings_release) struct strings names = {0};
     size_t count = 0;
-    for (size_t i = 0, files = folder >= 0 && folder_list(folder, &names, &ignored) ? names.count : 0; i < files; i++) {
+    for (size_t i = 0,
+                files = folder >= 0 && folder_list(folder, &names, &ignored) ? names.count : 0;
+         i < files; i++) {
         AUTO(segment_close) struct segment file;
         segment_open(folder, names.items[i], false, &file, &ignored);
         AUTO(scan_release) struct scan scan = {.fd = file.fd, .end = file.size, .is_final = true};

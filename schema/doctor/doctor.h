@@ -11,7 +11,7 @@ struct doctor {
     struct tracking tracking;
     const char *loader; /* to run the probe under; NULL for the system's */
     char *scratch;
-    char *spool; /* in `scratch` */
+    char *spool;               /* in `scratch` */
     struct error config_error; /* empty if the configuration could be read */
     struct error remark;       /* a check that passes says here what it found */
 };

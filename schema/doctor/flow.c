@@ -43,8 +43,10 @@ bool check_link(struct doctor *doctor, struct error *error)
         return FAIL(error, "%s behaves otherwise when tracked: '%.*s'; install libcensus again",
                     compiler, SPAN_ARGUMENTS(doctor_first_line(tracked)));
     if (records != 1 || !is_stamped(program))
-        return FAIL(error, "a link by %s is not stamped; it must find `ld` through COMPILER_PATH, "
-                           "and that must be GNU ld", compiler);
+        return FAIL(error,
+                    "a link by %s is not stamped; it must find `ld` through COMPILER_PATH, "
+                    "and that must be GNU ld",
+                    compiler);
     return PASS(doctor, "a link by %s is stamped and recorded", compiler);
 }
 
@@ -89,10 +91,13 @@ bool check_record(struct doctor *doctor, struct error *error)
         return FAIL(error, "it cannot be loaded; mend the database first");
     AUTO_FREE char *id = text_hexadecimal(BYTES_OF(trial.run_id));
     AUTO(db_result_release)
-    PGresult *found = load_batch(db, &trial.batch, error) ? db_query(db, sql_find_run, DB_PARAMETERS(id), error) : NULL;
+    PGresult *found = load_batch(db, &trial.batch, error)
+                          ? db_query(db, sql_find_run, DB_PARAMETERS(id), error)
+                          : NULL;
     if (!found || !db_execute(db, sql_rollback, NULL, error))
         return false;
     if (PQntuples(found) == 0)
-        return FAIL(error, "it was loaded, but the views do not show it; run 'libcensus db migrate'");
+        return FAIL(error,
+                    "it was loaded, but the views do not show it; run 'libcensus db migrate'");
     return PASS(doctor, "one went from a process to the views, and was rolled back");
 }

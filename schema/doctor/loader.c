@@ -26,14 +26,16 @@ static bool is_recorded_once(const struct doctor *doctor, const char *preload, s
     uint64_t nanoseconds;
     bool has_run = probe(doctor, true, preload, &nanoseconds, error);
     size_t records = doctor_take_records(doctor, RECORD_START, NULL, NULL);
-    return has_run && (records == 1 || FAIL(error, "a test program left %zu records, not 1", records));
+    return has_run &&
+           (records == 1 || FAIL(error, "a test program left %zu records, not 1", records));
 }
 
 bool check_auditor(struct doctor *doctor, struct error *error)
 {
     if (!is_recorded_once(doctor, NULL, error))
-        return FAIL(error, "%s; make sure that %s has " AUDITOR_NAME " in the folder that this "
-                           "loader puts for $LIB, or install libcensus again",
+        return FAIL(error,
+                    "%s; make sure that %s has " AUDITOR_NAME " in the folder that this "
+                    "loader puts for $LIB, or install libcensus again",
                     error->text, doctor->tracking.folder);
     return PASS(doctor, "the loader finds it through $LIB, and a program is recorded in silence");
 }
@@ -48,8 +50,9 @@ bool check_32_bits(struct doctor *doctor, struct error *error)
     const char *arguments[] = {LOADER_OF_32_BITS, "--list", object, NULL};
     if (doctor_run(doctor, arguments, true, NULL, &output) == 0 && !strstr(output, "ERROR"))
         return PASS(doctor, "their loader finds its auditor through $LIB");
-    return FAIL(error, "they would print an error: '%.*s'; build with a compiler that has -m32, "
-                       "and link %s into the folder that their loader puts for $LIB",
+    return FAIL(error,
+                "they would print an error: '%.*s'; build with a compiler that has -m32, "
+                "and link %s into the folder that their loader puts for $LIB",
                 SPAN_ARGUMENTS(doctor_first_line(output)), object);
 }
 
@@ -57,8 +60,9 @@ bool check_guard(struct doctor *doctor, struct error *error)
 {
     if (!is_recorded_once(doctor, "libprobe-large-tls.so", error) ||
         !is_recorded_once(doctor, "libprobe-aligned-tls.so", error))
-        return FAIL(error, "%s; programs such as rustc would fail, so do not set LD_AUDIT on this "
-                           "node; see that /proc is mounted and no other auditor is set",
+        return FAIL(error,
+                    "%s; programs such as rustc would fail, so do not set LD_AUDIT on this "
+                    "node; see that /proc is mounted and no other auditor is set",
                     error->text);
     return PASS(doctor, "programs with large and with over-aligned TLS run, and are recorded");
 }
@@ -67,14 +71,16 @@ bool check_call_speed(struct doctor *doctor, struct error *error)
 {
     uint64_t plain;
     uint64_t tracked;
-    bool has_run = probe(doctor, false, NULL, &plain, error) && probe(doctor, true, NULL, &tracked, error);
+    bool has_run =
+        probe(doctor, false, NULL, &plain, error) && probe(doctor, true, NULL, &tracked, error);
     doctor_take_records(doctor, RECORD_START, NULL, NULL);
     if (!has_run)
         return FAIL(error, "%s; install libcensus again", error->text);
     double ratio = (double)tracked / (double)(plain ? plain : 1);
     if (ratio > SLOWDOWN_MAX)
-        return FAIL(error, "any auditor makes library calls %.0f times slower here; do not set "
-                           "LD_AUDIT until glibc has the fix for its bug 15533 (2.35, RHEL 8 and 9)",
+        return FAIL(error,
+                    "any auditor makes library calls %.0f times slower here; do not set "
+                    "LD_AUDIT until glibc has the fix for its bug 15533 (2.35, RHEL 8 and 9)",
                     ratio);
     return PASS(doctor, "library calls take %.1f times as long as untracked", ratio);
 }

@@ -61,7 +61,8 @@ bool check_configuration(struct doctor *doctor, struct error *error)
 
 bool check_installation(struct doctor *doctor, struct error *error)
 {
-    static const char *const names[] = {"lib64/" AUDITOR_NAME, "bin/ld", "id-note.o", "start-hook.o"};
+    static const char *const names[] = {"lib64/" AUDITOR_NAME, "bin/ld", "id-note.o",
+                                        "start-hook.o"};
     for (size_t i = 0; i < COUNT_OF(names); i++) {
         AUTO_FREE char *path = format("%s/%s", doctor->tracking.folder, names[i]);
         if (access(path, R_OK) != 0)
@@ -79,7 +80,8 @@ static const char *remark_on_file_system(const char *spool)
         return "";
     if (system.f_type == TMPFS_MAGIC)
         return "; it is on tmpfs, which is charged to jobs' memory, so a local disk is better";
-    if (system.f_type == NFS_SUPER_MAGIC || system.f_type == LUSTRE_MAGIC || system.f_type == GPFS_MAGIC)
+    if (system.f_type == NFS_SUPER_MAGIC || system.f_type == LUSTRE_MAGIC ||
+        system.f_type == GPFS_MAGIC)
         return "; it is on a shared file system, where appends are slow, so a local disk is better";
     return "";
 }
@@ -89,22 +91,28 @@ bool check_spool(struct doctor *doctor, struct error *error)
     const char *spool = doctor->settings.spool;
     struct stat folder;
     if (stat(spool, &folder) != 0 || !S_ISDIR(folder.st_mode))
-        return FAIL(error, "there is no folder %s; run 'libcensus spool create' as the collector's account", spool);
+        return FAIL(
+            error, "there is no folder %s; run 'libcensus spool create' as the collector's account",
+            spool);
     if ((folder.st_mode & ALLPERMS) != SPOOL_FOLDER_MODE)
         return FAIL(error, "%s has mode %o; run: chmod %o %s", spool, folder.st_mode & ALLPERMS,
                     SPOOL_FOLDER_MODE, spool);
     if (spool_is_switched_off(span_of(spool)))
         return FAIL(error, "%s is switched off; run 'libcensus spool on'", spool);
-    if (folder.st_uid == geteuid() && geteuid() != 0 && folder.st_gid != getegid() && !group_member(folder.st_gid))
-        return FAIL(error, "%s has a group that its owner is not in, so users' files cannot be "
-                           "read; run: chgrp %u %s", spool, getegid(), spool);
+    if (folder.st_uid == geteuid() && geteuid() != 0 && folder.st_gid != getegid() &&
+        !group_member(folder.st_gid))
+        return FAIL(error,
+                    "%s has a group that its owner is not in, so users' files cannot be "
+                    "read; run: chgrp %u %s",
+                    spool, getegid(), spool);
 
     /* Under a name that no collector takes. */
     AUTO_FREE char *trial = format("%s/doctor-XXXXXX", spool);
     AUTO_CLOSE int fd = mkostemp(trial, O_CLOEXEC);
     bool is_written = fd >= 0 && write_all(fd, SPAN("a trial write\n"));
     if (!is_written)
-        error_set(error, false, "cannot write in %s: %m; free some space, or mount it writable", spool);
+        error_set(error, false, "cannot write in %s: %m; free some space, or mount it writable",
+                  spool);
     if (fd >= 0)
         unlink(trial);
     AUTO_FREE char *barrier = closed_to_others(spool, 0);
@@ -127,8 +135,12 @@ bool check_credentials(struct doctor *doctor, struct error *error)
     if (!address.origin || (!is_named && access(file, F_OK) != 0))
         return PASS(doctor, "no password file is in use");
     if (stat(file, &status) != 0 || access(file, R_OK) != 0)
-        return FAIL(error, "cannot read %s: %m; create it, or run doctor as the collector's account", file);
+        return FAIL(
+            error, "cannot read %s: %m; create it, or run doctor as the collector's account", file);
     if (status.st_mode & (S_IRWXG | S_IRWXO))
-        return FAIL(error, "others can use %s, so libpq ignores it; change the password, and run: chmod 600 %s", file, file);
+        return FAIL(
+            error,
+            "others can use %s, so libpq ignores it; change the password, and run: chmod 600 %s",
+            file, file);
     return PASS(doctor, "%s is private", file);
 }

@@ -71,7 +71,8 @@ void batch_add_range(struct batch *batch, struct digest segment, uint64_t from, 
 
 bool batch_is_full(const struct batch *batch)
 {
-    size_t bytes = batch->files.bytes + batch->staged_ids.bytes + batch->runs.bytes + batch->run_bytes;
+    size_t bytes =
+        batch->files.bytes + batch->staged_ids.bytes + batch->runs.bytes + batch->run_bytes;
     for (size_t table = 0; table < STAGE_COUNT; table++)
         bytes += (size_t)ftell(batch->tables[table].stream);
     return bytes > BATCH_BYTES_MAX;

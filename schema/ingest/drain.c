@@ -60,7 +60,8 @@ static bool commit(struct drain *drain, struct error *error)
 static bool loaded_bytes(PGconn *db, struct digest segment, uint64_t *bytes, struct error *error)
 {
     AUTO_FREE char *id = text_hexadecimal(BYTES_OF(segment));
-    AUTO(db_result_release) PGresult *result = db_query(db, sql_loaded_bytes, DB_PARAMETERS(id), error);
+    AUTO(db_result_release)
+    PGresult *result = db_query(db, sql_loaded_bytes, DB_PARAMETERS(id), error);
     return result && span_to_number(span_of(PQgetvalue(result, 0, 0)), bytes);
 }
 
@@ -70,7 +71,8 @@ static bool read_segment(struct drain *drain, const struct segment *segment, str
     if (!loaded_bytes(drain->db, segment->id, &from, error))
         return false;
     AUTO(scan_release)
-    struct scan scan = {.fd = segment->fd, .offset = from, .end = segment->size, .is_final = segment->is_locked};
+    struct scan scan = {
+        .fd = segment->fd, .offset = from, .end = segment->size, .is_final = segment->is_locked};
     uint64_t checked_at = from;
     for (struct piece piece; scan_next(&scan, &piece, error);) {
         if (piece.kind == PIECE_END) {
@@ -136,7 +138,8 @@ bool drain_spool(PGconn *db, const char *spool, const struct site *site, struct 
     drain.folder = folder_open(spool, error);
     if (drain.folder < 0)
         return false;
-    flock(drain.folder, LOCK_EX); /* collectors take turns; the database would refuse a double too */
+    flock(drain.folder,
+          LOCK_EX); /* collectors take turns; the database would refuse a double too */
 
     AUTO(strings_release) struct strings names = {0};
     if (!folder_claim(drain.folder, &names, error))

@@ -66,7 +66,8 @@ const char *event_decode(const struct piece *piece, struct event *event)
         !files_are_sound(provenance, FIELD_ARCHIVE) || !files_are_sound(provenance, FIELD_NEEDED))
         return "a library's field is malformed";
     if (event->kind == RECORD_STATIC)
-        event->run_key = job_run_key(&event->job, event->host, record_hash(event->executable_field, 0));
+        event->run_key =
+            job_run_key(&event->job, event->host, record_hash(event->executable_field, 0));
     return NULL;
 }
 

@@ -36,8 +36,9 @@ int folder_open(const char *path, struct error *error)
     int folder = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     if (folder < 0)
         error_set(error, false, "cannot open the spool %s: %m; %s", path,
-                  errno == EACCES ? "run this as the spool's owner"
-                                  : "run 'libcensus spool create', or name another folder in " SPOOL_VARIABLE);
+                  errno == EACCES
+                      ? "run this as the spool's owner"
+                      : "run 'libcensus spool create', or name another folder in " SPOOL_VARIABLE);
     return folder;
 }
 
@@ -52,8 +53,9 @@ bool folder_switch(const char *path, bool is_on, struct error *error)
         if (unlinkat(folder, SPOOL_SWITCH_NAME, 0) != 0 && errno == EISDIR)
             renameat(folder, SPOOL_SWITCH_NAME, folder, aside);
     }
-    AUTO_CLOSE int marker =
-        is_on ? -1 : openat(folder, SPOOL_SWITCH_NAME, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, SWITCH_MODE);
+    AUTO_CLOSE int marker = is_on ? -1
+                                  : openat(folder, SPOOL_SWITCH_NAME,
+                                           O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, SWITCH_MODE);
     int cause = errno;
     if (spool_is_switched_off(span_of(path)) != is_on)
         return true;
@@ -111,8 +113,10 @@ bool folder_claim(int folder, struct strings *segments, struct error *error)
         if (renameat(folder, names.items[i], folder, name) == 0)
             strings_add(segments, span_of(name));
         else if (errno != ENOENT)
-            return FAIL(error, "cannot rename %s in the spool: %m; collect as the spool's owner, "
-                               "on a file system that can be written", names.items[i]);
+            return FAIL(error,
+                        "cannot rename %s in the spool: %m; collect as the spool's owner, "
+                        "on a file system that can be written",
+                        names.items[i]);
     }
     /* If a crash undid a rename after its records were committed, they would count again. */
     if (segments->count && fsync(folder) != 0 && errno != EINVAL)
@@ -144,8 +148,10 @@ bool segment_open(int folder, const char *name, bool lock, struct segment *segme
     if (fd < 0 && (errno == ENOENT || file.st_size == 0))
         return true;
     if (fd < 0)
-        return FAIL(error, "cannot read %s of uid %u in the spool: %m; the spool needs mode %o and "
-                           "the collector's group", name, file.st_uid, SPOOL_FOLDER_MODE);
+        return FAIL(error,
+                    "cannot read %s of uid %u in the spool: %m; the spool needs mode %o and "
+                    "the collector's group",
+                    name, file.st_uid, SPOOL_FOLDER_MODE);
     segment->is_locked = lock && try_lock(fd);
     if (fstat(fd, &file) != 0 || !S_ISREG(file.st_mode))
         return true;

@@ -11,16 +11,18 @@ enum {
 };
 
 /* The wrapper has resolved these paths, and left those in the build folder relative. */
-static struct digest stage_libraries(struct batch *batch, struct span provenance, enum field_tag tag,
-                                     struct span directory)
+static struct digest stage_libraries(struct batch *batch, struct span provenance,
+                                     enum field_tag tag, struct span directory)
 {
     AUTO(file_set_release) struct file_set set = {NULL, 0};
     struct file_identity file;
-    for (struct span value; field_next_tagged(&provenance, tag, &value) && field_file(value, &file);) {
+    for (struct span value;
+         field_next_tagged(&provenance, tag, &value) && field_file(value, &file);) {
         AUTO_FREE char *path = path_normalize(file.path, span_head(directory, PATH_MAX));
         file.path = span_of(path);
         file_set_add(&set, stage_file(batch, &file, false),
-                     tag == FIELD_NEEDED ? SPAN(EVIDENCE_NEEDED) : field_find(value, FIELD_EVIDENCE));
+                     tag == FIELD_NEEDED ? SPAN(EVIDENCE_NEEDED)
+                                         : field_find(value, FIELD_EVIDENCE));
     }
     return stage_set(batch, &set);
 }

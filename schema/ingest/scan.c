@@ -58,7 +58,8 @@ static void take_junk(struct scan *scan, struct piece *piece)
     if (!scan->sample)
         scan->sample = must(malloc(JUNK_SAMPLE_SIZE));
     struct span *sample = &piece->record.bytes;
-    char *end = span_copy(scan->sample + sample->size, span_head(junk, JUNK_SAMPLE_SIZE - sample->size));
+    char *end =
+        span_copy(scan->sample + sample->size, span_head(junk, JUNK_SAMPLE_SIZE - sample->size));
     *sample = (struct span){scan->sample, (size_t)(end - scan->sample)};
     advance(scan, junk.size);
     if (scan->checked_in_vain > CHECKED_IN_VAIN_MAX) {

@@ -14,7 +14,8 @@ static char *find_on_disk(const struct file_identity *file, uid_t *owner)
     AUTO_FREE char *path = span_to_string(file->path);
     /* Such a path would mean the collector's own descriptors. */
     if (path[0] != '/' || strlen(path) != file->path.size ||
-        span_starts_with(file->path, SPAN("/proc/")) || span_starts_with(file->path, SPAN("/dev/fd/")))
+        span_starts_with(file->path, SPAN("/proc/")) ||
+        span_starts_with(file->path, SPAN("/dev/fd/")))
         return NULL;
     AUTO_FREE char *real = realpath(path, NULL);
     if (!real) /* with the file gone, its folder may still tell */
@@ -22,10 +23,12 @@ static char *find_on_disk(const struct file_identity *file, uid_t *owner)
     struct error ignored;
     struct stat status;
     AUTO(binary_close) struct binary binary = BINARY_CLOSED;
-    if (!binary_open(&binary, real, ELF_C_READ, ELF_K_ELF, &ignored) || fstat(binary.fd, &status) != 0)
+    if (!binary_open(&binary, real, ELF_C_READ, ELF_K_ELF, &ignored) ||
+        fstat(binary.fd, &status) != 0)
         return NULL;
     struct file_identity found = binary_identity(&binary);
-    if (!span_equals(found.build_id, file->build_id) || !span_equals(found.stamp_id, file->stamp_id))
+    if (!span_equals(found.build_id, file->build_id) ||
+        !span_equals(found.stamp_id, file->stamp_id))
         return NULL;
     *owner = status.st_uid;
     return TAKE(real);
@@ -57,7 +60,8 @@ static struct digest write_file(struct batch *batch, const struct file_identity 
 
 struct digest stage_file(struct batch *batch, const struct file_identity *file, bool look_on_disk)
 {
-    size_t capacity = file->path.size + BUILD_ID_SIZE_MAX + STAMP_ID_SIZE + 4UL * FIELD_HEADER_SIZE + 1;
+    size_t capacity =
+        file->path.size + BUILD_ID_SIZE_MAX + STAMP_ID_SIZE + 4UL * FIELD_HEADER_SIZE + 1;
     AUTO_FREE char *key_bytes = must(malloc(capacity));
     struct writer key = {.data = key_bytes, .capacity = capacity};
     writer_append(&key, BYTES_OF(look_on_disk));
@@ -90,7 +94,8 @@ void file_set_compact(struct file_set *set)
     qsort(set->members, set->count, sizeof *set->members, compare_members);
     size_t kept = 1;
     for (size_t i = 1; i < set->count; i++)
-        if (!span_equals(BYTES_OF(set->members[i].file_id), BYTES_OF(set->members[kept - 1].file_id)))
+        if (!span_equals(BYTES_OF(set->members[i].file_id),
+                         BYTES_OF(set->members[kept - 1].file_id)))
             set->members[kept++] = set->members[i];
     set->count = kept;
 }

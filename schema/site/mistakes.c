@@ -26,7 +26,8 @@ static char *keys_of(enum config_section section)
     FILE *stream = buffer_open(&list);
     for (enum config_key key = 0; key < CONFIG_KEY_COUNT; key++)
         if (config_key_belongs(key, section))
-            fprintf(stream, "%s%.*s", ftell(stream) ? ", " : "", SPAN_ARGUMENTS(config_key_name(key)));
+            fprintf(stream, "%s%.*s", ftell(stream) ? ", " : "",
+                    SPAN_ARGUMENTS(config_key_name(key)));
     return buffer_take(&list);
 }
 
@@ -64,7 +65,8 @@ static char *describe_problem(const struct config_entry *entry)
     case CONFIG_UNKNOWN_KEY:
         return format("unknown setting %s; %s takes %s", name, in_site ? "[site]" : "a rule", keys);
     case CONFIG_WRONG_SECTION:
-        return format("%s does not belong here; move it under %s", name, in_site ? "a [rule]" : "[site]");
+        return format("%s does not belong here; move it under %s", name,
+                      in_site ? "a [rule]" : "[site]");
     case CONFIG_REPEATED:
         return format("%s is set twice; keep one line, with commas between several patterns", name);
     default:
@@ -97,10 +99,12 @@ static char *check_groups(struct span list)
             continue;
         gid_t gid = group->gr_gid;
         AUTO_FREE char *workspace = must(malloc(IDENTITY_NAMES_SIZE_MAX));
-        struct identity member = {.workspace = workspace, .has_groups = true, .groups = &gid, .group_count = 1};
+        struct identity member = {
+            .workspace = workspace, .has_groups = true, .groups = &gid, .group_count = 1};
         if (!identity_in_group(&member, item))
             return format("group '%s' is not in " GROUP_FILE ", which is all that a process can "
-                          "read; write its number, %u", name, gid);
+                          "read; write its number, %u",
+                          name, gid);
     }
     return NULL;
 }

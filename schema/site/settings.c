@@ -6,8 +6,8 @@
 #include "audit/policy/config.h"
 #include "audit/record/spool.h"
 #include "linkstamp/base/path.h"
-#include "schema/site/mistakes.h"
 #include "schema/db/server.h"
+#include "schema/site/mistakes.h"
 
 #define CLUSTER_DEFAULT "default"
 
@@ -22,7 +22,8 @@ static bool read_text(struct settings *settings, bool may_be_missing, struct err
     if (size >= 0 || (size == -ENOENT && may_be_missing))
         return true;
     if (size == -EFBIG)
-        return FAIL(error, "%s is larger than the limit of %d KiB; use lists and patterns to shorten it",
+        return FAIL(error,
+                    "%s is larger than the limit of %d KiB; use lists and patterns to shorten it",
                     settings->path, CONFIG_SIZE_MAX >> 10);
     if (size == -EILSEQ)
         return FAIL(error, "%s is saved as UTF-16; save it as UTF-8", settings->path);
@@ -82,7 +83,8 @@ bool settings_load(struct settings *settings, struct error *error)
     if (mistakes.count)
         return FAIL(error, "%s", mistakes.items[0]);
     if (strlen(settings->spool) >= SPOOL_PATH_MAX)
-        return FAIL(error, SPOOL_VARIABLE " is longer than the limit of %d bytes; name a shorter path",
+        return FAIL(error,
+                    SPOOL_VARIABLE " is longer than the limit of %d bytes; name a shorter path",
                     SPOOL_PATH_MAX - 1);
     return true;
 }

@@ -29,7 +29,8 @@ static char *folder_beside(const char *program)
 static char *find_folder(void)
 {
     AUTO_FREE char *current = getcwd(NULL, 0);
-    AUTO_FREE char *program = path_normalize(span_of((const char *)getauxval(AT_EXECFN)), span_of(current));
+    AUTO_FREE char *program =
+        path_normalize(span_of((const char *)getauxval(AT_EXECFN)), span_of(current));
     for (int followed = 0; followed < LINKS_FOLLOWED_MAX; followed++) {
         char *folder = folder_beside(program);
         char target[PATH_MAX];
@@ -51,7 +52,8 @@ static char *hook_names(void)
     AUTO(buffer_release) struct buffer names = {0};
     buffer_open(&names);
     for (enum job_variable variable = 0; variable < JOB_VARIABLE_COUNT; variable++)
-        fprintf(names.stream, "%s%.*s", variable ? "," : "", SPAN_ARGUMENTS(job_variable_name(variable)));
+        fprintf(names.stream, "%s%.*s", variable ? "," : "",
+                SPAN_ARGUMENTS(job_variable_name(variable)));
     return buffer_take(&names);
 }
 
@@ -69,20 +71,27 @@ bool tracking_describe(struct tracking *tracking, const struct settings *setting
         return FAIL(error, "lib/libcensus is not beside this program; run 'meson install', and use "
                            "the installed bin/libcensus");
     if (strpbrk(folder, ":$\n"))
-        return FAIL(error, "%s cannot stand in LD_AUDIT; install under a path without ':' and '$'", folder);
+        return FAIL(error, "%s cannot stand in LD_AUDIT; install under a path without ':' and '$'",
+                    folder);
 
-    add(tracking, (struct tracking_variable){"LD_AUDIT", format("%s/$LIB/" AUDITOR_NAME, folder), true, false});
-    add(tracking, (struct tracking_variable){"COMPILER_PATH", format("%s/bin", folder), true, false});
+    add(tracking, (struct tracking_variable){"LD_AUDIT", format("%s/$LIB/" AUDITOR_NAME, folder),
+                                             true, false});
+    add(tracking,
+        (struct tracking_variable){"COMPILER_PATH", format("%s/bin", folder), true, false});
     add(tracking, (struct tracking_variable){"PATH", format("%s/bin", folder), true, false});
-    add(tracking, (struct tracking_variable){HOOK_VARIABLE, must(strdup(settings->spool)), false, false});
+    add(tracking,
+        (struct tracking_variable){HOOK_VARIABLE, must(strdup(settings->spool)), false, false});
     add(tracking, (struct tracking_variable){HOOK_NAMES_VARIABLE, hook_names(), false, false});
     /* The auditor cannot add a variable, but in a container's launcher it can change this one. */
     const char *contained = getenv(CONTAINER_VARIABLE);
-    add(tracking, (struct tracking_variable){CONTAINER_VARIABLE, must(strdup(contained ? contained : "no")), false, false});
+    add(tracking,
+        (struct tracking_variable){CONTAINER_VARIABLE, must(strdup(contained ? contained : "no")),
+                                   false, false});
 
     /* As absolute paths, which hold in every folder. */
     if (settings->spool_is_local)
-        add(tracking, (struct tracking_variable){SPOOL_VARIABLE, must(strdup(settings->spool)), false, true});
+        add(tracking,
+            (struct tracking_variable){SPOOL_VARIABLE, must(strdup(settings->spool)), false, true});
     if (strcmp(settings->path, CONFIG_DEFAULT) != 0) {
         AUTO_FREE char *current = getcwd(NULL, 0);
         char *path = path_normalize(span_of(settings->path), span_of(current));
@@ -101,7 +110,8 @@ void tracking_release(struct tracking *tracking)
 /* Of any installation, so that one can take the place of another. */
 static bool is_our_item(struct span item)
 {
-    return span_ends_with(item, SPAN("/" AUDITOR_NAME)) || span_ends_with(item, SPAN("/lib/libcensus/bin"));
+    return span_ends_with(item, SPAN("/" AUDITOR_NAME)) ||
+           span_ends_with(item, SPAN("/lib/libcensus/bin"));
 }
 
 char *tracking_value(const struct tracking_variable *variable, bool is_on)

@@ -10,9 +10,9 @@ struct word {
     unsigned char meaning;
 };
 
-#define WORD(text, meaning)            \
-    {                                  \
-        text, sizeof text - 1, meaning \
+#define WORD(text, meaning)             \
+    {                                   \
+        text, sizeof(text) - 1, meaning \
     }
 
 /* In the order of enum config_key. */
@@ -62,11 +62,10 @@ bool config_key_belongs(enum config_key key, enum config_section section)
 /* Letter case does not count, and a hyphen or blank stands for an underscore. */
 static bool is_word(struct span typed, const struct word *word)
 {
-    if (typed.size != word->size || to_lower(typed.data[0]) != word->text[0])
-        return false;
-    for (size_t i = 1; i < typed.size; i++) {
+    for (size_t i = 0; i < typed.size; i++) {
         char byte = typed.data[i];
-        if ((byte == '-' || byte == ' ' ? '_' : to_lower(byte)) != word->text[i])
+        if (byte != word->text[i] &&
+            (byte == '-' || byte == ' ' ? '_' : to_lower(byte)) != word->text[i])
             return false;
     }
     return true;
@@ -75,7 +74,7 @@ static bool is_word(struct span typed, const struct word *word)
 static bool look_up(struct span typed, const struct word *words, size_t count, unsigned *meaning)
 {
     for (size_t i = 0; i < count; i++) {
-        if (is_word(typed, &words[i])) {
+        if (typed.size == words[i].size && is_word(typed, &words[i])) {
             *meaning = words[i].meaning;
             return true;
         }
@@ -90,30 +89,15 @@ static bool is_line_end(char byte)
     return byte == '\n' || byte == '\r';
 }
 
-static bool is_comment_mark(char byte)
-{
-    return byte == '#' || byte == ';';
-}
-
 static size_t find_line_end(struct span text)
 {
-    return span_index(span_head(text, span_index(text, '\n')), '\r');
+    return span_index_any(text, '\n', '\r', '\n', '\r');
 }
 
 /* The position of the first byte that may end a line or start a comment. */
 static size_t find_stop(struct span text)
 {
-    size_t at = 0;
-    for (; text.size - at >= sizeof(uint64_t); at += sizeof(uint64_t)) {
-        uint64_t word = *(const unaligned_word *)(text.data + at);
-        uint64_t found = word_find(word, '\n') | word_find(word, '\r') | word_find(word, '#') |
-                         word_find(word, ';');
-        if (found)
-            return at + word_position(found);
-    }
-    while (at < text.size && !is_line_end(text.data[at]) && !is_comment_mark(text.data[at]))
-        at++;
-    return at;
+    return span_index_any(text, '\n', '\r', '#', ';');
 }
 
 /* Takes a line, which may end in LF, CRLF or CR, without its comment and outer blanks. */
@@ -130,8 +114,8 @@ static struct span take_line(struct span *rest)
         end += 1 + find_stop(span_skip(*rest, end + 1));
     }
     struct span line = pattern_trim(span_head(span_head(*rest, end), comment));
-    *rest = span_skip(*rest, end);
-    *rest = span_skip(*rest, span_starts_with(*rest, SPAN("\r\n")) ? 2 : 1);
+    bool is_crlf = end + 1 < rest->size && text[end] == '\r' && text[end + 1] == '\n';
+    *rest = span_skip(*rest, end + 1 + is_crlf);
     return line;
 }
 
@@ -269,13 +253,16 @@ const char *config_path(char **environment)
     return named && *named ? named : CONFIG_DEFAULT;
 }
 
-long config_read(const char *path, char *buffer)
+long config_read(const char *path, char *buffer, size_t capacity)
 {
-    long size = sys_read_file(path, buffer, CONFIG_SIZE_MAX + 1);
-    if (size <= 0)
+    long size =
+        sys_read_file(path, buffer, capacity > CONFIG_SIZE_MAX ? CONFIG_SIZE_MAX + 1 : capacity);
+    if (size < 0)
         return size;
     struct span text = {buffer, (size_t)size};
     if (span_starts_with(text, SPAN("\xff\xfe")) || span_starts_with(text, SPAN("\xfe\xff")))
         return -EILSEQ;
-    return size > CONFIG_SIZE_MAX ? -EFBIG : size;
+    if (text.size > CONFIG_SIZE_MAX)
+        return -EFBIG;
+    return text.size == capacity ? -ENOBUFS : size;
 }

@@ -99,7 +99,7 @@ struct span config_choice_name(const struct config_entry *entry);
 const char *config_path(char **environment);
 
 /*
- * Reads the file into a buffer of CONFIG_SIZE_MAX + 1 bytes. Returns its size or a negated errno:
- * -EFBIG past the limit, and -EILSEQ for UTF-16.
+ * Reads the file. Returns its size or a negated errno: -EFBIG past the limit, -EILSEQ for UTF-16,
+ * and -ENOBUFS if it may be longer than the buffer, which CONFIG_SIZE_MAX + 1 bytes rule out.
  */
-long config_read(const char *path, char *buffer);
+long config_read(const char *path, char *buffer, size_t capacity);

@@ -2,7 +2,6 @@
 
 #include "audit/policy/pattern.h"
 #include "audit/record/sys.h"
-#include "audit/record/writer.h"
 
 enum {
     CHUNK_SIZE = 2048
@@ -35,7 +34,8 @@ static struct span read_names(struct identity *identity, const char *path, const
     int fd = sys_open(path, O_RDONLY, 0);
     if (fd < 0)
         return NO_SPAN;
-    struct writer names = {.data = identity->workspace, .capacity = IDENTITY_NAMES_SIZE_MAX};
+    struct writer names = {writer_end(&identity->workspace), 0, writer_room(&identity->workspace),
+                           false};
     char chunk[CHUNK_SIZE];
     size_t kept = 0;           /* the start of a line that the last read cut */
     bool in_long_line = false; /* whose start was dealt with already */
@@ -55,7 +55,8 @@ static struct span read_names(struct identity *identity, const char *path, const
         kept = (size_t)(span_copy(chunk, text) - chunk);
     }
     sys_close(fd);
-    identity->workspace += names.size;
+    identity->workspace.size += names.size;
+    identity->workspace.overflowed |= names.overflowed;
     return writer_span(&names);
 }
 
@@ -72,9 +73,6 @@ static struct span user_name(struct identity *identity)
 
 bool identity_is_user(struct identity *identity, struct span list)
 {
-    if (!identity->has_uid)
-        identity->uid = sys_geteuid();
-    identity->has_uid = true;
     for (struct span item; pattern_next(&list, &item);) {
         uint64_t uid;
         if (span_to_number(item, &uid) ? uid == identity->uid
@@ -98,14 +96,19 @@ static bool has_group_named(struct identity *identity, struct span pattern)
 
 static void read_own_groups(struct identity *identity)
 {
-    size_t padding = -(uintptr_t)identity->workspace % sizeof(gid_t);
-    gid_t *groups = (gid_t *)(identity->workspace + padding);
-    groups[0] = (gid_t)SYS_CALL(SYS_NUMBER_GETEGID);
-    long others = SYS_CALL(SYS_NUMBER_GETGROUPS, IDENTITY_GROUPS_MAX - 1, groups + 1);
-    identity->groups = groups;
-    identity->group_count = others > 0 ? (size_t)others + 1 : 1;
-    identity->workspace = (char *)(groups + identity->group_count);
+    struct writer *workspace = &identity->workspace;
+    size_t padding = -(uintptr_t)writer_end(workspace) % sizeof(gid_t);
+    size_t room = writer_room(workspace) / sizeof(gid_t); /* with the padding's, and the first */
+    gid_t *groups = (gid_t *)(writer_end(workspace) + padding);
+    long others = room > 2 ? SYS_CALL(SYS_NUMBER_GETGROUPS, room - 2, groups + 1) : -EINVAL;
     identity->has_groups = true;
+    workspace->overflowed |= others == -EINVAL;
+    if (others < 0)
+        return;
+    groups[0] = (gid_t)SYS_CALL(SYS_NUMBER_GETEGID);
+    identity->groups = groups;
+    identity->group_count = (size_t)others + 1;
+    workspace->size += padding + identity->group_count * sizeof(gid_t);
 }
 
 bool identity_in_group(struct identity *identity, struct span list)

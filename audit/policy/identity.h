@@ -6,25 +6,21 @@
 
 #include <sys/types.h>
 
-#include "audit/record/span.h"
+#include "audit/record/writer.h"
 
 #define USER_FILE "/etc/passwd"
 #define GROUP_FILE "/etc/group"
 
 enum {
-    IDENTITY_GROUPS_MAX = 1 + (64 << 10),
-    IDENTITY_NAMES_SIZE_MAX = 32 << 10,
-    IDENTITY_WORKSPACE_SIZE =
-        (IDENTITY_GROUPS_MAX + 1) * sizeof(gid_t) + 2UL * IDENTITY_NAMES_SIZE_MAX,
+    IDENTITY_WORKSPACE_SIZE = 384 << 10 /* enough for the kernel's 65,536 groups */
 };
 
 /*
- * For the calling process, set only `workspace`, to IDENTITY_WORKSPACE_SIZE bytes that are used
- * from the front. For another user, also set the uid, the name and the groups, with their flags.
+ * For the calling process, set `uid` and `workspace`; if that overflows, the answers may be wrong.
+ * What else is known beforehand may be set too, with its flag.
  */
 struct identity {
-    char *workspace;
-    bool has_uid;
+    struct writer workspace;
     bool has_user_name;
     bool has_groups;
     bool has_group_names;

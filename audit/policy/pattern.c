@@ -8,63 +8,66 @@ static bool is_blank(char byte)
     return byte == ' ' || (byte >= '\t' && byte <= '\r');
 }
 
+/* Printable ASCII but the blank. Nearly all bytes are, so each loop asks this first. */
+static bool is_visible(char byte)
+{
+    return byte > ' ' && byte <= '~';
+}
+
 /* The size of the blank that `text` starts with, or 0. */
 static size_t leading_blank(struct span text)
 {
-    if (text.size == 0)
-        return 0;
-    if ((unsigned char)text.data[0] <= '~')
-        return is_blank(text.data[0]);
+    if (is_blank(text.data[0]))
+        return 1;
     if (span_starts_with(text, NO_BREAK_SPACE))
         return NO_BREAK_SPACE.size;
     return span_starts_with(text, BYTE_ORDER_MARK) ? BYTE_ORDER_MARK.size : 0;
 }
 
-/* Printable ASCII after the comma: most bytes, and never part of a blank or a separator. */
-static bool is_plain(char byte)
+static size_t trailing_blank(struct span text)
 {
-    return byte > ',' && byte <= '~';
+    if (is_blank(text.data[text.size - 1]))
+        return 1;
+    return span_ends_with(text, NO_BREAK_SPACE) ? NO_BREAK_SPACE.size : 0;
 }
 
 struct span pattern_trim(struct span text)
 {
-    for (size_t blank; (blank = leading_blank(text));)
-        text = span_skip(text, blank);
-    for (;;) {
-        if (text.size == 0 || is_plain(text.data[text.size - 1]))
-            return text;
-        if (is_blank(text.data[text.size - 1]))
-            text.size--;
-        else if (span_ends_with(text, NO_BREAK_SPACE))
-            text.size -= NO_BREAK_SPACE.size;
-        else
-            return text;
-    }
+    size_t blank;
+    while (text.size && !is_visible(text.data[0]) && (blank = leading_blank(text)))
+        text = (struct span){text.data + blank, text.size - blank};
+    while (text.size && !is_visible(text.data[text.size - 1]) && (blank = trailing_blank(text)))
+        text.size -= blank;
+    return text;
 }
 
-static size_t leading_separator(struct span text)
+/* The size of the separator at this position of a list, or 0. */
+static inline size_t separator_at(struct span list, size_t at)
 {
-    return text.size && text.data[0] == ',' ? 1 : leading_blank(text);
+    if (is_visible(list.data[at]))
+        return list.data[at] == ',';
+    return list.data[at] == ' ' ? 1 : leading_blank(span_skip(list, at));
 }
 
 bool pattern_next(struct span *list, struct span *item)
 {
-    for (size_t separator; (separator = leading_separator(*list));)
-        *list = span_skip(*list, separator);
-    if (list->size == 0)
+    struct span rest = *list;
+    size_t start = 0;
+    for (size_t size; start < rest.size && (size = separator_at(rest, start));)
+        start += size;
+    if (start == rest.size)
         return false;
-    char first = list->data[0];
+    char first = rest.data[start];
     if (first == '"' || first == '\'') {
-        *list = span_skip(*list, 1);
+        *list = span_skip(rest, start + 1);
         *item = span_take_until(list, first);
         return true;
     }
-    size_t size = 1;
-    while (size < list->size &&
-           (is_plain(list->data[size]) || !leading_separator(span_skip(*list, size))))
-        size++;
-    *item = span_head(*list, size);
-    *list = span_skip(*list, size);
+    size_t end = start + 1;
+    while (end < rest.size && !separator_at(rest, end))
+        end++;
+    *item = (struct span){rest.data + start, end - start};
+    *list = (struct span){rest.data + end, rest.size - end};
     return true;
 }
 

@@ -166,23 +166,25 @@ static struct span claimed_user_name(char **environment)
     return span_of(name ? name : environment_value(environment, SPAN("USER")));
 }
 
-size_t policy_for_self(struct policy *policy, const struct policy_subject *subject,
-                       char **environment, char *buffer)
+struct policy policy_for_self(const struct policy_subject *subject, uid_t uid, char **environment,
+                              struct writer *memory)
 {
-    long size = config_read(config_path(environment), buffer);
-    struct span config = {buffer, size > 0 ? (size_t)size : 0};
-    struct identity self = {.workspace = buffer + config.size};
+    long size = config_read(config_path(environment), writer_end(memory), writer_room(memory));
+    struct span config = {writer_end(memory), size > 0 ? (size_t)size : 0};
+    memory->size += config.size;
+    struct identity self = {.workspace = *memory, .uid = uid};
     if (config.size)
         self.user_name = claimed_user_name(environment);
     struct policy_subject own = *subject;
     own.identity = &self;
-    *policy = policy_decide(config, &own);
+    struct policy policy = policy_decide(config, &own);
+    memory->overflowed |= size == -ENOBUFS || self.workspace.overflowed;
     if (size < 0 && size != -ENOENT)
-        policy->level = LEVEL_OFF;
+        policy.level = LEVEL_OFF;
     struct span spool = span_of(environment_value(environment, SPAN(SPOOL_VARIABLE)));
     if (spool.size)
-        policy->spool = spool;
-    return config.size;
+        policy.spool = spool;
+    return policy;
 }
 
 /* One bit for each first letter that the patterns allow, to pass over most variables at once. */

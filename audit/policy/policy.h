@@ -11,7 +11,7 @@
     "qemu-*"
 
 enum {
-    POLICY_BUFFER_SIZE = CONFIG_SIZE_MAX + 1 + IDENTITY_WORKSPACE_SIZE
+    POLICY_MEMORY_SIZE = CONFIG_SIZE_MAX + 1 + IDENTITY_WORKSPACE_SIZE
 };
 
 struct policy_subject {
@@ -38,12 +38,12 @@ struct policy {
 struct policy policy_decide(struct span config, const struct policy_subject *subject);
 
 /*
- * Reads the configuration into `buffer`, of POLICY_BUFFER_SIZE bytes, and decides for the calling
- * process. LIBCENSUS_SPOOL is applied. With a file that is there but unreadable, the level is off.
- * Returns how much of the buffer is in use.
+ * Reads the configuration into `memory`, and decides for the calling process. LIBCENSUS_SPOOL is
+ * applied. With a file that is there but unreadable, the level is off. The result is void if
+ * `memory` overflows, which POLICY_MEMORY_SIZE bytes of room rule out.
  */
-size_t policy_for_self(struct policy *policy, const struct policy_subject *subject,
-                       char **environment, char *buffer);
+struct policy policy_for_self(const struct policy_subject *subject, uid_t uid, char **environment,
+                              struct writer *memory);
 
 /* Adds the arguments and variables that the policy keeps, and returns the record's flags. */
 unsigned policy_put_details(const struct policy *policy, struct writer *writer,

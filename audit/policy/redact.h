@@ -10,7 +10,7 @@ enum {
 };
 
 /* Adds a FIELD_ARGUMENT for each argument. False if some were cut. */
-bool redact_put_arguments(struct writer *writer, char *const *arguments, bool redact);
+RARE bool redact_put_arguments(struct writer *writer, char *const *arguments, bool redact);
 
 /* Adds a FIELD_VARIABLE for "NAME=value". */
-void redact_put_variable(struct writer *writer, struct span entry);
+RARE void redact_put_variable(struct writer *writer, struct span entry);

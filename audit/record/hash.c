@@ -1,5 +1,7 @@
 #include "audit/record/record.h"
 
+typedef uint64_t __attribute__((aligned(1), may_alias)) unaligned_word;
+
 uint64_t record_hash(struct span bytes, uint64_t seed)
 {
     const uint64_t multiplier = UINT64_C(0xc6a4a7935bd1e995);

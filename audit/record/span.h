@@ -5,6 +5,9 @@
 #include <stddef.h>
 #include <stdint.h>
 
+/* For what few processes call. It is made small and set apart, so the rest touch fewer pages. */
+#define RARE __attribute__((cold))
+
 #define COUNT_OF(array) (sizeof(array) / sizeof *(array))
 
 /* Bytes that someone else owns. They need not be text, nor end in NUL. */
@@ -15,8 +18,6 @@ struct span {
 
 #define SPAN(literal) ((struct span){"" literal, sizeof(literal) - 1})
 #define NO_SPAN ((struct span){NULL, 0})
-
-typedef uint64_t __attribute__((aligned(1), may_alias)) unaligned_word;
 
 enum {
     DECIMAL_DIGITS_MAX = 20
@@ -64,33 +65,42 @@ static inline bool span_ends_with(struct span span, struct span suffix)
            span_equals(span_skip(span, span.size - suffix.size), suffix);
 }
 
-/* Not zero if the word holds this byte. Its lowest set bit is in the first such byte. */
-static inline uint64_t word_find(uint64_t word, char byte)
+/* Sixteen bytes, compared at once where the processor can. */
+typedef signed char byte_block __attribute__((vector_size(16), aligned(1), may_alias));
+
+static inline size_t lowest_set_byte(uint64_t word)
 {
-    const uint64_t ones = UINT64_MAX / UINT8_MAX;
-    uint64_t difference = word ^ (ones * (unsigned char)byte);
-    return (difference - ones) & ~difference & (ones << 7);
+    uint32_t low = (uint32_t)word; /* in halves, since 32-bit code has no libgcc to call */
+    return (size_t)(low ? __builtin_ctz(low) : 32 + __builtin_ctz((uint32_t)(word >> 32))) / 8;
 }
 
-/* The position of the first byte that word_find found. */
-static inline size_t word_position(uint64_t found)
+/* The position of the first byte that is any of the four, or the span's size. */
+__attribute__((always_inline)) static inline size_t span_index_any(struct span span, char a, char b,
+                                                                   char c, char d)
 {
-    uint32_t low = (uint32_t)found; /* in halves, since 32-bit code has no libgcc to call */
-    return (size_t)(low ? __builtin_ctz(low) : 32 + __builtin_ctz((uint32_t)(found >> 32))) / 8;
+    size_t at = 0;
+    for (; span.size - at >= sizeof(byte_block); at += sizeof(byte_block)) {
+        byte_block block = *(const byte_block *)(span.data + at);
+        union {
+            byte_block bytes;
+            uint64_t halves[2];
+        } found = {(block == (signed char)a) | (block == (signed char)b) |
+                   (block == (signed char)c) | (block == (signed char)d)};
+        if (found.halves[0])
+            return at + lowest_set_byte(found.halves[0]);
+        if (found.halves[1])
+            return at + sizeof(uint64_t) + lowest_set_byte(found.halves[1]);
+    }
+    while (at < span.size && span.data[at] != a && span.data[at] != b && span.data[at] != c &&
+           span.data[at] != d)
+        at++;
+    return at;
 }
 
 /* The position of the first `byte`, or the span's size. */
 static inline size_t span_index(struct span span, char byte)
 {
-    size_t at = 0;
-    for (; span.size - at >= sizeof(uint64_t); at += sizeof(uint64_t)) {
-        uint64_t found = word_find(*(const unaligned_word *)(span.data + at), byte);
-        if (found)
-            return at + word_position(found);
-    }
-    while (at < span.size && span.data[at] != byte)
-        at++;
-    return at;
+    return span_index_any(span, byte, byte, byte, byte);
 }
 
 /* The position of the first `needle`, or the span's size. */
@@ -138,7 +148,7 @@ static inline bool is_digit(char byte)
 
 static inline char to_lower(char byte)
 {
-    return byte >= 'A' && byte <= 'Z' ? (char)(byte - 'A' + 'a') : byte;
+    return (char)(byte >= 'A' && byte <= 'Z' ? byte - 'A' + 'a' : byte);
 }
 
 /* True if the span is nothing but a decimal number that fits. */

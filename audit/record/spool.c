@@ -101,14 +101,14 @@ static enum outcome append_to_path(const struct append *append)
     return outcome;
 }
 
-bool spool_append(struct span folder, struct span record)
+bool spool_append(struct span folder, uid_t uid, struct span record)
 {
     struct append append;
     append.record = record;
     if (record.size == 0 || !is_usable(folder) || is_switched_off(append.path, folder) ||
         !choose_limit(&append))
         return false;
-    append.uid = sys_geteuid();
+    append.uid = uid;
     char *suffix = write_decimal(start_path(append.path, folder), append.uid);
 
     for (unsigned name = 0; name < SPOOL_FILES_PER_USER; name++) {

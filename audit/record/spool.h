@@ -1,6 +1,8 @@
 /* The writer's side of the spool. docs/formats.md has the protocol. */
 #pragma once
 
+#include <sys/types.h>
+
 #include "audit/record/span.h"
 
 #define SPOOL_DEFAULT "/var/spool/libcensus"
@@ -23,7 +25,8 @@ enum {
 bool spool_is_switched_off(struct span folder);
 
 /*
- * Appends a record to a file of the caller's, with one write. It never waits, raises no signal,
- * prints nothing and keeps no descriptor. False if the record was dropped.
+ * Appends a record to a file of `uid`, which is the caller's effective one, with one write. It
+ * never waits, raises no signal, prints nothing and keeps no descriptor. False if the record was
+ * dropped.
  */
-bool spool_append(struct span folder, struct span record);
+bool spool_append(struct span folder, uid_t uid, struct span record);

@@ -1,4 +1,4 @@
-/* Builds a record, or bare fields, in the caller's buffer. */
+/* Builds a record, bare fields or other bytes in the caller's buffer. */
 #pragma once
 
 #include "audit/record/record.h"
@@ -14,6 +14,17 @@ struct writer {
 static inline struct span writer_span(const struct writer *writer)
 {
     return (struct span){writer->data, writer->size};
+}
+
+/* The free part, for a caller that fills it and then adds to `size` itself. */
+static inline char *writer_end(const struct writer *writer)
+{
+    return writer->data + writer->size;
+}
+
+static inline size_t writer_room(const struct writer *writer)
+{
+    return writer->capacity - writer->size;
 }
 
 /* Starts a record in `buffer`. */

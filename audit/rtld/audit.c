@@ -82,7 +82,6 @@ EXPORTED unsigned la_objopen(struct link_map *map, Lmid_t namespace, uintptr_t *
     return 0; /* no interest in bindings, so calls stay as fast as they were */
 }
 
-// NOLINTNEXTLINE(readability-non-const-parameter): <link.h> declares it so
 EXPORTED void la_activity(uintptr_t *cookie, unsigned activity)
 {
     if (activity == LA_ACT_ADD)
@@ -99,7 +98,6 @@ EXPORTED void la_activity(uintptr_t *cookie, unsigned activity)
     first_unrecorded = NULL;
 }
 
-// NOLINTNEXTLINE(readability-non-const-parameter): <link.h> declares it so
 EXPORTED void la_preinit(uintptr_t *cookie)
 {
     (void)cookie;

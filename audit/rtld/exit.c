@@ -19,7 +19,7 @@ static struct {
     uint64_t cpu_time; /* the clock runs on across exec */
 } at_start;
 
-static void record_exit(int status, void *unused)
+RARE static void record_exit(int status, void *unused)
 {
     (void)unused;
     char *buffer = sys_map(SANDBOX_STATUS_SIZE);

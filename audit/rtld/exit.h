@@ -3,8 +3,10 @@
 
 #include <link.h>
 
+#include "audit/record/span.h"
+
 /* Call before any of the program's code. */
-void exit_note_start(void);
+RARE void exit_note_start(void);
 
 /* Call once libc is ready, before main. It makes no system call. */
-void exit_watch(const struct link_map *main_map);
+RARE void exit_watch(const struct link_map *main_map);

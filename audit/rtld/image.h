@@ -26,7 +26,7 @@ void image_calibrate(const struct link_map *main_map);
 struct image image_of(const struct link_map *map);
 
 /* The main program's map, found without the audit interface; or NULL. */
-const struct link_map *image_main_map(void);
+RARE const struct link_map *image_main_map(void);
 
 const ElfW(Phdr) * image_segment(const struct image *image, uint32_t type);
 

@@ -66,32 +66,27 @@ static bool is_bound_by_bwrap(struct span auditor)
     return is_bound;
 }
 
-static bool is_present_in_new_root(struct span auditor, char *buffer)
+static bool is_present_in_new_root(struct span auditor)
 {
     char **root = process.arguments + (process.arguments[0] != NULL);
     while (*root && span_starts_with(span_of(*root), SPAN("-")))
         root++;
     if (!*root)
         return false;
-    size_t token = span_search(auditor, SPAN("$LIB"));
-    char *end = span_copy(buffer, span_head(span_of(*root), SYS_PATH_MAX));
-    end = span_copy(end, span_head(auditor, token));
-    if (token < auditor.size)
-        end =
-            span_copy(span_copy(end, SPAN("lib64")), span_skip(auditor, token + SPAN("$LIB").size));
-    *end = '\0';
+    const size_t size = 3UL * SYS_PATH_MAX;
+    char *path = sys_map(size);
+    if (!path)
+        return false;
+    *process_write_auditor_path(span_copy(path, span_head(span_of(*root), SYS_PATH_MAX)), auditor) =
+        '\0';
     struct stat64 file = {0};
-    return sys_stat(buffer, &file, 0) == 0;
+    bool is_present = sys_stat(path, &file, 0) == 0;
+    sys_unmap(path, size);
+    return is_present;
 }
 
-void launcher_prepare(const struct policy_subject *subject, struct span launchers, char *buffer)
+RARE static void prepare(struct span name, bool is_launcher)
 {
-    struct span name = span_basename(subject->executable);
-    bool is_launcher =
-        pattern_list_matches(launchers, name) ||
-        (subject->script.size && pattern_list_matches(launchers, span_basename(subject->script)));
-    if (!is_launcher && !pattern_list_matches(ALWAYS_HIDDEN_FROM, name))
-        return;
     char **marker = environment_slot(process.environment, SPAN(CONTAINER_VARIABLE));
     if (marker && is_launcher)
         *marker = contained;
@@ -99,10 +94,19 @@ void launcher_prepare(const struct policy_subject *subject, struct span launcher
     for (char **entry = process.environment; *entry; entry++) {
         char *value = (char *)entry_value(*entry, SPAN(AUDIT_VARIABLE));
         struct span auditor = span_head(own_item(span_of(value)), SYS_PATH_MAX);
-        bool is_reachable =
-            (span_equals(name, SPAN("bwrap")) && is_bound_by_bwrap(auditor)) ||
-            (span_equals(name, SPAN("chroot")) && is_present_in_new_root(auditor, buffer));
+        bool is_reachable = (span_equals(name, SPAN("bwrap")) && is_bound_by_bwrap(auditor)) ||
+                            (span_equals(name, SPAN("chroot")) && is_present_in_new_root(auditor));
         if (auditor.size && !is_reachable)
             hide_auditor(value);
     }
+}
+
+void launcher_prepare(const struct policy_subject *subject, struct span launchers)
+{
+    struct span name = span_basename(subject->executable);
+    bool is_launcher =
+        pattern_list_matches(launchers, name) ||
+        (subject->script.size && pattern_list_matches(launchers, span_basename(subject->script)));
+    if (is_launcher || pattern_list_matches(ALWAYS_HIDDEN_FROM, name))
+        prepare(name, is_launcher);
 }

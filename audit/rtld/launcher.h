@@ -5,6 +5,6 @@
 
 /*
  * If this process is one of `launchers`, marks its children as contained, and takes the auditor
- * out of their LD_AUDIT unless they will find its file. `buffer` has 3 * SYS_PATH_MAX bytes.
+ * out of their LD_AUDIT unless they will find its file.
  */
-void launcher_prepare(const struct policy_subject *subject, struct span launchers, char *buffer);
+void launcher_prepare(const struct policy_subject *subject, struct span launchers);

@@ -26,6 +26,7 @@ SECTIONS
   .rela.dyn : { *(.rela.*) }
   .rel.dyn : { *(.rel.*) }
   .rodata : { *(.rodata .rodata.*) }
+  .rare : { *(.text.unlikely .text.unlikely.*) }
   .text : { *(.text .text.*) }
   .eh_frame_hdr : { *(.eh_frame_hdr) } :code :frames
   .eh_frame : { KEEP(*(.eh_frame)) } :code

@@ -100,3 +100,14 @@ bool process_is_own_auditor(struct span list, struct span item)
     }
     return item.size > 0;
 }
+
+char *process_write_auditor_path(char *to, struct span item)
+{
+    size_t token = span_search(item, SPAN("$LIB"));
+    to = span_copy(to, span_head(item, token));
+    if (token == item.size)
+        return to;
+    /* Whatever this loader puts for $LIB, an installation has these two folders. */
+    to = span_copy(to, sizeof(long) == sizeof(uint64_t) ? SPAN("lib64") : SPAN("lib32"));
+    return span_copy(to, span_skip(item, token + SPAN("$LIB").size));
+}

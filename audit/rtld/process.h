@@ -44,3 +44,6 @@ struct span process_script(struct span executable);
 
 /* Whether an item of LD_AUDIT's list names a libcensus auditor. */
 bool process_is_own_auditor(struct span list, struct span item);
+
+/* Writes such an item as a path that can be opened, and returns the address after it. */
+char *process_write_auditor_path(char *to, struct span item);

@@ -63,13 +63,9 @@ static unsigned long take_number(struct span *text)
     return span_to_number(span_take_until(text, ','), &number) ? (unsigned long)number : 0;
 }
 
-void restart_undo(void)
+RARE static void undo(char **added, struct span text)
 {
-    if (process.environment_count < ENTRIES_ADDED)
-        return;
-    char **added = process.environment + process.environment_count - ENTRIES_ADDED;
-    struct span text = span_of(entry_value(added[1], SPAN(MARKER_VARIABLE)));
-    if (!text.size || take_number(&text) != sys_getpid())
+    if (take_number(&text) != sys_getpid())
         return;
     current.count = take_number(&text);
     current.added = take_number(&text);
@@ -91,6 +87,16 @@ void restart_undo(void)
     rename_variable(SPAN(HIDDEN_AUDIT_VARIABLE), SPAN(AUDIT_VARIABLE));
     if (current.descriptor)
         sys_close((int)current.descriptor - 1);
+}
+
+void restart_undo(void)
+{
+    if (process.environment_count < ENTRIES_ADDED)
+        return;
+    char **added = process.environment + process.environment_count - ENTRIES_ADDED;
+    const char *marker = entry_value(added[1], SPAN(MARKER_VARIABLE));
+    if (marker)
+        undo(added, span_of(marker));
 }
 
 /* As strtoul reads it with base 0. */
@@ -258,13 +264,7 @@ static char *write_own_path(char *to, struct span path, struct marker *next)
 {
     if (span_index(path, ' ') == path.size)
         return span_copy(to, path);
-    size_t token = span_search(path, SPAN("$LIB"));
-    char *end = span_copy(to, span_head(path, token));
-    if (token < path.size) { /* these two folders always exist */
-        end = span_copy(end, sizeof(long) == sizeof(uint64_t) ? SPAN("lib64") : SPAN("lib32"));
-        end = span_copy(end, span_skip(path, token + SPAN("$LIB").size));
-    }
-    *end = '\0';
+    *process_write_auditor_path(to, path) = '\0';
     long fd = SYS_CALL(SYS_openat, AT_FDCWD, to, O_RDONLY);
     if (fd < 0)
         return to;

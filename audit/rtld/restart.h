@@ -5,7 +5,8 @@
 #pragma once
 
 #include <link.h>
-#include <stdbool.h>
+
+#include "audit/record/span.h"
 
 /* Call first of all. After a restart, puts the environment, comm and AT_EXECFN back. */
 void restart_undo(void);
@@ -17,10 +18,10 @@ bool restart_is_preloaded(void);
 size_t restart_added_tls(void);
 
 /* The value of glibc.rtld.optional_static_tls in force. */
-size_t restart_optional_tls(void);
+RARE size_t restart_optional_tls(void);
 
 /* Restarts with `added` bytes more than the user's own setting gives. */
-void restart_with_more_tls(const struct link_map *main_map, size_t added);
+RARE void restart_with_more_tls(const struct link_map *main_map, size_t added);
 
 /* Restarts with LD_AUDIT hidden and this library preloaded, which puts it back for children. */
-void restart_without_auditor(const struct link_map *main_map);
+RARE void restart_without_auditor(const struct link_map *main_map);

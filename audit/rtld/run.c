@@ -9,7 +9,9 @@
 #include "audit/rtld/sandbox.h"
 
 enum {
-    SCRATCH_SIZE = 1 << 20,
+    /* The loader has used more stack than this, so it costs no page fault and is safe to take. */
+    STACK_MEMORY_SIZE = 5 << 10,
+    MAPPED_MEMORY_SIZE = 1536 << 10,
     LIBRARY_FIELDS_SIZE_MAX = 512 << 10, /* some 4,000 libraries; the rest is cut */
     FILE_FIELD_SIZE_MAX = 3 * SYS_PATH_MAX,
     SEEN_SLOTS = 256,
@@ -18,6 +20,7 @@ enum {
 /* All that later records need. By then the program may have rewritten argv and envp. */
 static struct {
     enum policy_level level;
+    uid_t uid;
     uint64_t started_at;
     uint64_t key;
     size_t spool_size;
@@ -87,7 +90,9 @@ static bool remember_spool(struct span spool, struct span directory)
 
 void run_append_record(struct writer *writer)
 {
-    spool_append((struct span){run.spool, run.spool_size}, record_end(writer));
+    /* After a change of user, the record would belong to no run of the new one's. */
+    if (sys_geteuid() == run.uid)
+        spool_append((struct span){run.spool, run.spool_size}, run.uid, record_end(writer));
 }
 
 static void write_start(struct writer *writer, const struct start *start,
@@ -97,7 +102,7 @@ static void write_start(struct writer *writer, const struct start *start,
     struct image program = main_map ? image_of(main_map) : (struct image){NULL, NULL, 0};
     struct file_identity executable = identify(&program, subject->executable);
     field_put_file(writer, FIELD_EXECUTABLE, &executable, start->directory);
-    field_put_path(writer, FIELD_SCRIPT, subject->script, start->directory);
+    field_put(writer, FIELD_SCRIPT, subject->script);
     if (main_map && !put_libraries(writer, main_map->l_next, start->directory))
         flags |= RECORD_LIBRARIES_PARTIAL;
     struct span program_fields = span_skip(writer_span(writer), sizeof(struct record_header));
@@ -115,37 +120,66 @@ static void write_start(struct writer *writer, const struct start *start,
         field_put_number(writer, FIELD_FLAGS, flags);
 }
 
-void run_start(const struct link_map *main_map, unsigned flags)
+static struct span absolute(struct span path, struct span directory, struct writer *memory)
 {
-    /* Used from the front, so that a usual start touches a single page. */
-    char *scratch = sys_map(SCRATCH_SIZE);
-    if (!scratch)
-        return;
-    char *room = scratch;
-    struct start start = {.directory = sys_getcwd(room)};
-    room += start.directory.size;
-    struct span executable = process_executable(room);
-    room += executable.data == room ? executable.size : 0;
+    if (!path.size || path.data[0] == '/' || !directory.size)
+        return path;
+    size_t start = memory->size;
+    writer_append(memory, directory);
+    writer_append(memory, SPAN("/"));
+    writer_append(memory, path);
+    return span_skip(writer_span(memory), start);
+}
+
+/* False, with nothing done, if `memory` is too small. It has room for one path at least. */
+static bool start_within(struct writer memory, const struct link_map *main_map, unsigned flags)
+{
+    struct start start = {.directory = sys_getcwd(writer_end(&memory))};
+    memory.size += start.directory.size;
+    if (writer_room(&memory) < SYS_PATH_MAX)
+        return false;
+    struct span executable = process_executable(writer_end(&memory));
+    memory.size += executable.data == writer_end(&memory) ? executable.size : 0;
     struct utsname system;
     system.nodename[0] = '\0';
     SYS_CALL(SYS_uname, &system);
     job_variables_scan(&start.variables, process.environment);
     struct job job = job_interpret(&start.variables);
-    start.subject = (struct policy_subject){
-        executable, process_script(executable), span_of(system.nodename), &job, NULL,
-    };
-    room += policy_for_self(&start.policy, &start.subject, process.environment, room);
+    start.subject = (struct policy_subject){.host = span_of(system.nodename), .job = &job};
+    start.subject.executable = absolute(executable, start.directory, &memory);
+    start.subject.script = absolute(process_script(executable), start.directory, &memory);
+    run.uid = (uid_t)process_auxv(AT_EUID);
+    start.policy = policy_for_self(&start.subject, run.uid, process.environment, &memory);
+    if (memory.overflowed)
+        return false;
 
     if (start.policy.level != LEVEL_OFF && remember_spool(start.policy.spool, start.directory)) {
-        run.level = start.policy.level;
-        sandbox_remember(room);
-        size_t capacity = (size_t)(scratch + SCRATCH_SIZE - room);
-        struct writer writer = record_begin(room, capacity, RECORD_START);
+        struct writer writer =
+            record_begin(writer_end(&memory), writer_room(&memory), RECORD_START);
         write_start(&writer, &start, main_map, flags);
-        run_append_record(&writer);
+        if (writer.overflowed)
+            return false;
+        run.level = start.policy.level;
+        sandbox_remember();
+        spool_append((struct span){run.spool, run.spool_size}, run.uid, record_end(&writer));
     }
-    launcher_prepare(&start.subject, start.policy.launchers, room);
-    sys_unmap(scratch, SCRATCH_SIZE);
+    launcher_prepare(&start.subject, start.policy.launchers);
+    return true;
+}
+
+void run_start(const struct link_map *main_map, unsigned flags)
+{
+    /* The short programs, which start most often and on which our cost shows, fit on the stack. */
+    char stack[STACK_MEMORY_SIZE];
+    if (start_within((struct writer){.data = stack, .capacity = sizeof stack}, main_map, flags))
+        return;
+    for (size_t slot = 0; slot < SEEN_SLOTS; slot++)
+        run.seen[slot] = 0;
+    char *mapped = sys_map(MAPPED_MEMORY_SIZE);
+    if (!mapped)
+        return;
+    start_within((struct writer){.data = mapped, .capacity = MAPPED_MEMORY_SIZE}, main_map, flags);
+    sys_unmap(mapped, MAPPED_MEMORY_SIZE);
 }
 
 struct writer run_begin_record(char *buffer, size_t capacity, enum record_kind kind)

@@ -15,7 +15,7 @@ void run_start(const struct link_map *main_map, unsigned flags);
 enum policy_level run_level(void);
 
 /* Records `first` and the objects after it in its list. The loader's lock must be held. */
-void run_loaded(const struct link_map *first);
+RARE void run_loaded(const struct link_map *first);
 
 /* Starts a later record: one that names its run, and so loads without the first. */
 struct writer run_begin_record(char *buffer, size_t capacity, enum record_kind kind);

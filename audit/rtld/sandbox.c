@@ -25,10 +25,13 @@ bool sandbox_status_number(struct span status, struct span label, uint64_t *numb
     return span_to_number(span_head(value, digits), number);
 }
 
-void sandbox_remember(char *buffer)
+void sandbox_remember(void)
 {
-    if (SYS_CALL(SYS_prctl, PR_GET_SECCOMP) > 0)
-        sandbox_status_number(read_status(buffer), LABEL_FILTERS, &filters_at_start);
+    char *buffer = SYS_CALL(SYS_prctl, PR_GET_SECCOMP) > 0 ? sys_map(SANDBOX_STATUS_SIZE) : NULL;
+    if (!buffer)
+        return;
+    sandbox_status_number(read_status(buffer), LABEL_FILTERS, &filters_at_start);
+    sys_unmap(buffer, SANDBOX_STATUS_SIZE);
 }
 
 struct span sandbox_status_if_unchanged(char *buffer)

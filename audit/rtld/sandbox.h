@@ -7,12 +7,13 @@ enum {
     SANDBOX_STATUS_SIZE = 64 << 10
 };
 
-/* Notes the filters that the process started with. `buffer` has SANDBOX_STATUS_SIZE bytes. */
-void sandbox_remember(char *buffer);
+/* Notes the filters that the process started with. */
+void sandbox_remember(void);
 
 /*
  * Reads the calling thread's status, with only the system calls that dlopen makes.
- * The result is empty unless it shows that the filters are those of the start.
+ * `buffer` has SANDBOX_STATUS_SIZE bytes. The result is empty unless it shows that the filters are
+ * those of the start.
  */
 struct span sandbox_status_if_unchanged(char *buffer);
 

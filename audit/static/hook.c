@@ -94,7 +94,7 @@ static void record_start(struct scratch *scratch, struct span spool, char **envi
     field_put(&writer, FIELD_HOST, span_of(scratch->system.nodename));
     field_put(&writer, FIELD_DIRECTORY, sys_getcwd(scratch->directory));
     put_variables(&writer, environment);
-    spool_append(spool, record_end(&writer));
+    spool_append(spool, sys_geteuid(), record_end(&writer));
 }
 
 static void start_hook(void)

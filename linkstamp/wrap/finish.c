@@ -69,7 +69,7 @@ static _Noreturn void append_record_and_exit(const struct link *link,
     field_put(&writer, FIELD_PROVENANCE, provenance);
     job_variables_put(&link->variables, &writer);
     policy_put_details(&link->policy, &writer, (char *[]){NULL}, environ);
-    spool_append(link->policy.spool, record_end(&writer));
+    spool_append(link->policy.spool, geteuid(), record_end(&writer));
     _exit(EXIT_SUCCESS); /* the user is waiting, and the kernel cleans up faster than we do */
 }
 

@@ -56,13 +56,14 @@ static bool is_tracked(struct link *link)
     if (pattern_list_matches(PROBE_OUTPUTS, span_of(output)))
         return false;
 
-    static char config[POLICY_BUFFER_SIZE];
+    static char memory[POLICY_MEMORY_SIZE];
     uname(&link->system);
     job_variables_scan(&link->variables, environ);
     struct job job = job_interpret(&link->variables);
     struct policy_subject subject = {span_of(output), NO_SPAN, span_of(link->system.nodename), &job,
                                      NULL};
-    policy_for_self(&link->policy, &subject, environ, config);
+    link->policy = policy_for_self(&subject, geteuid(), environ,
+                                   &(struct writer){.data = memory, .capacity = sizeof memory});
     return link->policy.level != LEVEL_OFF && !spool_is_switched_off(link->policy.spool);
 }
 

@@ -3,15 +3,15 @@
 #include "schema/cli/cli.h"
 
 static const struct subcommand *const commands[] = {
-    &command_env, &command_collect, &command_report, &command_dump,
-    &command_db,  &command_spool,   &command_config, &command_doctor,
+    &command_env,   &command_collect, &command_report, &command_dump, &command_db,
+    &command_spool, &command_config,  &command_doctor, NULL,
 };
 
 static void print_usage(void)
 {
     puts("usage: libcensus COMMAND [ARGUMENT...]\n\n"
          "Tells which libraries and programs the users of a machine link and run.\n");
-    for (size_t i = 0; i < COUNT_OF(commands); i++)
+    for (size_t i = 0; commands[i]; i++)
         printf("  %-9s %s\n", commands[i]->name, commands[i]->summary);
     puts("\n'libcensus COMMAND --help' tells more, and 'man libcensus' all.");
 }
@@ -37,7 +37,7 @@ static bool run(char **words, struct error *error)
     }
     for (char **word = words + 1; *word; word++)
         wants_help |= is_help(*word);
-    for (size_t i = 0; i < COUNT_OF(commands); i++) {
+    for (size_t i = 0; commands[i]; i++) {
         if (strcmp(*words, commands[i]->name) != 0)
             continue;
         if (!wants_help)

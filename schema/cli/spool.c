@@ -19,7 +19,7 @@ static bool run(char **words, struct error *error)
     if (!(action == CREATE ? settings_load(&settings, error)
                            : settings_read(&settings, NULL, error)))
         return false;
-    bool was_created;
+    bool was_created = false;
     if (action == CREATE ? !folder_create(settings.spool, &was_created, error)
                          : !folder_switch(settings.spool, action == ON, error))
         return false;

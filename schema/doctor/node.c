@@ -126,8 +126,9 @@ bool check_credentials(struct doctor *doctor, struct error *error)
     if (!settings_address(&doctor->settings, &address, error))
         return false;
     AUTO_FREE char *file = db_option(address.connection, "passfile");
-    if (!file && getenv("PGPASSFILE"))
-        file = must(strdup(getenv("PGPASSFILE")));
+    const char *from_environment = getenv("PGPASSFILE");
+    if (!file && from_environment)
+        file = must(strdup(from_environment));
     bool is_named = file != NULL;
     if (!file)
         file = format("%s/.pgpass", getenv("HOME") ? getenv("HOME") : "");

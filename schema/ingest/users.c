@@ -6,13 +6,16 @@
 
 #include "audit/policy/policy.h"
 
+enum {
+    GROUP_NAMES_SIZE_MAX = 32 << 10
+};
+
 struct user {
     char *name;
     bool is_known;
     gid_t primary_group;
     gid_t *groups;
     struct identity identity; /* set up when policy first needs it */
-    char *workspace;
 };
 
 static struct user *look_up(struct batch *batch, uid_t uid)
@@ -43,10 +46,8 @@ static void describe(struct user *user, uid_t uid)
         if (getgrouplist(user->name, user->primary_group, user->groups, &count) < 0)
             count = 0;
     }
-    user->workspace = must(malloc(IDENTITY_NAMES_SIZE_MAX)); /* for the groups' names alone */
     user->identity = (struct identity){
-        .workspace = user->workspace,
-        .has_uid = true,
+        .workspace = {.data = must(malloc(GROUP_NAMES_SIZE_MAX)), .capacity = GROUP_NAMES_SIZE_MAX},
         .has_user_name = true,
         .has_groups = true,
         .uid = uid,
@@ -61,7 +62,7 @@ bool users_policy_keeps(struct batch *batch, uid_t uid, const struct event *even
     if (batch->site->config.size == 0)
         return true;
     struct user *user = look_up(batch, uid);
-    if (!user->workspace)
+    if (!user->identity.workspace.data)
         describe(user, uid);
     struct policy_subject subject = {event->executable.path, NO_SPAN, event->host, &event->job,
                                      &user->identity};
@@ -74,7 +75,7 @@ void users_release(struct map *users)
         struct user *user = users->values[i];
         free(user->name);
         free(user->groups);
-        free(user->workspace);
+        free(user->identity.workspace.data);
     }
     map_release(users);
 }

@@ -31,6 +31,8 @@ static char *keys_of(enum config_section section)
     return buffer_take(&list);
 }
 
+_Static_assert(SPOOL_PATH_MAX == 512, "the message below names the limit");
+
 static const char *values_of(enum config_key key)
 {
     switch (key) {
@@ -44,7 +46,6 @@ static const char *values_of(enum config_key key)
     case CONFIG_ARGUMENTS:
         return "none, redacted or whole";
     case CONFIG_SPOOL:
-        _Static_assert(SPOOL_PATH_MAX == 512, "the message names the limit");
         return "an absolute path of at most 511 bytes";
     default:
         return "a value, or remove the line";
@@ -98,9 +99,11 @@ static char *check_groups(struct span list)
         if (!group)
             continue;
         gid_t gid = group->gr_gid;
-        AUTO_FREE char *workspace = must(malloc(IDENTITY_NAMES_SIZE_MAX));
-        struct identity member = {
-            .workspace = workspace, .has_groups = true, .groups = &gid, .group_count = 1};
+        char names[BUFSIZ];
+        struct identity member = {.workspace = {.data = names, .capacity = sizeof names},
+                                  .has_groups = true,
+                                  .groups = &gid,
+                                  .group_count = 1};
         if (!identity_in_group(&member, item))
             return format("group '%s' is not in " GROUP_FILE ", which is all that a process can "
                           "read; write its number, %u",

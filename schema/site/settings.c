@@ -14,7 +14,7 @@
 static bool read_text(struct settings *settings, bool may_be_missing, struct error *error)
 {
     AUTO_FREE char *text = must(malloc(CONFIG_SIZE_MAX + 1));
-    long size = config_read(settings->path, text);
+    long size = config_read(settings->path, text, CONFIG_SIZE_MAX + 1);
     if (size >= 0) {
         settings->text = TAKE(text);
         settings->size = (size_t)size;

@@ -1,0 +1,8 @@
+# These are installed as examples. Nothing takes effect until an admin copies it into place.
+foreach folder : ['examples', 'modulefiles', 'profile.d', 'systemd']
+  install_subdir(folder, install_dir: get_option('datadir') / 'libcensus')
+endforeach
+
+completions = get_option('datadir') / 'bash-completion' / 'completions'
+install_data('completion/libcensus', install_dir: completions)
+install_symlink('linkstamp', install_dir: completions, pointing_to: 'libcensus')

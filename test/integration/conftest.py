@@ -1,0 +1,44 @@
+"""One installation and one PostgreSQL server for each worker; a spool and database for each test."""
+
+import os
+import shutil
+import tempfile
+from pathlib import Path
+
+import pytest
+
+pytest.register_assert_rewrite("harness")
+from harness import Server, Site, install  # noqa: E402
+
+
+def pytest_runtest_setup(item):
+    if item.get_closest_marker("needs_root") and os.geteuid() != 0:
+        pytest.skip("needs root")
+
+
+@pytest.fixture(scope="session")
+def base():
+    """Short, and open to the other users that some tests become."""
+    folder = Path(tempfile.mkdtemp(prefix="census-")).resolve()
+    folder.chmod(0o755)
+    yield folder
+    shutil.rmtree(folder, ignore_errors=True)
+
+
+@pytest.fixture(scope="session")
+def prefix(base):
+    return install(Path(os.environ["LIBCENSUS_BUILD"]), base / "prefix")
+
+
+@pytest.fixture(scope="session")
+def server(base, prefix):
+    server = Server(prefix, base / "state")
+    yield server
+    server.stop()
+
+
+@pytest.fixture
+def site(base, prefix, server):
+    site = Site(prefix, server, Path(tempfile.mkdtemp(dir=base)))
+    yield site
+    site.close()

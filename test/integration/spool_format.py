@@ -1,0 +1,67 @@
+"""Version 1 of the record format, written from docs/formats.md and sharing no code with the product."""
+
+import os
+import struct
+
+START, DLOPEN, STATIC, LINK, EXIT = range(1, 6)
+TIME, PID, HOST, DIRECTORY, ARGUMENT, JOB_VARIABLE = range(1, 7)
+RUN_KEY, EXECUTABLE, SCRIPT, OBJECT, EXIT_STATUS, PROVENANCE = range(9, 15)
+PATH, BUILD_ID, STAMP_ID, EVIDENCE = range(32, 36)
+ARCHIVE = 67
+
+SECOND = 10**9
+NOON = 1_700_049_600 * SECOND  # 2023-11-15 12:00 UTC
+
+
+def murmur64a(data):
+    multiplier, mask = 0xC6A4A7935BD1E995, 2**64 - 1
+    value = len(data) * multiplier & mask
+    whole = len(data) // 8 * 8
+    for (word,) in struct.iter_unpack("<Q", data[:whole]):
+        word = word * multiplier & mask
+        value = (value ^ ((word ^ word >> 47) * multiplier & mask)) * multiplier & mask
+    if data[whole:]:
+        value = (value ^ int.from_bytes(data[whole:], "little")) * multiplier & mask
+    value = (value ^ value >> 47) * multiplier & mask
+    return value ^ value >> 47
+
+
+def field(tag, value):
+    if isinstance(value, int):
+        value = value.to_bytes(8, "little")
+    value = value.encode() if isinstance(value, str) else value
+    return bytes([tag]) + len(value).to_bytes(3, "little") + value
+
+
+def record(kind, *fields, version=1):
+    body = b"".join(fields)
+    body = struct.pack("<IHH", 16 + len(body), version, kind) + body
+    return b"\xc5LCR" + struct.pack("<I", murmur64a(body) % 2**32) + body
+
+
+def file(tag, path, stamp=b""):
+    return field(tag, field(PATH, path) + (field(STAMP_ID, stamp) if stamp else b""))
+
+
+def start(path="/apps/program", *fields, key=1, time=NOON, stamp=b"", **options):
+    key_fields = field(RUN_KEY, key), field(TIME, time), field(HOST, "node")
+    return record(START, file(EXECUTABLE, path, stamp), *key_fields, *fields, **options)
+
+
+def dlopen(path, key=1, time=NOON):
+    return record(DLOPEN, field(RUN_KEY, key), field(TIME, time), file(OBJECT, path))
+
+
+def link(stamp, archive, time=NOON):
+    provenance = field(PROVENANCE, file(ARCHIVE, archive))
+    return record(LINK, file(EXECUTABLE, "/build/out", stamp), field(TIME, time), provenance)
+
+
+def append(site, *records, uid=None):
+    """Write as a user's process would; as another user's only for root."""
+    path = site.spool / f"{uid or 0}-0.records"
+    with open(path, "ab") as spool_file:
+        spool_file.write(b"".join(records))
+    if uid:
+        os.chown(path, uid, -1)
+    return path

@@ -189,20 +189,13 @@ static bool read_value(struct config_entry *entry)
     const struct word *choices = choices_of(entry->key, &count);
     if (choices)
         return look_up(unquote(entry->value), choices, count, &entry->choice);
-    switch (entry->key) {
-    case CONFIG_SPOOL:
-        entry->value = unquote(entry->value);
-        return span_starts_with(entry->value, SPAN("/")) && entry->value.size < SPOOL_PATH_MAX;
-    case CONFIG_DATABASE:
-    case CONFIG_CLUSTER:
-        entry->value = unquote(entry->value);
-        return entry->value.size > 0;
-    case CONFIG_ENVIRONMENT:
-    case CONFIG_LAUNCHERS:
-        return true; /* these lists may be empty */
-    default:
-        return entry->value.size > 0;
-    }
+    /* Quotes around a whole list mean nothing; but around one path, they hold it together. */
+    struct span bare = unquote(entry->value);
+    if (entry->key != CONFIG_EXECUTABLE || span_index(bare, ',') < bare.size)
+        entry->value = bare;
+    if (entry->key == CONFIG_SPOOL)
+        return span_starts_with(bare, SPAN("/")) && bare.size < SPOOL_PATH_MAX;
+    return bare.size > 0 || entry->key == CONFIG_ENVIRONMENT || entry->key == CONFIG_LAUNCHERS;
 }
 
 static enum config_problem read_setting(struct config_cursor *cursor, struct span line,

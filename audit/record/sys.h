@@ -85,10 +85,14 @@ static inline long sys_call(long number, long a, long b, long c, long d, long e,
 #define SYS_OPEN_LARGE_FILE 0
 #endif
 
+/* SYS_CALL(number, up to six arguments) */
+#ifdef __clang_analyzer__
+long SYS_CALL(long number, ...); /* so that it sees buffers being filled */
+#else
 #define SYS_CALL_PADDED(number, a, b, c, d, e, f, ...) \
     sys_call(number, (long)(a), (long)(b), (long)(c), (long)(d), (long)(e), (long)(f))
-/* SYS_CALL(number, up to six arguments) */
 #define SYS_CALL(...) SYS_CALL_PADDED(__VA_ARGS__, 0, 0, 0, 0, 0, 0, 0)
+#endif
 
 #define NANOSECONDS_PER_SECOND UINT64_C(1000000000)
 

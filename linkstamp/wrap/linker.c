@@ -47,8 +47,8 @@ static bool try_path(struct linker *linker, const char *path)
 static char *in_folder(struct span folder, const char *name)
 {
     folder = folder.size ? folder : SPAN(".");
-    return format("%.*s%s%s", SPAN_ARGUMENTS(folder), span_ends_with(folder, SPAN("/")) ? "" : "/",
-                  name);
+    return format("%.*s%s%s", SPAN_ARGUMENTS(folder),
+                  folder.data[folder.size - 1] == '/' ? "" : "/", name);
 }
 
 static bool search(struct linker *linker, const char *folders, const char *name)

@@ -1,4 +1,4 @@
-"""One installation and one PostgreSQL server for each worker; a spool and database for each test."""
+"""An installation and a PostgreSQL server for each worker; a spool and database for each test."""
 
 import os
 import shutil

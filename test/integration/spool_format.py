@@ -1,4 +1,4 @@
-"""Version 1 of the record format, written from docs/formats.md and sharing no code with the product."""
+"""Version 1 of the record format, as docs/formats.md has it, with none of the product's code."""
 
 import os
 import struct

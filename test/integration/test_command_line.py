@@ -116,7 +116,8 @@ def test_env_off_frees_a_shell(site):
     site.compile("static", "int main(void) {}", "-static", tracked=True)
     succeed(
         site.tracked(
-            f'eval "$({site.prefix}/bin/libcensus env --off)"; rm ../spool/*; ./static; gcc static.c'
+            f'eval "$({site.prefix}/bin/libcensus env --off)"; rm ../spool/*;'
+            "./static; gcc static.c"
         )
     )
     assert site.records() == [] and site.stamp("a.out")["stamp_id"] is None

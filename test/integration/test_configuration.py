@@ -28,6 +28,7 @@ VARIANTS = {
     "tight": CLEAN.replace(" = ", "=").replace(", ", ",").rstrip(),
     "comments": CLEAN.replace("\n", " # why\n; more\n"),
     "quotes": CLEAN.replace("alpha", '"alpha"').replace("off", "'off'").replace("true,", '"true"'),
+    "quoted lists": CLEAN.replace("true, sleep", '"true, sleep"'),
     "other words": CLEAN.replace("in_job = no", "in-job = false").replace("[rule]", "[ Rule: 1 ]"),
 }
 

@@ -1,4 +1,4 @@
-"""The steps of docs/deploy.md, run as they are printed, with the site's paths moved into a folder."""
+"""The steps of docs/deploy.md, run as printed, with the site's paths moved into a folder."""
 
 import os
 import re

@@ -38,7 +38,8 @@ def test_a_sound_node_passes_and_its_statistics_are_untouched(site):
         ("rm $LIB/lib/x86_64-linux-gnu/*", "auditor", "$LIB"),
         ("rm $LIB/lib32/*", "32-bit programs", "-m32"),
         (
-            "echo 'int la_version(int v) { return v; }' | gcc -xc - -shared -nostdlib -o $LIB/lib/x86_64-linux-gnu/*.so",
+            "echo 'int la_version(int v) { return v; }' |"
+            "gcc -xc - -shared -nostdlib -o $LIB/lib/x86_64-linux-gnu/*.so",
             "TLS guard",
             "do not set LD_AUDIT",
         ),

@@ -15,7 +15,9 @@ def opens_plugin_after(site, statements, functions=""):
     site.library("plugin")
     return site.program(
         f"""{functions}
-        int main(int argc, char **argv) {{ {statements}; return !dlopen("libplugin.so", RTLD_NOW); }}"""
+        int main(int argc, char **argv) {{
+            {statements}; return !dlopen("libplugin.so", RTLD_NOW);
+        }}"""
     )
 
 
@@ -166,7 +168,8 @@ def test_an_empty_environment_and_no_arguments(site):
         """int main(void) {
             char *kept[3] = {0}, **next = kept;
             for (char **e = environ; *e; e++)
-                if (!strncmp(*e, "LD_AUDIT=", 9) || !strncmp(*e, "LIBCENSUS_SPOOL=", 16)) *next++ = *e;
+                if (!strncmp(*e, "LD_AUDIT=", 9) || !strncmp(*e, "LIBCENSUS_SPOOL=", 16))
+                    *next++ = *e;
             return syscall(SYS_execve, "./program", NULL, kept);
         }""",
     )

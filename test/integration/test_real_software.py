@@ -6,12 +6,13 @@ import shutil
 from xml.etree import ElementTree
 
 import pytest
-from harness import JOB, PYTHON, names, succeed
+from harness import JOB, PYTHON, names
 from programs import HELLO, tls_library
 
 # Packages whose programs all answer --version and --help, and do nothing else then.
 SWEPT_PACKAGES = """coreutils findutils diffutils grep sed tar gzip xz-utils util-linux bsdutils
-    binutils-x86-64-linux-gnu libc-bin dpkg make man-db systemd postgresql-client-15 mount""".split()
+    binutils-x86-64-linux-gnu libc-bin dpkg make man-db systemd mount
+    postgresql-client-15""".split()
 NOT_SWEPT = re.compile(
     r"^(login|su|runuser|.*getty|.*sulogin|systemd-(tty-ask.*|stdio.*)|systemd|gp-.*)$"
 )
@@ -77,7 +78,8 @@ def test_java(site):
     site.write(
         "Main.java",
         """class Main { public static void main(String[] words) throws Exception {
-            Thread thread = new Thread(() -> System.out.println(new java.util.zip.Deflater().getAdler()));
+            Thread thread = new Thread(
+                () -> System.out.println(new java.util.zip.Deflater().getAdler()));
             thread.start(); thread.join();
             System.exit(new ProcessBuilder("true").start().waitFor() + 3);
         } }""",

@@ -43,7 +43,8 @@ def test_one_build_works_under_each_loader(site, version):
             f"-L{root}/usr/lib64",
         ]
         flags += [
-            f"-Wl,--dynamic-linker={root}/lib64/ld-linux-x86-64.so.2,--disable-new-dtags,-rpath,{root}/lib64"
+            f"-Wl,--dynamic-linker={root}/lib64/ld-linux-x86-64.so.2",
+            f"-Wl,--disable-new-dtags,-rpath,{root}/lib64",
         ]
     site.configure("level = exit")
     site.library("plugin", "", "-nostdlib")
@@ -72,8 +73,8 @@ def test_a_32_bit_program(site, size, align):
 def test_it_cross_builds_for_aarch64_and_records_under_qemu(site):
     cross = SOURCE / "contrib/aarch64.cross"
     prefix = site.root / "arm"
-    build = f"""meson setup build {SOURCE} --cross-file {cross} --prefix {prefix} --werror -Dtools=false &&
-                meson install -C build"""
+    build = f"""meson setup build {SOURCE} --cross-file {cross} --prefix {prefix} \\
+                --werror -Dtools=false && meson install -C build"""
     succeed(site.plain(build, timeout=600))
     folder = prefix / "lib/libcensus"
     assert_needs_nothing(site, folder / "lib64/libcensus-audit.so")

@@ -11,7 +11,9 @@ from programs import HELLO, tls_library
 STREAM = """
 while [ ! -e stop ]; do
     ./program >/dev/null && ./static >/dev/null || echo exec failed
-    [ "$1" = links ] && { gcc -static static.c -o linked && ./linked >/dev/null || echo link failed; }
+    if [ "$1" = links ]; then
+        gcc -static static.c -o linked && ./linked >/dev/null || echo link failed
+    fi
     printf .
 done
 """

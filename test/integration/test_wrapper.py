@@ -98,7 +98,8 @@ def test_trailing_binary_input(site):
     "flags", ["", "-static", "-static -Wl,-z,execstack", "-Wl,-z,ibt,-z,shstk"]
 )
 def test_protection_is_that_of_a_plain_link(site, flags):
-    line = f"gcc main.o {flags} && readelf -lnW a.out | grep -E 'GNU_STACK|x86' | sed 's/0x[0-9a-f]*//g'"
+    line = f"gcc main.o {flags} && readelf -lnW a.out | grep -E 'GNU_STACK|x86'"
+    line += " | sed 's/0x[0-9a-f]*//g'"
     assert "GNU_STACK" in site.same(line)
     assert is_stamped(site)
 

@@ -34,11 +34,22 @@ static bool holds(const char *condition)
 TEST(each_condition)
 {
     static const char *const true_ones[] = {
-        "executable = /opt/*", "executable = x, sim", "executable = \"/opt/my apps/*\"",
-        "executable = *.py",   "user = bob ada",      "user = 1234",
-        "user = a?a",          "group = 600",         "group = b*",
-        "host = n01",          "host = n*.cluster",   "account = grant*",
-        "queue = debug",       "in_job = yes",        "",
+        "executable = /opt/*",
+        "executable = x, sim",
+        "executable = \"/opt/my apps/*\"",
+        "executable = *.py",
+        "user = bob ada",
+        "user = 1234",
+        "user = \"bob ada\"",
+        "user = a?a",
+        "group = 600",
+        "group = b*",
+        "host = n01",
+        "host = n*.cluster",
+        "account = grant*",
+        "queue = debug",
+        "in_job = yes",
+        "",
     };
     static const char *const false_ones[] = {
         "executable = /usr/*",

@@ -25,6 +25,7 @@ schema_library = static_library(
   'ingest/shared_rows.c',
   'ingest/users.c',
   'report/render.c',
+  'site/doubts.c',
   'site/mistakes.c',
   'site/settings.c',
   'site/tracking.c',

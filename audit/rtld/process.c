@@ -4,8 +4,9 @@
 #include "audit/record/sys.h"
 
 /* Programs whose first operand is a script. */
-#define INTERPRETERS \
-    SPAN("python* pypy* perl* ruby* julia node lua* tclsh* sh bash dash zsh ksh csh tcsh")
+#define SHELLS SPAN("sh bash dash zsh ksh csh tcsh")
+#define PYTHONS SPAN("python* pypy*")
+#define OTHER_INTERPRETERS SPAN("perl* ruby* julia node lua* tclsh*")
 
 enum {
     SCRIPT_POSITION_MAX = 8 /* the kernel nests four interpreters, each with an option */
@@ -35,12 +36,6 @@ uintptr_t process_auxv(unsigned long type)
     return entry ? entry->a_un.a_val : 0;
 }
 
-struct span process_executable(char *buffer)
-{
-    struct span path = process_ran_through_loader() ? NO_SPAN : sys_own_executable(buffer);
-    return path.size ? path : span_of(process_exec_name());
-}
-
 /* The kernel passes a "#!" script's name to its interpreter. So does `cat /bin/cat`. */
 static bool started_by_shebang(void)
 {
@@ -56,24 +51,32 @@ static bool started_by_shebang(void)
            (named.st_ino != running.st_ino || named.st_dev != running.st_dev);
 }
 
-/* After -c, -e or -m, alone or at the end of a group, comes code or a module, not a script. */
-static bool takes_code(struct span option)
+/* Whether one of `letters`, which bring code or a module in a script's place, is in this option. */
+static bool takes_code(struct span option, struct span letters, bool is_shell)
 {
-    char last = option.data[option.size - 1];
-    return option.size == 1 ||
-           (option.data[1] != '-' && (last == 'c' || last == 'e' || last == 'm'));
+    if (option.size == 1) /* the script is on stdin */
+        return true;
+    for (size_t i = 1; i < option.size && option.data[1] != '-'; i++) {
+        bool may_be_option = is_shell || i == 1 || i == option.size - 1; /* else a joined value */
+        if (may_be_option && span_index(letters, option.data[i]) < letters.size)
+            return option.data[1] != 'W' && option.data[1] != 'X' && option.data[1] != 'I';
+    }
+    return false;
 }
 
-static struct span first_operand_if_file(void)
+/* A word after an option may be its value, as in `-W ignore`, so then the search goes on. */
+static struct span first_operand_if_file(struct span code_letters, bool is_shell)
 {
+    bool follows_option = false;
     for (size_t i = 1; i <= SCRIPT_POSITION_MAX && process.arguments[i]; i++) {
         struct span word = span_of(process.arguments[i]);
-        if (!span_starts_with(word, SPAN("-"))) {
-            struct stat64 file = {0};
-            return sys_stat(word.data, &file, 0) == 0 && S_ISREG(file.st_mode) ? word : NO_SPAN;
-        }
-        if (takes_code(word))
+        bool is_option = span_starts_with(word, SPAN("-"));
+        struct stat64 file = {0};
+        if (!is_option && sys_stat(word.data, &file, 0) == 0 && S_ISREG(file.st_mode))
+            return word;
+        if (is_option ? takes_code(word, code_letters, is_shell) : !follows_option)
             break;
+        follows_option = is_option;
     }
     return NO_SPAN;
 }
@@ -84,8 +87,25 @@ struct span process_script(struct span executable)
         return NO_SPAN;
     if (started_by_shebang())
         return span_of(process_exec_name());
-    return pattern_list_matches(INTERPRETERS, span_basename(executable)) ? first_operand_if_file()
-                                                                         : NO_SPAN;
+    struct span name = span_basename(executable);
+    if (pattern_list_matches(SHELLS, name))
+        return first_operand_if_file(SPAN("cs"), true);
+    if (pattern_list_matches(PYTHONS, name))
+        return first_operand_if_file(SPAN("cm"), false);
+    return pattern_list_matches(OTHER_INTERPRETERS, name) ? first_operand_if_file(SPAN("eE"), false)
+                                                          : NO_SPAN;
+}
+
+struct span process_real_path(const char *path, char *buffer)
+{
+    int fd = sys_open(path, O_PATH, 0);
+    if (fd < 0)
+        return NO_SPAN;
+    char link[sizeof "/proc/self/fd/" + DECIMAL_DIGITS_MAX];
+    *write_decimal(span_copy(link, SPAN("/proc/self/fd/")), (unsigned long)fd) = '\0';
+    long size = SYS_CALL(SYS_readlinkat, AT_FDCWD, link, buffer, SYS_PATH_MAX);
+    sys_close(fd);
+    return size > 0 && buffer[0] == '/' ? (struct span){buffer, (size_t)size} : NO_SPAN;
 }
 
 bool process_is_own_auditor(struct span list, struct span item)

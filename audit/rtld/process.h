@@ -36,11 +36,11 @@ static inline bool process_ran_through_loader(void)
     return process_auxv(AT_BASE) == 0;
 }
 
-/* The program, perhaps as a relative path. `buffer` has SYS_PATH_MAX bytes. */
-struct span process_executable(char *buffer);
-
-/* The script that the program interprets, perhaps as a relative path; else empty. */
+/* The script that the program interprets, as it was named, with a NUL after it; else empty. */
 struct span process_script(struct span executable);
+
+/* Like realpath, into SYS_PATH_MAX bytes. It needs /proc; the result is empty where it fails. */
+struct span process_real_path(const char *path, char *buffer);
 
 /* Whether an item of LD_AUDIT's list names a libcensus auditor. */
 bool process_is_own_auditor(struct span list, struct span item);

@@ -120,15 +120,37 @@ static void write_start(struct writer *writer, const struct start *start,
         field_put_number(writer, FIELD_FLAGS, flags);
 }
 
-static struct span absolute(struct span path, struct span directory, struct writer *memory)
+/* The room for one path at the end of `memory`; or NULL, and then that has overflowed. */
+static char *room_for_path(struct writer *memory)
 {
-    if (!path.size || path.data[0] == '/' || !directory.size)
-        return path;
+    memory->overflowed |= writer_room(memory) < SYS_PATH_MAX;
+    return memory->overflowed ? NULL : writer_end(memory);
+}
+
+/* Rules go by real paths. Without /proc, an absolute one has to do. */
+static struct span real_path(const char *path, struct span directory, struct writer *memory)
+{
+    char *room = path ? room_for_path(memory) : NULL;
+    if (!room)
+        return NO_SPAN;
     size_t start = memory->size;
-    writer_append(memory, directory);
-    writer_append(memory, SPAN("/"));
-    writer_append(memory, path);
+    memory->size += process_real_path(path, room).size;
+    if (memory->size == start) {
+        if (path[0] != '/' && directory.size) {
+            writer_append(memory, directory);
+            writer_append(memory, SPAN("/"));
+        }
+        writer_append(memory, span_of(path));
+    }
     return span_skip(writer_span(memory), start);
+}
+
+static struct span own_executable(struct span directory, struct writer *memory)
+{
+    char *room = room_for_path(memory);
+    struct span path = room && !process_ran_through_loader() ? sys_own_executable(room) : NO_SPAN;
+    memory->size += path.size;
+    return path.size ? path : real_path(process_exec_name(), directory, memory);
 }
 
 /* False, with nothing done, if `memory` is too small. It has room for one path at least. */
@@ -136,18 +158,15 @@ static bool start_within(struct writer memory, const struct link_map *main_map, 
 {
     struct start start = {.directory = sys_getcwd(writer_end(&memory))};
     memory.size += start.directory.size;
-    if (writer_room(&memory) < SYS_PATH_MAX)
-        return false;
-    struct span executable = process_executable(writer_end(&memory));
-    memory.size += executable.data == writer_end(&memory) ? executable.size : 0;
     struct utsname system;
     system.nodename[0] = '\0';
     SYS_CALL(SYS_uname, &system);
     job_variables_scan(&start.variables, process.environment);
     struct job job = job_interpret(&start.variables);
     start.subject = (struct policy_subject){.host = span_of(system.nodename), .job = &job};
-    start.subject.executable = absolute(executable, start.directory, &memory);
-    start.subject.script = absolute(process_script(executable), start.directory, &memory);
+    start.subject.executable = own_executable(start.directory, &memory);
+    start.subject.script =
+        real_path(process_script(start.subject.executable).data, start.directory, &memory);
     run.uid = (uid_t)process_auxv(AT_EUID);
     start.policy = policy_for_self(&start.subject, run.uid, process.environment, &memory);
     if (memory.overflowed)

@@ -41,6 +41,23 @@ static _Noreturn void end_as_linker_did(void)
     child_exit_like(this_link.status);
 }
 
+/* As with -o /dev/stdout, where the linker would write its output into our trace. */
+static bool is_standard_output(const struct stat *file)
+{
+    struct stat own;
+    return fstat(STDOUT_FILENO, &own) == 0 && own.st_ino == file->st_ino &&
+           own.st_dev == file->st_dev;
+}
+
+/* With its folder resolved, but not its last part, which the linker replaces. */
+static char *output_path(const struct link *link)
+{
+    const char *output = link->request.output;
+    AUTO_FREE char *folder = path_directory(output);
+    AUTO_FREE char *real = strchr(output, '/') ? path_resolve(folder) : NULL;
+    return path_normalize(span_basename(span_of(output)), span_of(real ? real : link->directory));
+}
+
 /* Also learns all that the link record will need from the environment. */
 static bool is_tracked(struct link *link)
 {
@@ -49,10 +66,10 @@ static bool is_tracked(struct link *link)
         return false;
     if (stat(request->output, &link->old_output) != 0)
         link->old_output = (struct stat){0};
-    else if (!S_ISREG(link->old_output.st_mode))
+    else if (!S_ISREG(link->old_output.st_mode) || is_standard_output(&link->old_output))
         return false;
     link->directory = getcwd(NULL, 0);
-    AUTO_FREE char *output = path_normalize(span_of(request->output), span_of(link->directory));
+    AUTO_FREE char *output = output_path(link);
     if (pattern_list_matches(PROBE_OUTPUTS, span_of(output)))
         return false;
 

@@ -2,6 +2,7 @@
 #include "audit/policy/pattern.h"
 #include "linkstamp/base/text.h"
 #include "schema/cli/cli.h"
+#include "schema/site/doubts.h"
 #include "schema/site/mistakes.h"
 #include "schema/site/settings.h"
 
@@ -36,6 +37,14 @@ static void print_understood(struct span text)
     }
 }
 
+static void print_findings(const struct strings *findings)
+{
+    for (size_t i = 0; i < findings->count; i++) {
+        text_print_visible(stderr, span_of(findings->items[i]));
+        fputc('\n', stderr);
+    }
+}
+
 static bool run(char **words, struct error *error)
 {
     const char *operands[] = {NULL, NULL};
@@ -50,10 +59,10 @@ static bool run(char **words, struct error *error)
     struct span text = {settings.text, settings.size};
     AUTO(strings_release) struct strings mistakes = {0};
     mistakes_find(settings.path, text, true, &mistakes);
-    for (size_t i = 0; i < mistakes.count; i++) {
-        text_print_visible(stderr, span_of(mistakes.items[i]));
-        fputc('\n', stderr);
-    }
+    AUTO(strings_release) struct strings doubts = {0};
+    doubts_find(settings.path, text, &doubts);
+    print_findings(&doubts);
+    print_findings(&mistakes);
     if (mistakes.count)
         return FAIL(error, "%s has %zu mistake%s", settings.path, mistakes.count,
                     mistakes.count == 1 ? "" : "s");
@@ -71,7 +80,8 @@ const struct subcommand command_config = {
     "check a configuration file",
     "usage: libcensus config check|show [FILE]\n"
     "\n"
-    "  check   name each mistake and its line; the exit status is 0 if there is none\n"
+    "  check   name each mistake and its line; the exit status is 0 if there is none. Also\n"
+    "          warn of conditions that can hardly match\n"
     "  show    print the file as it is understood, without comments and in one spelling\n"
     "\n"
     "FILE is by default " CONFIG_VARIABLE ", else " CONFIG_DEFAULT ". See 'man libcensus.conf'.\n",

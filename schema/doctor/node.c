@@ -61,7 +61,7 @@ bool check_configuration(struct doctor *doctor, struct error *error)
 
 bool check_installation(struct doctor *doctor, struct error *error)
 {
-    static const char *const names[] = {"lib64/" AUDITOR_NAME, "bin/ld", "id-note.o",
+    static const char *const names[] = {("lib64/" AUDITOR_NAME), "bin/ld", "id-note.o",
                                         "start-hook.o"};
     for (size_t i = 0; i < COUNT_OF(names); i++) {
         AUTO_FREE char *path = format("%s/%s", doctor->tracking.folder, names[i]);

@@ -53,10 +53,11 @@ bool folder_switch(const char *path, bool is_on, struct error *error)
         if (unlinkat(folder, SPOOL_SWITCH_NAME, 0) != 0 && errno == EISDIR)
             renameat(folder, SPOOL_SWITCH_NAME, folder, aside);
     }
-    AUTO_CLOSE int marker = is_on ? -1
-                                  : openat(folder, SPOOL_SWITCH_NAME,
-                                           O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, SWITCH_MODE);
+    int marker = is_on ? -1
+                       : openat(folder, SPOOL_SWITCH_NAME, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC,
+                                SWITCH_MODE);
     int cause = errno;
+    release_descriptor(&marker);
     if (spool_is_switched_off(span_of(path)) != is_on)
         return true;
     return FAIL(error, "cannot change %s/" SPOOL_SWITCH_NAME ": %s; run this as the spool's owner",

@@ -27,10 +27,11 @@ static bool read_text(struct settings *settings, bool may_be_missing, struct err
                     settings->path, CONFIG_SIZE_MAX >> 10);
     if (size == -EILSEQ)
         return FAIL(error, "%s is saved as UTF-16; save it as UTF-8", settings->path);
-    return FAIL(error, "cannot read the configuration %s: %s; %s", settings->path,
-                strerror((int)-size),
-                size == -EACCES ? "every user must be able to read it"
-                                : "correct the path, or unset " CONFIG_VARIABLE);
+    return FAIL(
+        error, "cannot read the configuration %s: %s; %s", settings->path, strerror((int)-size),
+        size == -EACCES                          ? "every user must be able to read it"
+        : settings->path != config_path(environ) ? "correct the path"
+                                                 : "correct the path, or unset " CONFIG_VARIABLE);
 }
 
 char *settings_private_spool(void)

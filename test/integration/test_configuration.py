@@ -71,6 +71,25 @@ def test_a_mistake_is_named_with_its_line(site, text, line, words):
         assert all(word in stderr for word in words), stderr
 
 
+@pytest.mark.parametrize(
+    "condition, advice",
+    [
+        ("user = root, no-such-user", "'no-such-user' is no user"),
+        ("group = no-such-group", "spelling"),
+        ("host = n[01-10]", "use * and ?"),
+        ("executable = ~/bin/*", "start it with /"),
+        ("executable = /opt/apps/", "add *"),
+        ("executable = /bin/tr*", "write /usr/bin/tr*"),
+        ("executable = /usr/bin/*, */x, true, /*", None),
+    ],
+)
+def test_a_condition_that_can_hardly_match_gets_a_warning(site, condition, advice):
+    site.configure(f"[rule]\n{condition}\nlevel = off")
+    status, _, stderr = site.libcensus("config", "check")
+    assert status == 0
+    assert ":2: warning: " in stderr and advice in stderr if advice else stderr == ""
+
+
 def test_every_mistake_is_listed(site):
     site.configure("a\nb\nc")
     assert site.libcensus("config", "check").stderr.endswith("has 3 mistakes\n")

@@ -66,6 +66,17 @@ def test_a_rule_applies_to_runs_and_links_from_the_next_process_on(site, matchin
     assert kept(site, IN_JOB) == ALL
 
 
+def test_rules_go_by_real_paths_however_a_file_is_named(site):
+    site.write("secret/job.sh", "#!/bin/sh\n", 0o755)
+    (site.dir / "alias").symlink_to("secret")
+    site.configure(f"[rule]\nexecutable = {site.dir}/secret/*\nlevel = off")
+    for command in ["./secret/job.sh", "alias/job.sh", "bash -e ../work/alias/job.sh"]:
+        site.same(command.split())
+    assert site.records() == []
+    site.same("gcc main.o -o alias/new")
+    assert site.records("link") == []
+
+
 def test_rules_are_ordered(site):
     site.configure(
         "level = off\n[rule]\nexecutable = *-static\nlevel = libraries\n[rule]\nlevel = off"

@@ -170,14 +170,21 @@ def test_a_script_is_recorded_with_its_interpreter(site):
     [
         (["./job.py"], "job.py"),
         ([PYTHON, "-u", "job.py"], "job.py"),
+        ([PYTHON, "-W", "ignore", "-Xutf8", "./job.py"], "job.py"),
         ([PYTHON, "-c", "pass", "job.py"], None),
+        ([PYTHON, "-mtabnanny", "job.py"], None),
+        (["bash", "-euo", "pipefail", "job.py"], "job.py"),
+        (["bash", "-ce", "true", "job.py"], None),
+        (["perl", "-I", "lib", "empty"], "empty"),
+        (["perl", "-ne", "1", "job.py"], None),
     ],
 )
 def test_the_script_of_a_known_interpreter(site, command, script):
     site.write("job.py", "#!/usr/bin/env python3\n", 0o755)
+    site.write("empty", "")
     site.same(command)
     site.collect()
-    (run,) = site.runs("python3%")
+    (run,) = site.runs(command[0] if "/" not in command[0] else "python3%")
     assert run.script == (script and str(site.dir / script))
 
 

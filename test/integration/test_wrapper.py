@@ -30,6 +30,7 @@ def is_stamped(site, name="a.out"):
         "ld.bfd --verbose",
         "gcc -Wl,--version 2>/dev/null",
         "gcc main.o -o /dev/null",
+        "gcc main.o -o /dev/stdout >out && cksum out",
         "ld -r main.o -o part.o && cksum part.o",
         "gcc main.o -o conftest && cksum conftest",
         "gcc main.o -o cmTC_1a2b && cksum cmTC_1a2b",

@@ -1,0 +1,7 @@
+/* Finds conditions that are well formed, and yet can hardly match on this node. */
+#pragma once
+
+#include "linkstamp/base/memory.h"
+
+/* Adds "path:line: warning: what is doubtful; the way out" for each. */
+void doubts_find(const char *path, struct span text, struct strings *doubts);

@@ -7,15 +7,20 @@ enum {
 };
 
 /* Patterns for a name in lower case, with `_` for each of `-_.` and at both ends. */
-#define SECRET_NAMES                                                                    \
-    SPAN("*password* *passwd* *passphrase* *passcode* *_pass_* *dbpass_* *storepass_* " \
-         "*keypass_* *_passin_* *_passout_* *_pw_* *_pwd_* *secret* *token_* "          \
-         "*key_* *credential* *_creds_* *_auth_* *authorization* *bearer* *cookie* "    \
+#define SECRET_NAMES                                                                               \
+    SPAN("*password* *passwd* *passphrase* *passcode* *_pass_* *dbpass_* *sshpass_* *storepass_* " \
+         "*keypass_* *_passin_* *_passout_* *_pw_* *_pwd_* *secret* *token_* "                     \
+         "*key_* *credential* *_creds_* *_auth_* *authorization* *bearer* *cookie* "               \
          "*_jwt_* *_sig_* *signature*")
 
 /* Programs for which -p gives a password: joined to it for the first kind, else either way. */
 #define JOINED_PASSWORD_PROGRAMS SPAN("mysql* mariadb* 7z 7za")
 #define PASSWORD_PROGRAMS SPAN("sshpass mongo* login")
+
+/* Options that take user:password. */
+#define USER_OPTIONS SPAN("-u -?u -??u -???u --user --*-user")
+
+#define QUOTES SPAN("\"'")
 
 /* What the previous argument says of this one. */
 enum expectation {
@@ -24,11 +29,20 @@ enum expectation {
     EXPECT_LOGIN, /* user:password */
 };
 
-/* Copies at most `room` more bytes into a field. */
+/* What -p means, after the words so far. */
+enum dash_p {
+    DASH_P_HARMLESS,
+    DASH_P_JOINED,
+    DASH_P_EITHER,
+};
+
+/* Copies at most `room` more bytes into fields. */
 struct output {
     struct writer *writer;
     size_t room;
     bool cut;
+    enum dash_p dash_p;
+    enum expectation next;
 };
 
 static void emit(struct output *output, struct span text)
@@ -77,12 +91,34 @@ static size_t size_until_any(struct span text, struct span stops)
     return size;
 }
 
+static size_t size_of_run(struct span text, struct span set)
+{
+    size_t size = 0;
+    while (size < text.size && is_one_of(text.data[size], set))
+        size++;
+    return size;
+}
+
+/* Blanks, and a shell's backslash before a newline. */
+static size_t size_of_blanks(struct span text)
+{
+    size_t size = 0;
+    for (;;) {
+        size += size_of_run(span_skip(text, size), SPAN(" \t"));
+        if (!span_starts_with(span_skip(text, size), SPAN("\\\n")))
+            return size;
+        size += SPAN("\\\n").size;
+    }
+}
+
 /* The size of a value inside a longer text: a quoted string, or else up to one of `stops`. */
 static size_t value_size(struct span text, struct span stops)
 {
-    if (text.size == 0 || !is_one_of(text.data[0], SPAN("\"'")))
+    size_t quote = size_of_run(text, SPAN("\\"));
+    if (quote == text.size || !is_one_of(text.data[quote], QUOTES))
         return size_until_any(text, stops);
-    return span_head(text, span_index(span_skip(text, 1), text.data[0]) + 2).size;
+    return span_head(text, quote + span_index(span_skip(text, quote + 1), text.data[quote]) + 2)
+        .size;
 }
 
 /* Emits the first `kept` bytes, then the mark in place of the next `hidden`. */
@@ -94,57 +130,114 @@ static struct span hide(struct output *output, struct span text, size_t kept, si
     return span_skip(text, kept + hidden);
 }
 
-/* `text` starts with "://". Hides the password of user:password@host, or a lone token@host. */
+/* `text` starts with "://". Hides the password of user:password@host, or a token for a user. */
 static struct span hide_url_password(struct output *output, struct span text)
 {
     const size_t token_size_min = 20;
     size_t start = SPAN("://").size;
     struct span login = span_skip(text, start);
     login.size = size_until_any(login, SPAN(" \t\n"));
-    size_t colon = size_until_any(login, SPAN(":/"));
+    size_t user = size_until_any(login, SPAN(":/@"));
+    if (user < login.size && login.data[user] == '@' &&
+        size_until_any(login, SPAN(":/")) == span_index(login, '/'))
+        return hide(output, text, start, user >= token_size_min ? user : 0);
     /* A password may hold a slash or an at sign, so it runs to the last at sign. */
+    size_t colon = size_until_any(login, SPAN(":/"));
     while (login.size && login.data[login.size - 1] != '@')
         login.size--;
-    if (colon < login.size && login.data[colon] == ':')
-        return hide(output, text, start + colon + 1, login.size - colon - 2);
-    bool is_token = login.size <= colon && login.size > token_size_min;
-    return hide(output, text, start, is_token ? login.size - 1 : 0);
+    if (colon >= login.size || login.data[colon] != ':')
+        return hide(output, text, start, 0);
+    size_t kept = user >= token_size_min ? 0 : colon + 1;
+    return hide(output, text, start + kept, login.size - kept - 1);
 }
 
-/* `text` starts with a name of `size` bytes, which is the first thing in its word if `is_first`. */
-static struct span hide_value(struct output *output, struct span text, size_t size, bool is_first)
+/* Hides what follows the colon of a user:password at `at`, which ends at one of `stops`. */
+static struct span hide_login(struct output *output, struct span text, size_t at, struct span stops)
 {
-    size_t at = size;
-    if (at < text.size && is_one_of(text.data[at], SPAN("\"'"))) /* a key in JSON */
-        at++;
-    size_t blanks_from = at;
-    while (at < text.size && text.data[at] == ' ')
-        at++;
-    char separator = at < text.size ? text.data[at] : '\0';
-    bool assigns = separator == '=' ||
-                   (separator == ':' && !span_starts_with(span_skip(text, at), SPAN("://")));
-    bool is_option = text.data[0] == '-' && at > blanks_from;
-    if (!(assigns || is_option) || !is_secret_name(span_head(text, size)))
-        return hide(output, text, size, 0);
+    struct span login = span_skip(text, at);
+    login.size = value_size(login, stops);
+    size_t colon = span_index(login, ':');
+    if (colon == login.size || span_contains(login, SPAN("://")))
+        return hide(output, text, at, 0);
+    return hide(output, text, at + colon + 1, login.size - colon - 1);
+}
 
-    at += assigns;
-    while (at < text.size && text.data[at] == ' ')
-        at++;
-    struct span value = span_skip(text, at);
-    if (is_first && assigns)
-        return hide(output, text, at, value.size);
-    /* A header's value, as in "Authorization: Bearer x", holds blanks. */
-    return hide(output, text, at,
-                value_size(value, separator == ':' ? SPAN("\"'\n") : SPAN(" \t\n&;")));
+/*
+ * The functions below take a `text` that starts with `name`. `stops` end a value: there are
+ * none where the name starts an argument, for then all the rest of that is its value.
+ */
+
+static struct span hide_dash_p(struct output *output, struct span text, struct span stops)
+{
+    size_t at = SPAN("-p").size;
+    if (output->dash_p == DASH_P_EITHER) {
+        output->next = at == text.size ? EXPECT_SECRET : EXPECT_ANYTHING;
+        at += size_of_blanks(span_skip(text, at));
+    }
+    output->dash_p = DASH_P_HARMLESS;
+    return hide(output, text, at, value_size(span_skip(text, at), stops));
+}
+
+static struct span hide_after_user_option(struct output *output, struct span text, struct span name,
+                                          struct span stops)
+{
+    struct span rest = span_skip(text, name.size);
+    output->next = rest.size ? EXPECT_ANYTHING : EXPECT_LOGIN;
+    size_t at = name.size + (span_starts_with(rest, SPAN("=")) ? 1 : size_of_blanks(rest));
+    return hide_login(output, text, at, stops);
+}
+
+static struct span hide_value(struct output *output, struct span text, struct span name,
+                              struct span stops)
+{
+    /* As in "name": x, in env['name'] = x and in ['--name', x]. */
+    size_t closing = size_of_run(span_skip(text, name.size), SPAN("\\\"']"));
+    if (span_starts_with(span_skip(text, name.size), SPAN("\\\n")))
+        closing = 0;
+    size_t blanks = size_of_blanks(span_skip(text, name.size + closing));
+    struct span rest = span_skip(text, name.size + closing + blanks);
+    bool is_option = name.data[0] == '-';
+    char separator = rest.size ? rest.data[0] : '\0';
+    bool assigns = separator == '=' || (separator == ':' && !span_starts_with(rest, SPAN("://"))) ||
+                   (separator == ',' && is_option && closing);
+    bool ends_word = name.size == text.size;
+    if (!(assigns || (is_option && (blanks || ends_word))) || !is_secret_name(name))
+        return hide(output, text, name.size, 0);
+    output->next = ends_word ? EXPECT_SECRET : EXPECT_ANYTHING;
+
+    rest = span_skip(rest, assigns);
+    rest = span_skip(rest, size_of_blanks(rest));
+    if (separator == ':' && stops.size) /* a header's value, as in "Authorization: Bearer x" */
+        stops = SPAN("\"'\n");
+    return hide(output, text, text.size - rest.size,
+                stops.size ? value_size(rest, stops) : rest.size);
+}
+
+static struct span hide_after_name(struct output *output, struct span text, struct span name,
+                                   struct span stops)
+{
+    if (output->dash_p != DASH_P_HARMLESS && span_starts_with(name, SPAN("-p")))
+        return hide_dash_p(output, text, stops);
+    if (name.data[0] == '-' && pattern_list_matches(USER_OPTIONS, name))
+        return hide_after_user_option(output, text, name, stops);
+    if (span_starts_with(name, SPAN("-u")) &&
+        span_starts_with(span_skip(text, name.size), SPAN(":")))
+        return hide_login(output, text, SPAN("-u").size, stops);
+    if (pattern_list_matches(JOINED_PASSWORD_PROGRAMS, name))
+        output->dash_p = DASH_P_JOINED;
+    else if (pattern_list_matches(PASSWORD_PROGRAMS, name))
+        output->dash_p = DASH_P_EITHER;
+    return hide_value(output, text, name, stops);
 }
 
 /* A word may be a whole script, a URL or a connection string, so all of it is searched. */
 static void emit_redacted(struct output *output, struct span word)
 {
     for (struct span rest = word; rest.size && !output->cut;) {
-        size_t size = name_size(rest);
-        if (size)
-            rest = hide_value(output, rest, size, rest.data == word.data);
+        struct span name = span_head(rest, name_size(rest));
+        if (name.size)
+            rest = hide_after_name(output, rest, name,
+                                   rest.data == word.data ? NO_SPAN : SPAN(" \t\n&;"));
         else if (span_starts_with(rest, SPAN("://")))
             rest = hide_url_password(output, rest);
         else
@@ -152,66 +245,33 @@ static void emit_redacted(struct output *output, struct span word)
     }
 }
 
-static enum expectation expectation_after(struct span word)
+static bool is_secret_option(struct span word)
 {
-    if (span_equals(word, SPAN("-u")) || span_equals(word, SPAN("--user")))
-        return EXPECT_LOGIN;
-    bool is_option = span_starts_with(word, SPAN("-")) && name_size(word) == word.size;
-    return is_option && is_secret_name(word) ? EXPECT_SECRET : EXPECT_ANYTHING;
+    return span_starts_with(word, SPAN("-")) && name_size(word) == word.size &&
+           is_secret_name(word);
 }
 
-static void emit_argument(struct output *output, struct span word, enum expectation expectation)
+static void emit_argument(struct output *output, struct span word)
 {
-    size_t colon = span_index(word, ':');
-    bool is_login = expectation == EXPECT_LOGIN || span_starts_with(word, SPAN("--user="));
-    if (expectation == EXPECT_SECRET && expectation_after(word) != EXPECT_SECRET)
-        hide(output, word, 0, word.size);
-    else if (is_login && colon < word.size && !span_contains(word, SPAN("://")))
-        hide(output, word, colon + 1, word.size - colon - 1);
-    else
-        emit_redacted(output, word);
-}
-
-/* What -p means, after the words so far. */
-enum dash_p {
-    DASH_P_HARMLESS,
-    DASH_P_JOINED,
-    DASH_P_EITHER,
-};
-
-/* True if the word was a -p with a password, which `expectation` may say is the next word. */
-static bool emit_dash_p(struct output *output, struct span word, enum dash_p *meaning,
-                        enum expectation *expectation)
-{
-    if (*meaning == DASH_P_HARMLESS || !span_starts_with(word, SPAN("-p"))) {
-        if (pattern_list_matches(JOINED_PASSWORD_PROGRAMS, span_basename(word)))
-            *meaning = DASH_P_JOINED;
-        else if (pattern_list_matches(PASSWORD_PROGRAMS, span_basename(word)))
-            *meaning = DASH_P_EITHER;
-        return false;
-    }
-    size_t joined = word.size - SPAN("-p").size;
-    hide(output, word, SPAN("-p").size, joined);
-    *expectation = !joined && *meaning == DASH_P_EITHER ? EXPECT_SECRET : EXPECT_ANYTHING;
-    *meaning = DASH_P_HARMLESS;
-    return true;
+    enum expectation expected = output->next;
+    output->next = EXPECT_ANYTHING;
+    if (expected == EXPECT_SECRET && !is_secret_option(word))
+        word = hide(output, word, 0, word.size);
+    else if (expected == EXPECT_LOGIN)
+        word = hide_login(output, word, 0, NO_SPAN);
+    emit_redacted(output, word);
 }
 
 bool redact_put_arguments(struct writer *writer, char *const *arguments, bool redact)
 {
-    struct output output = {writer, ARGUMENTS_SIZE_MAX, false};
-    enum expectation expectation = EXPECT_ANYTHING;
-    enum dash_p dash_p = DASH_P_HARMLESS;
+    struct output output = {.writer = writer, .room = ARGUMENTS_SIZE_MAX};
     for (; *arguments && output.room > FIELD_HEADER_SIZE; arguments++) {
-        struct span word = span_of(*arguments);
         size_t field = field_open(writer, FIELD_ARGUMENT);
         output.room -= FIELD_HEADER_SIZE;
-        if (!redact) {
-            emit(&output, word);
-        } else if (!emit_dash_p(&output, word, &dash_p, &expectation)) {
-            emit_argument(&output, word, expectation);
-            expectation = expectation_after(word);
-        }
+        if (redact)
+            emit_argument(&output, span_of(*arguments));
+        else
+            emit(&output, span_of(*arguments));
         field_close(writer, field);
     }
     return !output.cut && !*arguments;
@@ -219,7 +279,7 @@ bool redact_put_arguments(struct writer *writer, char *const *arguments, bool re
 
 void redact_put_variable(struct writer *writer, struct span entry)
 {
-    struct output output = {writer, ARGUMENTS_SIZE_MAX, false};
+    struct output output = {.writer = writer, .room = ARGUMENTS_SIZE_MAX};
     size_t field = field_open(writer, FIELD_VARIABLE);
     emit_redacted(&output, entry);
     field_close(writer, field);

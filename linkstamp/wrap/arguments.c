@@ -52,6 +52,7 @@ static const struct option {
     {"library", true, LIBRARY},
     {"dependency-file", true, DEPENDENCY_FILE},
     {"Map", true, MAP},
+    {"print-map", false, UNSURE}, /* its lines would be mixed with the trace's, and look alike */
     {"trace", false, TRACE},
     {"verbose", false, VERBOSE},
     {"dll-verbose", false, VERBOSE},
@@ -99,6 +100,7 @@ static const struct option {
     {"o", true, OUTPUT},
     {"l", true, LIBRARY},
     {"m", true, EMULATION},
+    {"M", false, UNSURE},
     {"t", false, TRACE},
     {"r", false, RELOCATABLE},
     {"i", false, RELOCATABLE},
@@ -149,14 +151,13 @@ void split_response(struct span text, struct strings *words)
 }
 
 // NOLINTNEXTLINE(misc-no-recursion): bounded by RESPONSE_DEPTH_MAX
-static void expand(struct link_request *request, char *const *words, int depth, int *files)
+static bool expand(char *const *words, struct strings *expanded, int depth, int *files)
 {
+    bool is_whole = true;
     for (; words && *words; words++) {
         struct stat file;
         if ((*words)[0] != '@' || stat(*words + 1, &file) != 0) {
-            request->is_unsure |=
-                strchr(*words, '\n') != NULL; /* it would break the trace's lines */
-            strings_add(&request->words, span_of(*words));
+            strings_add(expanded, span_of(*words));
             continue;
         }
         /* What we read from a pipe, the linker would miss. */
@@ -165,10 +166,16 @@ static void expand(struct link_request *request, char *const *words, int depth, 
         size_t size;
         AUTO_FREE char *text = is_safe ? read_file(*words + 1, RESPONSE_SIZE_MAX, &size) : NULL;
         AUTO(strings_release) struct strings inner = {0};
-        request->is_unsure |= !text;
         split_response(span_of(text), &inner);
-        expand(request, inner.items, depth + 1, files);
+        is_whole &= expand(inner.items, expanded, depth + 1, files) && text;
     }
+    return is_whole;
+}
+
+bool expand_response_files(char *const *words, struct strings *expanded)
+{
+    int files = 0;
+    return expand(words, expanded, 0, &files);
 }
 
 /* As in -st, which ld takes for -s -t. */
@@ -235,11 +242,10 @@ static void apply(struct parser *parser, enum meaning meaning, const char *value
         break;
     case DEPENDENCY_FILE:
         request->dependency_file = value;
-        /* fall through */
-    case MAP: /* a name for stdout would open the file that takes the trace */
-        request->is_unsure |= span_starts_with(span_of(value), SPAN("/proc/")) ||
-                              span_starts_with(span_of(value), SPAN("/dev/std")) ||
-                              span_starts_with(span_of(value), SPAN("/dev/fd/"));
+        break;
+    case MAP:
+        request->map_file = value;
+        request->is_unsure |= strcmp(value, "-") == 0;
         break;
     case TRACE:
         request->trace_level++;
@@ -286,13 +292,15 @@ void link_request_parse(struct link_request *request, char *const *arguments)
 {
     *request = (struct link_request){.output = "a.out"};
     struct parser parser = {.request = request};
-    int files = 0;
-    expand(request, arguments, 0, &files);
+    request->is_unsure = !expand_response_files(arguments, &request->words);
+    for (size_t i = 0; i < request->words.count; i++) /* a newline would break the trace's lines */
+        request->is_unsure |= strchr(request->words.items[i], '\n') != NULL;
     for (size_t i = 0; i < request->words.count; i++) {
         const char *word = request->words.items[i];
         if (word[0] != '-') {
             parser.has_input = true;
-            request->has_crt |= span_equals(span_basename(span_of(word)), SPAN(CRT_OBJECT));
+            if (span_equals(span_basename(span_of(word)), SPAN(CRT_OBJECT)))
+                request->crt_object = word;
             continue;
         }
         const char *value = NULL;
@@ -312,13 +320,9 @@ void link_request_release(struct link_request *request)
     strings_release(&request->words);
 }
 
-bool link_request_is_native(const struct link_request *request)
-{
-    return !request->emulation || strcmp(request->emulation, NATIVE_EMULATION) == 0;
-}
-
 bool link_request_is_hosted(const struct link_request *request)
 {
-    return link_request_is_native(request) && request->has_crt && request->has_libc &&
-           !request->has_own_layout && !request->is_unsure;
+    bool may_be_native = !request->emulation || strcmp(request->emulation, NATIVE_EMULATION) == 0;
+    return may_be_native && request->crt_object && request->has_libc && !request->has_own_layout &&
+           !request->is_unsure;
 }

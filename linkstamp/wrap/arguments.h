@@ -10,6 +10,8 @@ struct link_request {
     struct strings words; /* with response files expanded; the pointers below point in here */
     const char *output;
     const char *emulation;
+    const char *crt_object;
+    const char *map_file;
     const char *dependency_file;
     unsigned trace_level; /* of the user's own -t and --verbose */
 
@@ -19,7 +21,6 @@ struct link_request {
     bool is_shared;
     bool is_static; /* libc is taken as an archive */
     bool has_libc;
-    bool has_crt;
     bool has_own_layout; /* a linker script, or options that place sections */
     bool collects_garbage;
     bool drops_symbols;
@@ -28,10 +29,11 @@ struct link_request {
 void link_request_parse(struct link_request *request, char *const *arguments);
 void link_request_release(struct link_request *request);
 
-bool link_request_is_native(const struct link_request *request);
-
-/* An ordinary program or library for this machine, which can take our objects. */
+/* An ordinary program or library, which can take our objects if its crt object is native. */
 bool link_request_is_hosted(const struct link_request *request);
+
+/* Copies the words, with each @file's in its place. False if one could not be read. */
+bool expand_response_files(char *const *words, struct strings *expanded);
 
 /* Splits the text of a response file as libiberty does. */
 void split_response(struct span text, struct strings *words);

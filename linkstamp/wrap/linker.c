@@ -9,6 +9,7 @@
 #include "audit/policy/pattern.h"
 #include "linkstamp/base/command.h"
 #include "linkstamp/base/path.h"
+#include "linkstamp/wrap/arguments.h"
 
 /* Other wrappers that were run on the way here, and may call the next `ld` in turn. */
 #define VISITED_VARIABLE "LIBCENSUS_LD_VISITED"
@@ -81,6 +82,17 @@ static bool forget_wrapper(const void *name)
     return unsetenv("LD_AUDIT") == 0;
 }
 
+static void read_parents_words(struct strings *words)
+{
+    AUTO_FREE char *path = format("/proc/%d/cmdline", getppid());
+    size_t size = 0;
+    AUTO_FREE char *line = read_file(path, COMMAND_LINE_SIZE_MAX, &size);
+    AUTO(strings_release) struct strings typed = {0};
+    for (struct span rest = {line, line ? size : 0}; rest.size;)
+        strings_add(&typed, span_take_until(&rest, '\0'));
+    expand_response_files(typed.items, words);
+}
+
 /*
  * gcc hands its whole search path down in COMPILER_PATH. clang does not, and would have looked
  * beside itself and under its target's name, so it is asked.
@@ -88,16 +100,16 @@ static bool forget_wrapper(const void *name)
 static bool ask_clang(struct linker *linker, const char *name)
 {
     AUTO_FREE char *exe_link = format("/proc/%d/exe", getppid());
-    AUTO_FREE char *driver = realpath(exe_link, NULL);
-    if (!driver || !pattern_list_matches(CLANG_DRIVERS, span_basename(span_of(driver))))
+    char driver[PATH_MAX] = "";
+    if (readlink(exe_link, driver, sizeof driver - 1) < 0 ||
+        !pattern_list_matches(CLANG_DRIVERS, span_basename(span_of(driver))))
         return false;
-    AUTO_FREE char *line_file = format("/proc/%d/cmdline", getppid());
-    size_t size = 0;
-    AUTO_FREE char *line = read_file(line_file, COMMAND_LINE_SIZE_MAX, &size);
+    AUTO(strings_release) struct strings words = {0};
+    read_parents_words(&words);
     AUTO(strings_release) struct strings question = {0};
     bool is_wanted = true; /* argv[0] may name the target */
-    for (struct span rest = {line, line ? size : 0}; rest.size;) {
-        struct span word = span_take_until(&rest, '\0');
+    for (size_t i = 0; i < words.count; i++) {
+        struct span word = span_of(words.items[i]);
         bool has_value = !is_wanted && pattern_list_matches(CLANG_SEARCH_OPTIONS_WITH_VALUE, word);
         if (is_wanted || has_value || pattern_list_matches(CLANG_SEARCH_OPTIONS, word))
             strings_add(&question, word);
@@ -142,7 +154,7 @@ bool linker_find(struct linker *linker, const char *called_as)
     *linker = (struct linker){0};
     const char *name = span_basename(span_of(called_as)).data;
     bool by_driver = name != called_as; /* a shell passes the bare name, and knows only PATH */
-    bool is_found = (by_driver && !getenv("COLLECT_GCC") && ask_clang(linker, name)) ||
+    bool is_found = (by_driver && ask_clang(linker, name)) ||
                     (by_driver && search(linker, getenv("COMPILER_PATH"), name)) ||
                     search(linker, getenv("PATH"), name) || search(linker, "/usr/bin:/bin", name);
     if (!is_found)

@@ -2,6 +2,7 @@
  * The linker wrapper. It runs the real linker once, with the user's arguments intact, and ends as
  * that ended. Whatever it does not understand or cannot do, it becomes the real linker instead.
  */
+#include <elf.h>
 #include <fcntl.h>
 #include <string.h>
 #include <sys/auxv.h>
@@ -19,6 +20,12 @@
 #define PROBE_OUTPUTS                                                                     \
     SPAN("*/conftest */conftest.* */libconftest.* */cmTC_* */CMakeFiles/*/CompilerId*/* " \
          "*/CMakeTmp/* */CMakeScratch/* */meson-private/tmp*/* */meson-private/sanitycheck*")
+
+#ifdef __aarch64__
+#define NATIVE_MACHINE EM_AARCH64
+#else
+#define NATIVE_MACHINE EM_X86_64
+#endif
 
 enum {
     STATUS_NOT_FOUND = 127,
@@ -41,12 +48,13 @@ static _Noreturn void end_as_linker_did(void)
     child_exit_like(this_link.status);
 }
 
-/* As with -o /dev/stdout, where the linker would write its output into our trace. */
-static bool is_standard_output(const struct stat *file)
+/* As with -o /dev/stdout: the linker would write that file into our trace. */
+static bool is_standard_output(const char *path)
 {
+    struct stat file;
     struct stat own;
-    return fstat(STDOUT_FILENO, &own) == 0 && own.st_ino == file->st_ino &&
-           own.st_dev == file->st_dev;
+    return path && stat(path, &file) == 0 && fstat(STDOUT_FILENO, &own) == 0 &&
+           own.st_ino == file.st_ino && own.st_dev == file.st_dev;
 }
 
 /* With its folder resolved, but not its last part, which the linker replaces. */
@@ -66,7 +74,7 @@ static bool is_tracked(struct link *link)
         return false;
     if (stat(request->output, &link->old_output) != 0)
         link->old_output = (struct stat){0};
-    else if (!S_ISREG(link->old_output.st_mode) || is_standard_output(&link->old_output))
+    else if (!S_ISREG(link->old_output.st_mode) || is_standard_output(request->output))
         return false;
     link->directory = getcwd(NULL, 0);
     AUTO_FREE char *output = output_path(link);
@@ -89,16 +97,25 @@ static int open_trace(const struct link_request *request)
 {
     /* Under a limit on file sizes, the trace or our objects might be what crosses it. */
     struct rlimit limit;
-    if (request->is_unsure || getrlimit(RLIMIT_FSIZE, &limit) != 0 ||
+    if (request->is_unsure || is_standard_output(request->map_file) ||
+        is_standard_output(request->dependency_file) || getrlimit(RLIMIT_FSIZE, &limit) != 0 ||
         limit.rlim_cur < TRACE_SIZE_MAX)
         return -1;
     AUTO_CLOSE int fd = memfd_create("linkstamp-trace", MFD_CLOEXEC);
     return fd < 0 ? -1 : fcntl(fd, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
 }
 
+/* A cross link need not name its emulation, but its start files tell. */
+static bool is_native_object(const char *path)
+{
+    Elf64_Ehdr header;
+    return sys_read_file(path, &header, sizeof header) == sizeof header &&
+           header.e_ident[EI_CLASS] == ELFCLASS64 && header.e_machine == NATIVE_MACHINE;
+}
+
 static void choose_objects(struct link *link)
 {
-    if (!link_request_is_hosted(&link->request))
+    if (!link_request_is_hosted(&link->request) || !is_native_object(link->request.crt_object))
         return;
     char buffer[SYS_PATH_MAX];
     struct span own = sys_own_executable(buffer);

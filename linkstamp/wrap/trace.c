@@ -104,25 +104,26 @@ static enum line_kind take_line(struct trace *trace, struct span line,
         strings_add(&trace->files, path);
         return LINE_FILE;
     }
-    /* An LTO plugin has removed its temporary objects by now. */
-    bool is_temporary =
-        pattern_list_matches(SPAN("*.ltrans* *.lto.o *lto-llvm* *.debug.temp*"), line) &&
-        !span_starts_with(line, SPAN(" ")) && !span_starts_with(line, SPAN("LOAD ")) &&
-        !span_starts_with(line, SPAN("attempt to open ")) && !span_contains(line, SPAN("  "));
-    trace->used_lto |= is_temporary;
+    /* A plugin's temporary objects, as for LTO or offloading, are gone by now. */
+    bool is_temporary = span_starts_with(line, SPAN("/")) || span_ends_with(line, SPAN(".o")) ||
+                        span_contains(line, SPAN("debugobj"));
+    trace->used_lto |= is_temporary && span_contains(line, SPAN("ltrans"));
     return is_temporary || pattern_matches(SPAN("*: mode *"), line) ? LINE_FILE : LINE_OTHER;
 }
 
 void trace_parse(struct trace *trace, struct span text, unsigned users_level,
                  const struct strings *our_objects, FILE *passed_on)
 {
-    while (text.size) {
+    /* The table of --cref comes last, and is full of names of files. */
+    while (text.size && !span_starts_with(text, SPAN("\nCross Reference Table\n"))) {
         struct span whole = span_head(text, span_index(text, '\n') + 1);
         enum line_kind kind = take_line(trace, span_take_until(&text, '\n'), our_objects);
         if (kind == LINE_OTHER || (kind == LINE_FILE && users_level >= 1) ||
             (kind == LINE_MEMBER && users_level >= 2))
             fwrite(whole.data, 1, whole.size, passed_on);
     }
+    if (text.size)
+        fwrite(text.data, 1, text.size, passed_on);
     strings_sort_unique(&trace->files);
 }
 

@@ -52,7 +52,10 @@ def test_what_is_no_link_of_a_program_is_passed_through(site, command):
         "gcc -nostdlib -e main main.o -lc",
         "gcc main.o -Wl,--orphan-handling=warn",
         "gcc main.o -Wl,--gc-sec",
-        "gcc main.o -Wl,-Map=/dev/stdout",
+        "gcc main.o -Wl,-M",
+        "ln -sf /dev/stdout link.map; gcc main.o -Wl,-Map=link.map",
+        "printf '*link:\\n-shared\\n' >specs; aarch64-linux-gnu-gcc -specs specs -xc /dev/null -shared",
+        "echo --target=aarch64-linux-gnu >rsp; COLLECT_GCC=x clang @rsp -xc /dev/null -shared",
         "ulimit -f 1000; gcc main.o",
     ],
 )
@@ -68,15 +71,15 @@ def test_the_users_own_linker_output_arrives(site, flags):
     assert "libc.a" in names(site.stamp("a.out")["archives"])
 
 
-@pytest.mark.parametrize("flags", ["-M,--cref", "--cref"])
-def test_a_map_on_stdout_is_what_the_linker_would_write_to_a_file(site, flags):
-    on_stdout = succeed(site.tracked(["gcc", "main.o", f"-Wl,{flags}"]))
+def test_a_cross_reference_arrives_whole(site):
+    assert "Cross Reference Table" in site.same("gcc main.o -Wl,--cref")
     assert is_stamped(site)
-    succeed(site.tracked("gcc main.o -Wl,-Map=map,--cref"))
-    in_file = (site.dir / "map").read_text()
-    assert on_stdout == (
-        in_file[in_file.index("\nCross Reference") :] if flags == "--cref" else in_file
-    )
+
+
+def test_temporary_objects_of_a_plugin_do_not_show(site):
+    (site.dir / "two  blanks").mkdir()
+    site.same("gcc -flto -g main.o.c", {"TMPDIR": "two  blanks"})
+    assert is_stamped(site)
 
 
 def test_response_files_and_odd_paths(site):

@@ -61,7 +61,8 @@ TEST(odd_links_get_no_object)
                                         "--out x",
                                         "--reloc",
                                         "-st",
-                                        "-Map /dev/stdout",
+                                        "-Map=-",
+                                        "-M",
                                         "'a\nb.o'"};
     for (size_t i = 0; i < COUNT_OF(lines); i++) {
         REQUEST request = parse(lines[i]);

@@ -73,6 +73,23 @@ TEST(secrets_inside_scripts_headers_and_json)
     assert_redacted("connect(password = #)", "connect(password = 's3')");
 }
 
+TEST(what_is_hidden_in_a_command_is_hidden_in_the_script_that_runs_it)
+{
+    assert_redacted("mysql -u root -p# db", "mysql -u root -ps3 db");
+    assert_redacted("cd x && sshpass -p # ssh -p 22 h", "cd x && sshpass -p s3 ssh -p 22 h");
+    assert_redacted("curl -u me:# --user=me:# h", "curl -u me:s3 --user=me:s3 h");
+    assert_redacted("-su|me:#|-ume:#|--proxy-user|me:#", "-su", "me:s3", "-ume:s3", "--proxy-user",
+                    "me:s3");
+    assert_redacted("a --password \\\n  # b", "a --password \\\n  s3 b");
+    assert_redacted("-d {\\\"password\\\": #}", "-d {\\\"password\\\": \\\"s3\\\"}");
+    assert_redacted("e['HF_TOKEN']=#; run(['--token',#])",
+                    "e['HF_TOKEN']='s3'; run(['--token','s3'])");
+    assert_redacted("SSHPASS=#", "SSHPASS=s3");
+    assert_redacted("https://#@h/r.git@v1", "https://ghp_0123456789abcdefghijklmn@h/r.git@v1");
+    assert_redacted("https://#@h", "https://ghp_0123456789abcdefghijklmn:x-oauth-basic@h");
+    assert_redacted("https://me@x.org:#@h", "https://me@x.org:s3@h");
+}
+
 TEST(ordinary_arguments_stay)
 {
     assert_redacted("mkdir|-p|dir|--passes=3|--author|me||keyword=x|--max-tokens=9", "mkdir", "-p",
@@ -115,6 +132,7 @@ int main(void)
         cmocka_unit_test(assignments),
         cmocka_unit_test(urls),
         cmocka_unit_test(secrets_inside_scripts_headers_and_json),
+        cmocka_unit_test(what_is_hidden_in_a_command_is_hidden_in_the_script_that_runs_it),
         cmocka_unit_test(ordinary_arguments_stay),
         cmocka_unit_test(no_cut_lets_a_secret_through),
         cmocka_unit_test(random_words_stay_in_bounds_and_hide_a_following_secret),

@@ -73,7 +73,7 @@ static bool is_word(struct span typed, const struct word *word)
 
 static bool look_up(struct span typed, const struct word *words, size_t count, unsigned *meaning)
 {
-    for (size_t i = 0; i < count; i++) {
+    for (size_t i = count; i-- > 0;) { /* the conditions, which are most of a file, stand last */
         if (typed.size == words[i].size && is_word(typed, &words[i])) {
             *meaning = words[i].meaning;
             return true;
@@ -135,7 +135,7 @@ void config_skip_section(struct config_cursor *cursor)
     cursor->rest = span_skip(rest, at);
 }
 
-static struct span unquote(struct span value)
+static inline struct span unquote(struct span value)
 {
     if (value.size < 2 || (value.data[0] != '"' && value.data[0] != '\''))
         return value;
@@ -222,12 +222,35 @@ static enum config_problem read_setting(struct config_cursor *cursor, struct spa
     return repeated ? CONFIG_REPEATED : CONFIG_FINE;
 }
 
+/* A plain "[rule ...]" line, of which a file has many, is taken without further ado. */
+static bool take_plain_rule_line(struct config_cursor *cursor, struct config_entry *entry)
+{
+    struct span rest = cursor->rest;
+    const size_t after = SPAN("[rule").size;
+    if (rest.size <= after || !span_equals((struct span){rest.data, after}, SPAN("[rule")) ||
+        (rest.data[after] != ' ' && rest.data[after] != ']'))
+        return false;
+    size_t end = find_stop(rest);
+    if (end == rest.size || rest.data[end] != '\n' || rest.data[end - 1] != ']')
+        return false;
+    cursor->rest = span_skip(rest, end + 1);
+    cursor->section = CONFIG_IN_RULE;
+    cursor->rule_keys_seen = 0;
+    *entry = (struct config_entry){.line = ++cursor->line,
+                                   .section = CONFIG_IN_RULE,
+                                   .key = CONFIG_SECTION,
+                                   .name = {rest.data, end}};
+    return true;
+}
+
 bool config_next(struct config_cursor *cursor, struct config_entry *entry)
 {
     struct span line = NO_SPAN;
     while (line.size == 0) {
         if (cursor->rest.size == 0)
             return false;
+        if (take_plain_rule_line(cursor, entry))
+            return true;
         line = take_line(&cursor->rest);
         cursor->line++;
     }

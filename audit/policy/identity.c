@@ -4,7 +4,8 @@
 #include "audit/record/sys.h"
 
 enum {
-    CHUNK_SIZE = 2048
+    CHUNK_SIZE_MIN = 1024,
+    CHUNK_SIZE_MAX = 32 << 10,
 };
 
 static bool contains(const id_t *ids, size_t count, uint64_t id)
@@ -18,34 +19,40 @@ static bool contains(const id_t *ids, size_t count, uint64_t id)
 static void keep_name_if_wanted(struct writer *names, struct span line, const id_t *ids,
                                 size_t count)
 {
-    struct span name = span_take_until(&line, ':');
-    span_take_until(&line, ':');
-    uint64_t id;
-    if (span_to_number(span_take_until(&line, ':'), &id) && contains(ids, count, id)) {
-        writer_append(names, name);
-        writer_append(names, SPAN(":"));
-    }
+    size_t name_size = span_index(line, ':');
+    size_t at = name_size + 1;
+    while (at < line.size && line.data[at] != ':')
+        at++;
+    id_t id = 0;
+    size_t digits_at = ++at;
+    for (; at < line.size && is_digit(line.data[at]); at++)
+        id = id * 10 + (id_t)(line.data[at] - '0');
+    if (at > digits_at && contains(ids, count, id))
+        writer_append(names, span_head(line, name_size + 1));
 }
 
 /* The names that a passwd or group file gives to these ids, each followed by a colon. */
 static struct span read_names(struct identity *identity, const char *path, const id_t *ids,
                               size_t count)
 {
-    int fd = sys_open(path, O_RDONLY, 0);
+    /* The file is read into the end of the workspace, and names gather before that. */
+    size_t room = writer_room(&identity->workspace);
+    size_t chunk_size = room - room / 4 < CHUNK_SIZE_MAX ? room - room / 4 : CHUNK_SIZE_MAX;
+    identity->workspace.overflowed |= chunk_size < CHUNK_SIZE_MIN;
+    int fd = identity->workspace.overflowed ? -1 : sys_open(path, O_RDONLY, 0);
     if (fd < 0)
         return NO_SPAN;
-    struct writer names = {writer_end(&identity->workspace), 0, writer_room(&identity->workspace),
-                           false};
-    char chunk[CHUNK_SIZE];
+    struct writer names = {writer_end(&identity->workspace), 0, room - chunk_size, false};
+    char *chunk = names.data + names.capacity;
     size_t kept = 0;           /* the start of a line that the last read cut */
     bool in_long_line = false; /* whose start was dealt with already */
     for (bool at_end = false; !at_end && !(count == 1 && names.size);) {
-        long got = sys_read(fd, chunk + kept, sizeof chunk - kept);
-        at_end = got < (long)(sizeof chunk - kept);
+        long got = sys_read(fd, chunk + kept, chunk_size - kept);
+        at_end = got < (long)(chunk_size - kept);
         struct span text = {chunk, kept + (got > 0 ? (size_t)got : 0)};
         while (text.size && !(count == 1 && names.size)) {
             size_t size = span_index(text, '\n');
-            if (size == text.size && size < sizeof chunk && !at_end)
+            if (size == text.size && size < chunk_size && !at_end)
                 break;
             if (!in_long_line)
                 keep_name_if_wanted(&names, span_head(text, size), ids, count);
@@ -105,7 +112,7 @@ static void read_own_groups(struct identity *identity)
     workspace->overflowed |= others == -EINVAL;
     if (others < 0)
         return;
-    groups[0] = (gid_t)SYS_CALL(SYS_NUMBER_GETEGID);
+    groups[0] = identity->gid;
     identity->groups = groups;
     identity->group_count = (size_t)others + 1;
     workspace->size += padding + identity->group_count * sizeof(gid_t);

@@ -16,8 +16,8 @@ enum {
 };
 
 /*
- * For the calling process, set `uid` and `workspace`; if that overflows, the answers may be wrong.
- * What else is known beforehand may be set too, with its flag.
+ * For the calling process, set `uid`, `gid` and `workspace`; if that overflows, the answers may be
+ * wrong. What else is known beforehand may be set too, with its flag.
  */
 struct identity {
     struct writer workspace;
@@ -25,6 +25,7 @@ struct identity {
     bool has_groups;
     bool has_group_names;
     uid_t uid;
+    gid_t gid;
     struct span user_name; /* as given, it stands in where /etc/passwd lacks the uid */
     const gid_t *groups;
     size_t group_count;

@@ -31,7 +31,7 @@ static size_t trailing_blank(struct span text)
     return span_ends_with(text, NO_BREAK_SPACE) ? NO_BREAK_SPACE.size : 0;
 }
 
-struct span pattern_trim(struct span text)
+RARE static struct span trim_any_blanks(struct span text)
 {
     size_t blank;
     while (text.size && !is_visible(text.data[0]) && (blank = leading_blank(text)))
@@ -39,6 +39,16 @@ struct span pattern_trim(struct span text)
     while (text.size && !is_visible(text.data[text.size - 1]) && (blank = trailing_blank(text)))
         text.size -= blank;
     return text;
+}
+
+struct span pattern_trim(struct span text)
+{
+    while (text.size && text.data[0] == ' ')
+        text = (struct span){text.data + 1, text.size - 1};
+    while (text.size && text.data[text.size - 1] == ' ')
+        text.size--;
+    bool is_done = !text.size || (is_visible(text.data[0]) && is_visible(text.data[text.size - 1]));
+    return is_done ? text : trim_any_blanks(text);
 }
 
 /* The size of the separator at this position of a list, or 0. */
@@ -64,7 +74,7 @@ bool pattern_next(struct span *list, struct span *item)
         return true;
     }
     size_t end = start + 1;
-    while (end < rest.size && !separator_at(rest, end))
+    while (end < rest.size && ((signed char)rest.data[end] > ',' || !separator_at(rest, end)))
         end++;
     *item = (struct span){rest.data + start, end - start};
     *list = (struct span){rest.data + end, rest.size - end};

@@ -166,13 +166,13 @@ static struct span claimed_user_name(char **environment)
     return span_of(name ? name : environment_value(environment, SPAN("USER")));
 }
 
-struct policy policy_for_self(const struct policy_subject *subject, uid_t uid, char **environment,
-                              struct writer *memory)
+struct policy policy_for_self(const struct policy_subject *subject, uid_t uid, gid_t gid,
+                              char **environment, struct writer *memory)
 {
     long size = config_read(config_path(environment), writer_end(memory), writer_room(memory));
     struct span config = {writer_end(memory), size > 0 ? (size_t)size : 0};
     memory->size += config.size;
-    struct identity self = {.workspace = *memory, .uid = uid};
+    struct identity self = {.workspace = *memory, .uid = uid, .gid = gid};
     if (config.size)
         self.user_name = claimed_user_name(environment);
     struct policy_subject own = *subject;

@@ -42,8 +42,8 @@ struct policy policy_decide(struct span config, const struct policy_subject *sub
  * applied. With a file that is there but unreadable, the level is off. The result is void if
  * `memory` overflows, which POLICY_MEMORY_SIZE bytes of room rule out.
  */
-struct policy policy_for_self(const struct policy_subject *subject, uid_t uid, char **environment,
-                              struct writer *memory);
+struct policy policy_for_self(const struct policy_subject *subject, uid_t uid, gid_t gid,
+                              char **environment, struct writer *memory);
 
 /* Adds the arguments and variables that the policy keeps, and returns the record's flags. */
 unsigned policy_put_details(const struct policy *policy, struct writer *writer,

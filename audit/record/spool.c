@@ -16,6 +16,7 @@ enum outcome {
 };
 
 struct append {
+    struct span folder;
     struct span record;
     uid_t uid;
     uint64_t size_limit;
@@ -34,8 +35,11 @@ static bool is_usable(struct span folder)
     return folder.size > 0 && folder.size < SPOOL_PATH_MAX;
 }
 
-static bool is_switched_off(char *path, struct span folder)
+RARE bool spool_is_switched_off(struct span folder)
 {
+    if (!is_usable(folder))
+        return false;
+    char path[SPOOL_PATH_MAX + NAME_SIZE_MAX];
     struct stat64 marker = {0};
     struct stat64 spool = {0};
     char *name = start_path(path, folder);
@@ -44,12 +48,6 @@ static bool is_switched_off(char *path, struct span folder)
         return false;
     *name = '\0';
     return marker.st_uid == 0 || (sys_stat(path, &spool, 0) == 0 && spool.st_uid == marker.st_uid);
-}
-
-bool spool_is_switched_off(struct span folder)
-{
-    char path[SPOOL_PATH_MAX + NAME_SIZE_MAX];
-    return is_usable(folder) && is_switched_off(path, folder);
 }
 
 /*
@@ -80,6 +78,9 @@ static enum outcome write_checked(int fd, const struct append *append)
     if (!S_ISREG(file.st_mode) || file.st_uid != append->uid || file.st_nlink != 1 ||
         (uint64_t)file.st_size + append->record.size > append->size_limit)
         return TRY_NEXT_NAME;
+    /* Switching off takes every file away, so only a new one calls for a look at the switch. */
+    if (file.st_size == 0 && spool_is_switched_off(append->folder))
+        return GIVE_UP;
     long written = SYS_CALL(SYS_write, fd, append->record.data, append->record.size);
     return written == (long)append->record.size ? WRITTEN : GIVE_UP;
 }
@@ -104,9 +105,9 @@ static enum outcome append_to_path(const struct append *append)
 bool spool_append(struct span folder, uid_t uid, struct span record)
 {
     struct append append;
+    append.folder = folder;
     append.record = record;
-    if (record.size == 0 || !is_usable(folder) || is_switched_off(append.path, folder) ||
-        !choose_limit(&append))
+    if (record.size == 0 || !is_usable(folder) || !choose_limit(&append))
         return false;
     append.uid = uid;
     char *suffix = write_decimal(start_path(append.path, folder), append.uid);

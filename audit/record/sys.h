@@ -73,14 +73,12 @@ static inline long sys_call(long number, long a, long b, long c, long d, long e,
 #define SYS_NUMBER_FSTAT SYS_fstat64
 #define SYS_NUMBER_FSTATAT SYS_fstatat64
 #define SYS_NUMBER_GETEUID SYS_geteuid32
-#define SYS_NUMBER_GETEGID SYS_getegid32
 #define SYS_NUMBER_GETGROUPS SYS_getgroups32
 #define SYS_OPEN_LARGE_FILE 0100000
 #else
 #define SYS_NUMBER_FSTAT SYS_fstat
 #define SYS_NUMBER_FSTATAT SYS_newfstatat
 #define SYS_NUMBER_GETEUID SYS_geteuid
-#define SYS_NUMBER_GETEGID SYS_getegid
 #define SYS_NUMBER_GETGROUPS SYS_getgroups
 #define SYS_OPEN_LARGE_FILE 0
 #endif

@@ -9,7 +9,7 @@
 #include "audit/rtld/sandbox.h"
 
 enum {
-    /* The loader has used more stack than this, so it costs no page fault and is safe to take. */
+    /* About what the loader has used already, so it is safe to take and rarely a page fault. */
     STACK_MEMORY_SIZE = 5 << 10,
     MAPPED_MEMORY_SIZE = 1536 << 10,
     LIBRARY_FIELDS_SIZE_MAX = 512 << 10, /* some 4,000 libraries; the rest is cut */
@@ -168,7 +168,8 @@ static bool start_within(struct writer memory, const struct link_map *main_map, 
     start.subject.script =
         real_path(process_script(start.subject.executable).data, start.directory, &memory);
     run.uid = (uid_t)process_auxv(AT_EUID);
-    start.policy = policy_for_self(&start.subject, run.uid, process.environment, &memory);
+    start.policy = policy_for_self(&start.subject, run.uid, (gid_t)process_auxv(AT_EGID),
+                                   process.environment, &memory);
     if (memory.overflowed)
         return false;
 

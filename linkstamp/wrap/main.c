@@ -87,7 +87,7 @@ static bool is_tracked(struct link *link)
     struct job job = job_interpret(&link->variables);
     struct policy_subject subject = {span_of(output), NO_SPAN, span_of(link->system.nodename), &job,
                                      NULL};
-    link->policy = policy_for_self(&subject, geteuid(), environ,
+    link->policy = policy_for_self(&subject, geteuid(), getegid(), environ,
                                    &(struct writer){.data = memory, .capacity = sizeof memory});
     return link->policy.level != LEVEL_OFF && !spool_is_switched_off(link->policy.spool);
 }

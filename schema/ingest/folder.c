@@ -58,8 +58,10 @@ bool folder_switch(const char *path, bool is_on, struct error *error)
                                 SWITCH_MODE);
     int cause = errno;
     release_descriptor(&marker);
+    /* Writers look at the switch only when they start a new file. */
+    AUTO(strings_release) struct strings segments = {0};
     if (spool_is_switched_off(span_of(path)) != is_on)
-        return true;
+        return is_on || folder_claim(folder, &segments, error);
     return FAIL(error, "cannot change %s/" SPOOL_SWITCH_NAME ": %s; run this as the spool's owner",
                 path, strerror(cause));
 }

@@ -129,6 +129,7 @@ TEST(skipping_a_section_finds_the_next_one_in_any_text)
             continue;
         config_skip_section(&fast);
         assert_int_equal(config_next(&fast, &found), has_section);
+        assert_true(!has_section || found.section == expected.section);
         assert_true(!has_section || found.name.data == expected.name.data);
         assert_in_range(decide(text).level, LEVEL_OFF, LEVEL_EXIT);
         free((char *)text.data);

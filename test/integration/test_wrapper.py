@@ -54,7 +54,7 @@ def test_what_is_no_link_of_a_program_is_passed_through(site, command):
         "gcc main.o -Wl,--gc-sec",
         "gcc main.o -Wl,-M",
         "ln -sf /dev/stdout link.map; gcc main.o -Wl,-Map=link.map",
-        "printf '*link:\\n-shared\\n' >specs; aarch64-linux-gnu-gcc -specs specs -xc /dev/null -shared",
+        "printf '*link:\\n-shared\\n' >own; aarch64-linux-gnu-gcc -specs own -xc /dev/null -shared",
         "echo --target=aarch64-linux-gnu >rsp; COLLECT_GCC=x clang @rsp -xc /dev/null -shared",
         "ulimit -f 1000; gcc main.o",
     ],

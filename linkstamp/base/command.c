@@ -44,5 +44,10 @@ int command_run(const struct command *command, char **output)
         *output = format("cannot run %s: %m", command->arguments[0]);
         return STATUS_NOT_STARTED;
     }
+    return command_status_number(status);
+}
+
+int command_status_number(int status)
+{
     return WIFEXITED(status) ? WEXITSTATUS(status) : STATUS_SIGNAL_BASE + WTERMSIG(status);
 }

@@ -16,3 +16,6 @@ struct command {
  * It reads /dev/null. Its stdout and stderr go to `*output`, which is the caller's to free.
  */
 int command_run(const struct command *command, char **output);
+
+/* A status from waitpid, as a shell would report it. */
+int command_status_number(int status);

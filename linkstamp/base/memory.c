@@ -79,6 +79,12 @@ void strings_sort_unique(struct strings *strings)
     strings->items[kept] = NULL;
 }
 
+bool strings_contain_sorted(const struct strings *sorted, const char *item)
+{
+    return sorted->count &&
+           bsearch(&item, sorted->items, sorted->count, sizeof *sorted->items, compare_strings);
+}
+
 void strings_release(struct strings *strings)
 {
     for (size_t i = 0; i < strings->count; i++)

@@ -59,6 +59,7 @@ struct strings {
 void strings_add(struct strings *strings, struct span item);
 bool strings_contain(const struct strings *strings, const char *item);
 void strings_sort_unique(struct strings *strings);
+bool strings_contain_sorted(const struct strings *sorted, const char *item);
 void strings_release(struct strings *strings);
 
 /* A stream that writes to memory. */

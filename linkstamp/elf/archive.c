@@ -85,11 +85,6 @@ static bool survives(Elf *object, const struct symbol_set *output)
     return false;
 }
 
-static int compare_name(const void *name, const void *item)
-{
-    return strcmp(name, *(char *const *)item);
-}
-
 static bool find_survivors(const char *path, const struct symbol_set *output,
                            const struct strings *members, struct strings *survivors)
 {
@@ -100,10 +95,7 @@ static bool find_survivors(const char *path, const struct symbol_set *output,
     Elf_Cmd command = ELF_C_READ_MMAP;
     for (Elf *member; (member = elf_begin(archive.fd, command, archive.elf)); elf_end(member)) {
         const Elf_Arhdr *header = elf_getarhdr(member);
-        if (header &&
-            bsearch(header->ar_name, members->items, members->count, sizeof(char *),
-                    compare_name) &&
-            survives(member, output))
+        if (header && strings_contain_sorted(members, header->ar_name) && survives(member, output))
             strings_add(survivors, span_of(header->ar_name));
         command = elf_next(member);
     }

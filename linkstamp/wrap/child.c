@@ -8,9 +8,10 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "linkstamp/base/command.h"
+
 enum {
     CONTAINED_SECONDS_MAX = 20,
-    STATUS_SIGNAL_BASE = 128,
 };
 
 /* How signals stood before the wrapper took them over. */
@@ -122,10 +123,5 @@ void child_exit_like(int status)
         sigprocmask(SIG_SETMASK, &none, NULL);
         raise(WTERMSIG(status));
     }
-    _exit(child_status_number(status));
-}
-
-int child_status_number(int status)
-{
-    return WIFEXITED(status) ? WEXITSTATUS(status) : STATUS_SIGNAL_BASE + WTERMSIG(status);
+    _exit(command_status_number(status));
 }

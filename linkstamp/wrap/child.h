@@ -14,6 +14,3 @@ void child_run_contained(void (*work)(const void *), const void *context);
 
 /* Ends this process as a child with this status ended. */
 _Noreturn void child_exit_like(int status);
-
-/* As a shell would report it. */
-int child_status_number(int status);

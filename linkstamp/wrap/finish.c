@@ -3,9 +3,9 @@
 
 #include "audit/record/spool.h"
 #include "audit/record/sys.h"
+#include "linkstamp/base/command.h"
 #include "linkstamp/base/path.h"
 #include "linkstamp/elf/stamp.h"
-#include "linkstamp/wrap/child.h"
 #include "linkstamp/wrap/link.h"
 #include "linkstamp/wrap/provenance.h"
 
@@ -65,7 +65,7 @@ static _Noreturn void append_record_and_exit(const struct link *link,
     field_put(&writer, FIELD_HOST, span_of(link->system.nodename));
     field_put(&writer, FIELD_DIRECTORY, span_of(link->directory));
     field_put_file(&writer, FIELD_EXECUTABLE, output, NO_SPAN);
-    field_put_number(&writer, FIELD_EXIT_STATUS, (uint64_t)child_status_number(link->status));
+    field_put_number(&writer, FIELD_EXIT_STATUS, (uint64_t)command_status_number(link->status));
     field_put(&writer, FIELD_PROVENANCE, provenance);
     job_variables_put(&link->variables, &writer);
     policy_put_details(&link->policy, &writer, (char *[]){NULL}, environ);

@@ -127,11 +127,6 @@ void trace_parse(struct trace *trace, struct span text, unsigned users_level,
     strings_sort_unique(&trace->files);
 }
 
-static int compare_file(const void *path, const void *item)
-{
-    return strcmp(path, *(char *const *)item);
-}
-
 void trace_find_thin_members(struct trace *trace)
 {
     for (size_t i = 0; i < trace->files.count; i++) {
@@ -142,8 +137,7 @@ void trace_find_thin_members(struct trace *trace)
         archive_thin_members(path.data, &members);
         struct traced_archive *archive = NULL;
         for (size_t k = 0; k < members.count; k++) {
-            if (!bsearch(members.items[k], trace->files.items, trace->files.count, sizeof(char *),
-                         compare_file))
+            if (!strings_contain_sorted(&trace->files, members.items[k]))
                 continue;
             archive = archive ? archive : add_archive(trace, path);
             archive->is_thin = true;

@@ -1,41 +1,93 @@
-wrapper_base_sources = files(
-  'base/command.c',
-  'base/digest.c',
-  'base/error.c',
-  'base/memory.c',
-  'base/path.c',
-  'base/text.c',
-  'elf/archive.c',
-  'elf/binary.c',
-  'elf/stamp.c',
-)
+subdir('families')
+
+# All that the wrappers need. They are static, so this must not reach jansson.
 elf_names = ['libelf', 'zlib', 'libmd']
 elf_dependencies = []
 foreach name : elf_names
   elf_dependencies += dependency(name)
 endforeach
-jansson = dependency('jansson')
 
+libdwarf = dependency('libdwarf', required: false)
+if libdwarf.found()
+  elf_names = ['libdwarf'] + elf_names
+  dwarf_static_arguments = []
+else
+  # Before version 0.1 it has no pkg-config file.
+  dwarf_arguments = []
+  if not cc.has_header('libdwarf.h')
+    dwarf_arguments = ['-isystem', '/usr/include/libdwarf']
+  endif
+  libdwarf = declare_dependency(
+    compile_args: dwarf_arguments,
+    dependencies: cc.find_library('dwarf', has_headers: 'libdwarf.h', header_args: dwarf_arguments),
+  )
+  dwarf_static_arguments = ['-ldwarf']
+endif
+elf_dependencies = [libdwarf] + elf_dependencies
+elf_headers = []
+foreach library : elf_dependencies
+  elf_headers += library.partial_dependency(compile_args: true, includes: true)
+endforeach
+
+elf_library = static_library(
+  'elf_files',
+  'base/command.c',
+  'base/digest.c',
+  'base/error.c',
+  'base/installation.c',
+  'base/memory.c',
+  'base/names.c',
+  'base/path.c',
+  'base/text.c',
+  'elf/archive.c',
+  'elf/binary.c',
+  'elf/bitcode.c',
+  'elf/calls.c',
+  'elf/compilers.c',
+  'elf/debug_sections.c',
+  'elf/dwarf_units.c',
+  'elf/effort.c',
+  'elf/linker_kind.c',
+  'elf/object.c',
+  'elf/stamp.c',
+  'elf/symbols.c',
+  'launch/launchers.c',
+  include_directories: root,
+  dependencies: elf_headers,
+)
+
+jansson = dependency('jansson')
 linkstamp_library = static_library(
   'linkstamp',
-  wrapper_base_sources,
+  built_in_families,
   'base/json.c',
+  'base/options.c',
+  'base/typed.c',
+  'base/walk.c',
+  'elf/cover.c',
   'elf/describe.c',
+  'elf/marks.c',
+  'families/families.c',
   include_directories: root,
-  dependencies: elf_dependencies + [jansson],
+  dependencies: elf_headers + [jansson],
 )
+
+subdir('wrap')
+subdir('launch')
+
 linkstamp_dependency = declare_dependency(
   include_directories: root,
-  link_with: [linkstamp_library, audit_library],
+  link_with: [linkstamp_library, wrap_library, elf_library, audit_library],
   dependencies: elf_dependencies + [jansson],
 )
 
 executable(
   'linkstamp',
+  'cli/call_graph.c',
+  'cli/identify.c',
   'cli/main.c',
   'cli/show.c',
+  'cli/wrap.c',
   dependencies: linkstamp_dependency,
   install: true,
 )
-
-subdir('wrap')

@@ -25,7 +25,6 @@ if cmocka.found()
       executable(
         'test_' + name,
         'unit' / 'test_@0@.c'.format(name),
-        link_with: wrap_library,
         dependencies: [cmocka, schema_dependency],
       ),
       env: {'CMOCKA_MESSAGE_OUTPUT': 'XML', 'CMOCKA_XML_FILE': results.format(name)},

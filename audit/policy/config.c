@@ -20,8 +20,9 @@ static const struct word keys[] = {
     WORD("tracking", CONFIG_TRACKING),   WORD("opt_out", CONFIG_OPT_OUT),
     WORD("spool", CONFIG_SPOOL),         WORD("database", CONFIG_DATABASE),
     WORD("cluster", CONFIG_CLUSTER),     WORD("environment", CONFIG_ENVIRONMENT),
-    WORD("launchers", CONFIG_LAUNCHERS), WORD("level", CONFIG_LEVEL),
-    WORD("arguments", CONFIG_ARGUMENTS), WORD("executable", CONFIG_EXECUTABLE),
+    WORD("launchers", CONFIG_LAUNCHERS), WORD("link_budget", CONFIG_LINK_BUDGET),
+    WORD("level", CONFIG_LEVEL),         WORD("arguments", CONFIG_ARGUMENTS),
+    WORD("stamp", CONFIG_STAMP),         WORD("executable", CONFIG_EXECUTABLE),
     WORD("user", CONFIG_USER),           WORD("group", CONFIG_GROUP),
     WORD("host", CONFIG_HOST),           WORD("account", CONFIG_ACCOUNT),
     WORD("queue", CONFIG_QUEUE),         WORD("in_job", CONFIG_IN_JOB),
@@ -168,7 +169,8 @@ static const struct word *choices_of(enum config_key key, size_t *count)
     *count = key == CONFIG_LEVEL       ? COUNT_OF(levels)
              : key == CONFIG_ARGUMENTS ? COUNT_OF(argument_modes)
                                        : COUNT_OF(booleans);
-    if (key == CONFIG_TRACKING || key == CONFIG_OPT_OUT || key == CONFIG_IN_JOB)
+    if (key == CONFIG_TRACKING || key == CONFIG_OPT_OUT || key == CONFIG_IN_JOB ||
+        key == CONFIG_STAMP)
         return booleans;
     return key == CONFIG_LEVEL ? levels : key == CONFIG_ARGUMENTS ? argument_modes : NULL;
 }
@@ -183,6 +185,16 @@ struct span config_choice_name(const struct config_entry *entry)
     return NO_SPAN;
 }
 
+RARE static bool read_milliseconds(struct span text, unsigned *milliseconds)
+{
+    if (span_ends_with(text, SPAN("ms")))
+        text = pattern_trim(span_head(text, text.size - SPAN("ms").size));
+    uint64_t number;
+    bool is_sound = span_to_number(text, &number) && number <= LINK_BUDGET_MAX;
+    *milliseconds = (unsigned)number;
+    return is_sound;
+}
+
 static bool read_value(struct config_entry *entry)
 {
     size_t count;
@@ -193,6 +205,8 @@ static bool read_value(struct config_entry *entry)
     struct span bare = unquote(entry->value);
     if (entry->key != CONFIG_EXECUTABLE || span_index(bare, ',') < bare.size)
         entry->value = bare;
+    if (entry->key == CONFIG_LINK_BUDGET)
+        return read_milliseconds(bare, &entry->choice);
     if (entry->key == CONFIG_SPOOL)
         return span_starts_with(bare, SPAN("/")) && bare.size < SPOOL_PATH_MAX;
     return bare.size > 0 || entry->key == CONFIG_ENVIRONMENT || entry->key == CONFIG_LAUNCHERS;

@@ -5,9 +5,12 @@
 
 #define CONFIG_DEFAULT "/etc/libcensus.conf"
 #define CONFIG_VARIABLE "LIBCENSUS_CONFIG"
+#define STAMP_VARIABLE "LIBCENSUS_STAMP"
 
 enum {
-    CONFIG_SIZE_MAX = 64 << 10
+    CONFIG_SIZE_MAX = 64 << 10,
+    LINK_BUDGET_DEFAULT = 2000, /* milliseconds */
+    LINK_BUDGET_MAX = 10000,
 };
 
 enum config_key {
@@ -19,9 +22,11 @@ enum config_key {
     CONFIG_CLUSTER,
     CONFIG_ENVIRONMENT,
     CONFIG_LAUNCHERS,
+    CONFIG_LINK_BUDGET,
     /* In [site] as the default, and in a [rule] as what it gives. */
     CONFIG_LEVEL,
     CONFIG_ARGUMENTS,
+    CONFIG_STAMP,
     /* A rule's conditions. */
     CONFIG_EXECUTABLE,
     CONFIG_USER,
@@ -72,7 +77,8 @@ struct config_entry {
     enum config_problem problem;
     struct span name; /* as typed; all of a line that is no setting */
     struct span value;
-    unsigned choice; /* a bool, policy_level or policy_arguments, for the keys that take one */
+    unsigned
+        choice; /* a bool, number, policy_level or policy_arguments, for the keys that take one */
 };
 
 /* Start with `rest` as the file's text and all else zero. */

@@ -14,6 +14,7 @@ enum {
 struct outcome {
     int level;
     int arguments;
+    int stamps;
 };
 
 struct decision {
@@ -70,12 +71,14 @@ static bool condition_holds(const struct config_entry *entry, const struct polic
 static void finish_rule(struct decision *decision)
 {
     if (decision->rule_is_broken)
-        decision->rule = (struct outcome){LEVEL_OFF, ARGUMENTS_NONE};
+        decision->rule = (struct outcome){LEVEL_OFF, ARGUMENTS_NONE, false};
     if (decision->rule_matches && decision->ruled.level == UNSET)
         decision->ruled.level = decision->rule.level;
     if (decision->rule_matches && decision->ruled.arguments == UNSET)
         decision->ruled.arguments = decision->rule.arguments;
-    decision->rule = (struct outcome){UNSET, UNSET};
+    if (decision->rule_matches && decision->ruled.stamps == UNSET)
+        decision->ruled.stamps = decision->rule.stamps;
+    decision->rule = (struct outcome){UNSET, UNSET, UNSET};
 }
 
 static void apply_mistake(struct decision *decision, const struct config_entry *entry)
@@ -87,6 +90,7 @@ static void apply_mistake(struct decision *decision, const struct config_entry *
     decision->site_is_broken = true;
     decision->switched_off |= entry->key == CONFIG_TRACKING || entry->key == CONFIG_LEVEL;
     decision->may_opt_out |= entry->key == CONFIG_OPT_OUT;
+    decision->site.stamps &= entry->key != CONFIG_STAMP;
 }
 
 static void apply_setting(struct decision *decision, const struct config_entry *entry,
@@ -109,6 +113,12 @@ static void apply_setting(struct decision *decision, const struct config_entry *
     case CONFIG_LAUNCHERS:
         decision->policy.launchers = entry->value;
         break;
+    case CONFIG_LINK_BUDGET:
+        decision->policy.link_budget = entry->choice;
+        break;
+    case CONFIG_STAMP:
+        outcome->stamps = (int)entry->choice;
+        break;
     case CONFIG_LEVEL:
         outcome->level = (int)entry->choice;
         break;
@@ -126,10 +136,13 @@ static void apply_setting(struct decision *decision, const struct config_entry *
 
 struct policy policy_decide(struct span config, const struct policy_subject *subject)
 {
+    bool keeps_arguments = subject->job->id.size || subject->is_link;
     struct decision decision = {
-        .policy = {.spool = SPAN(SPOOL_DEFAULT), .launchers = SPAN(LAUNCHERS_DEFAULT)},
-        .site = {LEVEL_LIBRARIES, subject->job->id.size ? ARGUMENTS_REDACTED : ARGUMENTS_NONE},
-        .ruled = {UNSET, UNSET},
+        .policy = {.link_budget = LINK_BUDGET_DEFAULT,
+                   .spool = SPAN(SPOOL_DEFAULT),
+                   .launchers = SPAN(LAUNCHERS_DEFAULT)},
+        .site = {LEVEL_LIBRARIES, keeps_arguments ? ARGUMENTS_REDACTED : ARGUMENTS_NONE, true},
+        .ruled = {UNSET, UNSET, UNSET},
     };
     struct config_cursor cursor = {.rest = config};
     for (struct config_entry entry; config_next(&cursor, &entry);) {
@@ -151,6 +164,7 @@ struct policy policy_decide(struct span config, const struct policy_subject *sub
     struct outcome ruled = decision.ruled;
     policy.level = ruled.level == UNSET ? decision.site.level : ruled.level;
     policy.arguments = ruled.arguments == UNSET ? decision.site.arguments : ruled.arguments;
+    policy.stamps = ruled.stamps == UNSET ? decision.site.stamps : ruled.stamps;
     if (decision.switched_off || (decision.may_opt_out && subject->job->opted_out))
         policy.level = LEVEL_OFF;
     if (decision.site_is_broken) {

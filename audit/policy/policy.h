@@ -20,12 +20,15 @@ struct policy_subject {
     struct span host;
     const struct job *job;
     struct identity *identity; /* policy_for_self supplies its own */
+    bool is_link;
 };
 
 /* Its spans point into the configuration's text. */
 struct policy {
     enum policy_level level;
     enum policy_arguments arguments;
+    bool stamps;          /* else links are only recorded */
+    unsigned link_budget; /* milliseconds */
     struct span spool;
     struct span environment; /* patterns for the names of variables to record */
     struct span launchers;

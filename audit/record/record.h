@@ -15,6 +15,7 @@ enum {
     FIELD_HEADER_SIZE = 4, /* a tag in one byte, then the value's size in three */
     STAMP_ID_SIZE = 16,
     BUILD_ID_SIZE_MAX = 64,
+    RANKS_MAX = 100000000,
 };
 
 struct __attribute__((packed, may_alias)) record_header {
@@ -28,7 +29,7 @@ struct __attribute__((packed, may_alias)) record_header {
 enum record_kind {
     RECORD_START = 1,  /* a dynamic program and its start-up libraries */
     RECORD_DLOPEN = 2, /* libraries that it loaded later */
-    RECORD_STATIC = 3, /* a static program, from the start hook */
+    RECORD_STATIC = 3, /* a static program, from the start hook or the launcher wrapper */
     RECORD_LINK = 4,
     RECORD_EXIT = 5,
 };
@@ -51,6 +52,8 @@ enum field_tag {
     FIELD_CPU_TIME = 15,    /* nanoseconds */
     FIELD_ELAPSED = 16,     /* nanoseconds */
     FIELD_PEAK_MEMORY = 17, /* bytes */
+    FIELD_DRIVER = 18,      /* the program that called the linker */
+    FIELD_RANKS = 19,       /* the processes that a launcher was asked to start */
 
     /* Inside a file. */
     FIELD_PATH = 32,
@@ -59,6 +62,8 @@ enum field_tag {
     FIELD_EVIDENCE = 35,
     FIELD_MEMBER = 36, /* repeated */
     FIELD_SONAME = 37,
+    FIELD_CONTENT_ID = 38,
+    FIELD_FUNCTION = 39, /* repeated; also directly in a stamp, where its library is unknown */
 
     /* Inside a stamp. */
     FIELD_OUTPUT_KIND = 64,
@@ -66,6 +71,17 @@ enum field_tag {
     FIELD_COMPILER = 66, /* repeated */
     FIELD_ARCHIVE = 67,  /* repeated: a file */
     FIELD_NEEDED = 68,   /* repeated: a file */
+    FIELD_LINKER_VERSION = 69,
+    FIELD_UNITS = 70,  /* repeated: compilation units that are alike */
+    FIELD_UNREAD = 71, /* repeated: what the stamp lacks, and why */
+
+    /* Inside a function, or units. */
+    FIELD_NAME = 96,
+    FIELD_CALLER = 97, /* repeated */
+    FIELD_VERSION = 98,
+    FIELD_LANGUAGE = 99,
+    FIELD_OPTIONS = 100,
+    FIELD_COUNT = 101,
 };
 
 enum record_flag {

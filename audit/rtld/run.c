@@ -3,6 +3,7 @@
 #include "audit/policy/policy.h"
 #include "audit/record/spool.h"
 #include "audit/record/sys.h"
+#include "audit/rtld/collect2.h"
 #include "audit/rtld/image.h"
 #include "audit/rtld/launcher.h"
 #include "audit/rtld/process.h"
@@ -184,6 +185,8 @@ static bool start_within(struct writer memory, const struct link_map *main_map, 
         spool_append((struct span){run.spool, run.spool_size}, run.uid, record_end(&writer));
     }
     launcher_prepare(&start.subject, start.policy.launchers);
+    if (span_ends_with(start.subject.executable, SPAN("/collect2")))
+        collect2_prepare();
     return true;
 }
 

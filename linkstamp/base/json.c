@@ -51,7 +51,9 @@ void json_print_outline(FILE *stream, json_t *object, int depth)
         if (json_is_null(value) || json_is_false(value) ||
             (json_is_array(value) && json_array_size(value) == 0))
             continue;
-        fprintf(stream, "%*s%s:%s", 2 * depth, "", key, json_is_array(value) ? "\n" : " ");
+        fprintf(stream, "%*s", 2 * depth, "");
+        text_print_visible(stream, span_of(key));
+        fputs(json_is_array(value) ? ":\n" : ": ", stream);
         if (!json_is_array(value))
             print_value(stream, value, depth);
         for (size_t i = 0; i < json_array_size(value); i++) {

@@ -44,6 +44,13 @@ char *span_to_string(struct span span)
     return string;
 }
 
+int span_compare(struct span a, struct span b)
+{
+    size_t common = a.size < b.size ? a.size : b.size;
+    int order = common ? memcmp(a.data, b.data, common) : 0;
+    return order ? order : (a.size > b.size) - (a.size < b.size);
+}
+
 void strings_add(struct strings *strings, struct span item)
 {
     *APPEND(strings->items, strings->count) = span_to_string(item);

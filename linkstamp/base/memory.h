@@ -50,6 +50,9 @@ __attribute__((format(printf, 1, 2), returns_nonnull)) char *format(const char *
 /* A NUL-terminated copy. */
 __attribute__((returns_nonnull)) char *span_to_string(struct span span);
 
+/* Like strcmp. */
+int span_compare(struct span a, struct span b);
+
 /* A list that owns its strings. `items` ends with NULL, once there is any. */
 struct strings {
     char **items;

@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <ftw.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 
 static char *append_components(const char *start, char *end, struct span path)
@@ -135,4 +136,27 @@ void remove_tree(const char *path)
 {
     const int open_folders_max = 16;
     nftw(path, remove_entry, open_folders_max, FTW_DEPTH | FTW_PHYS);
+}
+
+bool map_file(const char *path, struct span *bytes)
+{
+    *bytes = NO_SPAN;
+    struct stat file;
+    if (stat(path, &file) != 0)
+        return false;
+    errno = S_ISDIR(file.st_mode) ? EISDIR : ENODEV;
+    AUTO_CLOSE int fd = S_ISREG(file.st_mode) ? open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK) : -1;
+    if (fd < 0 || file.st_size == 0)
+        return fd >= 0;
+    void *address = mmap(NULL, (size_t)file.st_size, PROT_READ, MAP_PRIVATE, fd, 0);
+    if (address != MAP_FAILED)
+        *bytes = (struct span){address, (size_t)file.st_size};
+    return address != MAP_FAILED;
+}
+
+void unmap_file(struct span *bytes)
+{
+    if (bytes->size)
+        munmap((void *)bytes->data, bytes->size);
+    *bytes = NO_SPAN;
 }

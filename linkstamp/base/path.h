@@ -27,3 +27,8 @@ bool write_all(int fd, struct span bytes);
 
 /* Removes what it can, and follows no link. */
 void remove_tree(const char *path);
+
+/* Maps a regular file for reading. False, with errno set, for any other kind, which is not opened.
+ */
+bool map_file(const char *path, struct span *bytes);
+void unmap_file(struct span *bytes);

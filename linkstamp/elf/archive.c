@@ -1,129 +1,177 @@
 #include "linkstamp/elf/archive.h"
 
 #include <ar.h>
-#include <fcntl.h>
 #include <string.h>
+
+#include "audit/record/record.h"
+#include "linkstamp/base/path.h"
 
 #define THIN_MAGIC "!<thin>\n"
 
-#ifndef SHF_GNU_RETAIN
-#define SHF_GNU_RETAIN (1U << 21)
-#endif
-
 enum {
-    NAME_TABLE_SIZE_MAX = 64 << 20
+    HASHED_WHOLE_MAX = 2 << 20,
+    SAMPLES = 1024,
+    SAMPLE_SIZE = 128,
 };
 
-/* libelf does not read thin archives. Their names all stand in the table "//", after the index. */
-static char *read_name_table(int fd, size_t *size)
+bool archive_has_magic(struct span bytes, bool *is_thin)
 {
-    char magic[SARMAG];
-    if (read(fd, magic, sizeof magic) != sizeof magic || memcmp(magic, THIN_MAGIC, SARMAG) != 0)
-        return NULL;
-    struct ar_hdr header;
-    while (read(fd, &header, sizeof header) == sizeof header && header.ar_name[0] == '/') {
-        struct span digits = {header.ar_size, sizeof header.ar_size};
-        uint64_t number;
-        if (!span_to_number(span_take_until(&digits, ' '), &number))
-            return NULL;
-        if (header.ar_name[1] == '/') {
-            *size = number;
-            AUTO_FREE char *table = number <= NAME_TABLE_SIZE_MAX ? must(malloc(number + 1)) : NULL;
-            return table && read(fd, table, number) == (ssize_t)number ? TAKE(table) : NULL;
+    *is_thin = span_starts_with(bytes, SPAN(THIN_MAGIC));
+    return *is_thin || span_starts_with(bytes, SPAN(ARMAG));
+}
+
+static bool read_number(struct span text, uint64_t *number)
+{
+    return span_to_number(span_take_until(&text, ' '), number);
+}
+
+/* "name/", or "/123" for a place in the table of long names. */
+static struct span member_name(struct span field, struct span long_names)
+{
+    uint64_t at;
+    if (field.data[0] != '/' || !read_number(span_skip(field, 1), &at)) {
+        struct span name = span_take_until(&field, '/');
+        while (span_ends_with(name, SPAN(" ")))
+            name.size--;
+        return name;
+    }
+    struct span rest = span_skip(long_names, at);
+    struct span name = span_take_until(&rest, '\n');
+    return span_head(name, name.size - span_ends_with(name, SPAN("/")));
+}
+
+static bool read_members(struct archive *archive)
+{
+    struct span long_names = NO_SPAN;
+    for (struct span rest = span_skip(archive->bytes, SARMAG); rest.size;) {
+        const struct ar_hdr *header = (const struct ar_hdr *)rest.data;
+        uint64_t size;
+        if (rest.size < sizeof *header || memcmp(header->ar_fmag, ARFMAG, strlen(ARFMAG)) != 0 ||
+            !read_number((struct span){header->ar_size, sizeof header->ar_size}, &size))
+            return false;
+        struct span field = {header->ar_name, sizeof header->ar_name};
+        bool is_table = field.data[0] == '/' && !is_digit(field.data[1]);
+        size = archive->is_thin && !is_table ? 0 : size;
+        struct span bytes = span_head(span_skip(rest, sizeof *header), size);
+        if (bytes.size < size)
+            return false;
+        if (!is_table) {
+            *APPEND(archive->members, archive->member_count) = (struct archive_member){
+                member_name(field, long_names), (size_t)(rest.data - archive->bytes.data), bytes};
+        } else if (field.data[1] == '/') {
+            long_names = bytes;
+        } else {
+            archive->index = bytes;
+            archive->index_width = span_starts_with(field, SPAN("/SYM64/")) ? 8 : 4;
         }
-        if (is_digit(header.ar_name[1]) || lseek(fd, (off_t)(number + number % 2), SEEK_CUR) < 0)
-            return NULL;
+        rest = span_skip(rest, sizeof *header + size + size % 2);
     }
-    return NULL;
+    return true;
 }
 
-void archive_thin_members(const char *path, struct strings *members)
+bool archive_open(struct archive *archive, const char *path, struct error *error)
 {
-    AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-    size_t size = 0;
-    AUTO_FREE char *table = fd < 0 ? NULL : read_name_table(fd, &size);
-    int folder_size = (int)(span_basename(span_of(path)).data - path);
-    for (struct span rest = {table, table ? size : 0}; rest.size;) {
-        struct span name = span_take_until(&rest, '\n');
-        if (!span_ends_with(name, SPAN("/")))
+    *archive = (struct archive){.path = path};
+    if (!map_file(path, &archive->bytes))
+        return FAIL(error, "cannot read %s: %m", path);
+    if (!archive_has_magic(archive->bytes, &archive->is_thin))
+        return FAIL(error, "%s is not an archive", path);
+    return read_members(archive) || FAIL(error, "the archive %s is cut short or damaged", path);
+}
+
+void archive_close(struct archive *archive)
+{
+    unmap_file(&archive->bytes);
+    free(archive->members);
+    *archive = (struct archive){0};
+}
+
+/* The index is a count, that many offsets, and that many names. Its numbers are big-endian. */
+static uint64_t index_number(const struct archive *archive, size_t place)
+{
+    struct span bytes =
+        span_head(span_skip(archive->index, place * archive->index_width), archive->index_width);
+    uint64_t number = 0;
+    for (size_t i = 0; i < bytes.size; i++)
+        number = number << 8 | (unsigned char)bytes.data[i];
+    return number;
+}
+
+static int compare_offset(const void *key, const void *member)
+{
+    uint64_t offset = *(const uint64_t *)key;
+    size_t other = ((const struct archive_member *)member)->offset;
+    return (offset > other) - (offset < other);
+}
+
+bool archive_next_symbol(const struct archive *archive, struct archive_cursor *cursor,
+                         struct span *name)
+{
+    uint64_t count = index_number(archive, 0);
+    if (count > archive->index.size || archive->member_count == 0)
+        return false;
+    if (cursor->next == 0)
+        cursor->names = span_skip(archive->index, (count + 1) * archive->index_width);
+    while (cursor->next < count && cursor->names.size) {
+        uint64_t offset = index_number(archive, ++cursor->next);
+        struct span versioned = span_take_until(&cursor->names, '\0');
+        *name = span_take_until(&versioned, '@');
+        if (archive->members[cursor->member].offset == offset)
+            return true;
+        const struct archive_member *member = bsearch(
+            &offset, archive->members, archive->member_count, sizeof *member, compare_offset);
+        if (member) {
+            cursor->member = (size_t)(member - archive->members);
+            return true;
+        }
+    }
+    return false;
+}
+
+char *archive_member_path(const struct archive *archive, size_t member)
+{
+    struct span name = archive->members[member].name;
+    struct span folder = span_of(archive->path);
+    folder.size = span_starts_with(name, SPAN("/")) ? 0 : folder.size - span_basename(folder).size;
+    return format("%.*s%.*s", SPAN_ARGUMENTS(folder), SPAN_ARGUMENTS(name));
+}
+
+static struct span member_bytes(const struct archive *archive, size_t member, struct span *mapped)
+{
+    *mapped = NO_SPAN;
+    if (!archive->is_thin)
+        return archive->members[member].bytes;
+    AUTO_FREE char *path = archive_member_path(archive, member);
+    map_file(path, mapped);
+    return *mapped;
+}
+
+bool archive_open_member(const struct archive *archive, size_t member, struct member_object *opened)
+{
+    return object_open(&opened->object, member_bytes(archive, member, &opened->mapped));
+}
+
+void member_object_close(struct member_object *opened)
+{
+    object_close(&opened->object);
+    unmap_file(&opened->mapped);
+}
+
+uint64_t archive_content_id(const struct archive *archive)
+{
+    size_t stride = archive->bytes.size > HASHED_WHOLE_MAX ? archive->bytes.size / SAMPLES : 0;
+    uint64_t id = record_hash(archive->index, 0);
+    size_t hashed = 0;
+    for (size_t member = 0; member < archive->member_count; member++) {
+        id = record_hash(span_basename(archive->members[member].name), id);
+        if (hashed > HASHED_WHOLE_MAX) /* the rest of a large thin archive */
             continue;
-        name.size--;
-        AUTO_FREE char *member =
-            format("%.*s%.*s", name.data[0] == '/' ? 0 : folder_size, path, SPAN_ARGUMENTS(name));
-        strings_add(members, span_of(member));
+        AUTO(unmap_file) struct span mapped = NO_SPAN;
+        struct span bytes = member_bytes(archive, member, &mapped);
+        hashed += mapped.size;
+        id = record_hash(stride ? NO_SPAN : bytes, id + bytes.size);
+        for (size_t at = sizeof(Elf64_Ehdr); stride && at < bytes.size; at += stride)
+            id = record_hash(span_head(span_skip(bytes, at), SAMPLE_SIZE), id);
     }
-}
-
-static bool defines_any(Elf *object, Elf_Scn *section, const GElf_Shdr *header,
-                        const struct symbol_set *output)
-{
-    Elf_Data *table = elf_getdata(section, NULL);
-    GElf_Sym symbol;
-    for (int i = (int)header->sh_info; gelf_getsym(table, i, &symbol); i++) {
-        const char *name = elf_strptr(object, header->sh_link, symbol.st_name);
-        /* LTO leaves no trace of what it inlined, so such a member is given the doubt. */
-        if (name && symbol.st_shndx != SHN_UNDEF &&
-            (symbol_set_contains(output, name) || strcmp(name, "__gnu_lto_slim") == 0))
-            return true;
-    }
-    return false;
-}
-
-/* A member survives by a global symbol, or by a section that the linker never collects. */
-static bool survives(Elf *object, const struct symbol_set *output)
-{
-    if (elf_kind(object) != ELF_K_ELF)
-        return true;
-    GElf_Shdr header;
-    for (Elf_Scn *section = NULL; (section = elf_nextscn(object, section));) {
-        if (!gelf_getshdr(section, &header) || header.sh_type == SHT_INIT_ARRAY ||
-            header.sh_type == SHT_FINI_ARRAY || header.sh_type == SHT_PREINIT_ARRAY ||
-            (header.sh_flags & SHF_GNU_RETAIN) ||
-            (header.sh_type == SHT_SYMTAB && defines_any(object, section, &header, output)))
-            return true;
-    }
-    return false;
-}
-
-static bool find_survivors(const char *path, const struct symbol_set *output,
-                           const struct strings *members, struct strings *survivors)
-{
-    struct error ignored;
-    AUTO(binary_close) struct binary archive = BINARY_CLOSED;
-    if (!binary_open(&archive, path, ELF_C_READ_MMAP, ELF_K_AR, &ignored))
-        return false;
-    Elf_Cmd command = ELF_C_READ_MMAP;
-    for (Elf *member; (member = elf_begin(archive.fd, command, archive.elf)); elf_end(member)) {
-        const Elf_Arhdr *header = elf_getarhdr(member);
-        if (header && strings_contain_sorted(members, header->ar_name) && survives(member, output))
-            strings_add(survivors, span_of(header->ar_name));
-        command = elf_next(member);
-    }
-    return true;
-}
-
-static void find_thin_survivors(const struct symbol_set *output, const struct strings *members,
-                                struct strings *survivors)
-{
-    for (size_t i = 0; i < members->count; i++) {
-        struct error ignored;
-        AUTO(binary_close) struct binary object = BINARY_CLOSED;
-        if (!binary_open(&object, members->items[i], ELF_C_READ_MMAP, ELF_K_ELF, &ignored) ||
-            survives(object.elf, output))
-            strings_add(survivors, span_of(members->items[i]));
-    }
-}
-
-bool archive_keep_survivors(const char *path, bool is_thin, const struct symbol_set *output,
-                            struct strings *members)
-{
-    struct strings survivors = {NULL, 0};
-    if (is_thin)
-        find_thin_survivors(output, members, &survivors);
-    else if (!find_survivors(path, output, members, &survivors))
-        return false;
-    strings_release(members);
-    strings_sort_unique(&survivors);
-    *members = survivors;
-    return true;
+    return id;
 }

@@ -21,8 +21,7 @@ static bool is_truncated(Elf *elf, uint64_t size)
            (uint64_t)header.e_shnum * header.e_shentsize > size - header.e_shoff;
 }
 
-bool binary_open(struct binary *binary, const char *path, Elf_Cmd command, Elf_Kind kind,
-                 struct error *error)
+bool binary_open(struct binary *binary, const char *path, Elf_Cmd command, struct error *error)
 {
     *binary = (struct binary){path, -1, NULL};
     struct stat file;
@@ -37,10 +36,11 @@ bool binary_open(struct binary *binary, const char *path, Elf_Cmd command, Elf_K
     binary->elf = elf_begin(binary->fd, command, NULL);
     if (!binary->elf)
         return FAIL(error, "%s is damaged: %s", path, elf_errmsg(-1));
-    if (elf_kind(binary->elf) != kind)
-        return FAIL(error, "%s is not %s", path,
-                    kind == ELF_K_AR ? "an archive" : "an ELF program or shared library");
-    if (kind == ELF_K_ELF && is_truncated(binary->elf, (uint64_t)file.st_size))
+    if (elf_kind(binary->elf) == ELF_K_AR)
+        return FAIL(error, "%s is an archive; name a program or a shared library", path);
+    if (elf_kind(binary->elf) != ELF_K_ELF)
+        return FAIL(error, "%s is not an ELF program or shared library", path);
+    if (is_truncated(binary->elf, (uint64_t)file.st_size))
         return FAIL(error, "%s is cut short or damaged: its ELF tables lie past its end", path);
     return true;
 }
@@ -91,18 +91,51 @@ struct file_identity binary_identity(const struct binary *binary)
     return file;
 }
 
-struct span binary_stamp_note(const struct binary *binary, uint32_t type, off_t *offset)
+struct span binary_note(const struct binary *binary, struct span owner, uint32_t type,
+                        off_t *offset)
 {
     GElf_Shdr header;
     for (Elf_Scn *section = NULL; next_section(binary, SHT_NOTE, &section, &header);) {
-        struct span notes = data_span(elf_rawdata(section, NULL));
-        struct span note = notes_find(notes, header.sh_addralign, SPAN(STAMP_NOTE_OWNER), type);
+        struct span notes = binary_section_bytes(section);
+        struct span note = notes_find(notes, header.sh_addralign, owner, type);
         if (note.size) {
             *offset = (off_t)header.sh_offset + (note.data - notes.data);
             return note;
         }
     }
+    /* A file may have lost its table of sections. */
+    GElf_Phdr segment;
+    for (int index = 0;
+         !elf_nextscn(binary->elf, NULL) && next_segment(binary, PT_NOTE, &index, &segment);) {
+        struct span notes =
+            segment.p_filesz <= NOTES_SIZE_MAX ? segment_bytes(binary, &segment) : NO_SPAN;
+        struct span note = notes_find(notes, segment.p_align, owner, type);
+        if (note.size) {
+            *offset = (off_t)segment.p_offset + (note.data - notes.data);
+            return note;
+        }
+    }
     return NO_SPAN;
+}
+
+Elf_Scn *binary_section(const struct binary *binary, const char *name, GElf_Shdr *header)
+{
+    size_t names;
+    if (elf_getshdrstrndx(binary->elf, &names) != 0)
+        return NULL;
+    for (Elf_Scn *section = NULL; (section = elf_nextscn(binary->elf, section));) {
+        const char *found = gelf_getshdr(section, header) && header->sh_type != SHT_NOBITS
+                                ? elf_strptr(binary->elf, names, header->sh_name)
+                                : NULL;
+        if (found && strcmp(found, name) == 0)
+            return section;
+    }
+    return NULL;
+}
+
+struct span binary_section_bytes(Elf_Scn *section)
+{
+    return data_span(elf_rawdata(section, NULL));
 }
 
 static bool is_marked_as_program(const struct binary *binary)
@@ -147,24 +180,6 @@ void binary_dynamic_strings(const struct binary *binary, int64_t tag, struct str
     }
 }
 
-void binary_compilers(const struct binary *binary, struct strings *compilers)
-{
-    size_t names;
-    GElf_Shdr header;
-    if (elf_getshdrstrndx(binary->elf, &names) != 0)
-        return;
-    for (Elf_Scn *section = NULL; next_section(binary, SHT_PROGBITS, &section, &header);) {
-        if (!span_equals(span_of(elf_strptr(binary->elf, names, header.sh_name)), SPAN(".comment")))
-            continue;
-        for (struct span rest = data_span(elf_rawdata(section, NULL)); rest.size;) {
-            struct span comment = span_take_until(&rest, '\0');
-            if (comment.size)
-                strings_add(compilers, comment);
-        }
-    }
-    strings_sort_unique(compilers);
-}
-
 uint64_t binary_hash_loaded(const struct binary *binary)
 {
     uint64_t hash = 0;
@@ -172,45 +187,4 @@ uint64_t binary_hash_loaded(const struct binary *binary)
     for (int index = 0; next_segment(binary, PT_LOAD, &index, &segment);)
         hash = record_hash(segment_bytes(binary, &segment), hash);
     return hash;
-}
-
-/* Where the name stands, or the free slot for it. A version after "@" does not count. */
-static const char **symbol_slot(const struct symbol_set *set, const char *name)
-{
-    struct span bare = {name, strcspn(name, "@")};
-    for (size_t at = record_hash(bare, 0) % set->size;; at = (at + 1) % set->size) {
-        const char *held = set->slots[at];
-        if (!held || span_equals((struct span){held, strcspn(held, "@")}, bare))
-            return &set->slots[at];
-    }
-}
-
-struct symbol_set binary_symbols(const struct binary *binary)
-{
-    struct symbol_set set = {NULL, 0};
-    GElf_Shdr header;
-    Elf_Scn *section = NULL;
-    Elf_Data *table =
-        next_section(binary, SHT_SYMTAB, &section, &header) ? elf_getdata(section, NULL) : NULL;
-    if (!table)
-        return set;
-    set.size = 2 * (table->d_size / sizeof(Elf32_Sym)) + 1;
-    set.slots = must(calloc(set.size, sizeof *set.slots));
-    GElf_Sym symbol;
-    for (int i = 1; gelf_getsym(table, i, &symbol); i++) {
-        const char *name = elf_strptr(binary->elf, header.sh_link, symbol.st_name);
-        if (name && symbol.st_shndx != SHN_UNDEF && GELF_ST_TYPE(symbol.st_info) != STT_FILE)
-            *symbol_slot(&set, name) = name;
-    }
-    return set;
-}
-
-bool symbol_set_contains(const struct symbol_set *set, const char *name)
-{
-    return set->size && *symbol_slot(set, name);
-}
-
-void symbol_set_release(struct symbol_set *set)
-{
-    free(set->slots);
 }

@@ -5,6 +5,7 @@
 #include <zlib.h>
 
 #include "audit/record/notes.h"
+#include "audit/record/reader.h"
 #include "linkstamp/base/path.h"
 
 #define SECTION_NAME ".note.libcensus"
@@ -15,6 +16,7 @@ enum {
     /* A smaller state than zlib's usual one, whose page faults would cost more than the packing. */
     WINDOW_BITS = 13,
     MEMORY_LEVEL = 5,
+    PACKED_WITH_CARE_MAX = 4096, /* above it, time counts for more than size */
 };
 
 struct provenance_header {
@@ -31,8 +33,9 @@ static void pad(FILE *stream, off_t start, off_t alignment)
 static bool write_note(FILE *stream, off_t start, struct span provenance)
 {
     z_stream packer = {.next_in = (Bytef *)provenance.data, .avail_in = (uInt)provenance.size};
-    if (deflateInit2(&packer, Z_DEFAULT_COMPRESSION, Z_DEFLATED, WINDOW_BITS, MEMORY_LEVEL,
-                     Z_DEFAULT_STRATEGY) != Z_OK)
+    int level = provenance.size > PACKED_WITH_CARE_MAX ? Z_BEST_SPEED : Z_DEFAULT_COMPRESSION;
+    if (deflateInit2(&packer, level, Z_DEFLATED, WINDOW_BITS, MEMORY_LEVEL, Z_DEFAULT_STRATEGY) !=
+        Z_OK)
         return false;
     packer.avail_out = (uInt)deflateBound(&packer, provenance.size);
     AUTO_FREE Bytef *packed = must(malloc(packer.avail_out));
@@ -115,7 +118,7 @@ static void append_provenance(int fd, Elf *elf, struct span provenance)
 bool stamp_write(const struct binary *output, struct span provenance, struct digest *id)
 {
     off_t id_at = 0;
-    struct span id_note = binary_stamp_note(output, STAMP_NOTE_ID, &id_at);
+    struct span id_note = binary_note(output, SPAN(STAMP_NOTE_OWNER), STAMP_NOTE_ID, &id_at);
     if (id_note.size != sizeof id->bytes || stamp_id_is_filled(id_note))
         return false;
     struct span build_id = binary_identity(output).build_id;
@@ -129,31 +132,61 @@ bool stamp_write(const struct binary *output, struct span provenance, struct dig
     return pwrite(fd, id->bytes, sizeof id->bytes, id_at) == sizeof id->bytes;
 }
 
-bool stamp_read(const struct binary *binary, char **provenance, size_t *size, struct error *error)
+static bool fields_are_whole(struct span fields)
 {
-    off_t offset;
-    struct span note = binary_stamp_note(binary, STAMP_NOTE_PROVENANCE, &offset);
-    *provenance = NULL;
-    *size = 0;
-    if (note.size == 0)
-        return true;
+    for (struct field field; field_next(&fields, &field);)
+        continue;
+    return fields.size == 0;
+}
+
+bool provenance_is_sound(struct span provenance)
+{
+    struct file_identity file;
+    for (struct field field; field_next(&provenance, &field);) {
+        bool is_file = field.tag == FIELD_ARCHIVE || field.tag == FIELD_NEEDED;
+        bool is_group = field.tag == FIELD_UNITS || field.tag == FIELD_FUNCTION;
+        if ((is_file && !field_file(field.value, &file)) ||
+            (is_group && !fields_are_whole(field.value)))
+            return false;
+    }
+    return provenance.size == 0;
+}
+
+bool stamp_unpack(struct span note, const char *path, char **provenance, size_t *size,
+                  struct error *error)
+{
     struct provenance_header header;
     if (note.size < sizeof header)
-        return FAIL(error, "the stamp of %s is cut short; link it again", binary->path);
+        return FAIL(error, "the stamp of %s is cut short; link it again", path);
     memcpy(&header, note.data, sizeof header);
     if (header.version != STAMP_VERSION)
-        return FAIL(error, "the stamp of %s has version %u; read it with a newer linkstamp",
-                    binary->path, header.version);
+        return FAIL(error, "the stamp of %s has version %u; read it with a newer linkstamp", path,
+                    header.version);
     if (header.unpacked_size > PROVENANCE_SIZE_MAX)
-        return FAIL(error, "the stamp of %s would unpack to %u bytes, past the limit of %d",
-                    binary->path, header.unpacked_size, PROVENANCE_SIZE_MAX);
+        return FAIL(error, "the stamp of %s would unpack to %u bytes, past the limit of %d", path,
+                    header.unpacked_size, PROVENANCE_SIZE_MAX);
 
     note = span_skip(note, sizeof header);
     uLongf unpacked_size = header.unpacked_size;
     AUTO_FREE char *unpacked = must(malloc(unpacked_size + 1));
-    if (uncompress((Bytef *)unpacked, &unpacked_size, (const Bytef *)note.data, note.size) != Z_OK)
-        return FAIL(error, "the stamp of %s is damaged; link it again", binary->path);
+    if (uncompress((Bytef *)unpacked, &unpacked_size, (const Bytef *)note.data, note.size) !=
+            Z_OK ||
+        unpacked_size != header.unpacked_size ||
+        !provenance_is_sound((struct span){unpacked, unpacked_size}))
+        return FAIL(error, "the stamp of %s is damaged; link it again", path);
     *provenance = TAKE(unpacked);
     *size = unpacked_size;
     return true;
+}
+
+bool stamp_read(const struct binary *binary, char **provenance, size_t *size, struct error *error)
+{
+    off_t offset;
+    GElf_Shdr header;
+    struct span note = binary_note(binary, SPAN(STAMP_NOTE_OWNER), STAMP_NOTE_PROVENANCE, &offset);
+    *provenance = NULL;
+    *size = 0;
+    if (note.size == 0 && !binary_section(binary, SECTION_NAME, &header))
+        return true;
+    return stamp_unpack(note, binary->path, provenance, size, error);
 }

@@ -12,8 +12,9 @@ enum {
 };
 
 /* How sure it is that a library is part of the output: the value of FIELD_EVIDENCE. */
-#define EVIDENCE_TRACED "traced"   /* the linker took these members, and dropped none */
-#define EVIDENCE_SYMBOLS "symbols" /* it dropped unused code; the output shows these remain */
+#define EVIDENCE_TRACED "traced"     /* the linker took these members, and dropped none */
+#define EVIDENCE_SYMBOLS "symbols"   /* it dropped unused code; the output shows these remain */
+#define EVIDENCE_INFERRED "inferred" /* it did not say; the symbols call for these */
 #define EVIDENCE_UNCONFIRMED "unconfirmed" /* it took them, and may have dropped them again */
 #define EVIDENCE_NEEDED "needed"           /* the output names this shared library */
 
@@ -25,3 +26,10 @@ bool stamp_write(const struct binary *output, struct span provenance, struct dig
 
 /* Unpacks the provenance, for the caller to free. It is NULL where the binary has none. */
 bool stamp_read(const struct binary *binary, char **provenance, size_t *size, struct error *error);
+
+/* The same for the content of a stamp's note. `path` is for the error. */
+bool stamp_unpack(struct span note, const char *path, char **provenance, size_t *size,
+                  struct error *error);
+
+/* Whether its fields are whole, and each of its libraries has a path. */
+bool provenance_is_sound(struct span provenance);

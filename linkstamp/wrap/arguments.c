@@ -4,6 +4,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#include "linkstamp/base/installation.h"
 #include "linkstamp/base/path.h"
 
 #ifdef __aarch64__
@@ -25,6 +26,10 @@ enum meaning {
     EMULATION,
     DEPENDENCY_FILE,
     MAP,
+    PRINT_MAP,
+    FLAVOR,
+    WHOLE,
+    NOT_WHOLE,
     TRACE,
     VERBOSE,
     QUERY,
@@ -52,7 +57,12 @@ static const struct option {
     {"library", true, LIBRARY},
     {"dependency-file", true, DEPENDENCY_FILE},
     {"Map", true, MAP},
-    {"print-map", false, UNSURE}, /* its lines would be mixed with the trace's, and look alike */
+    {"print-map", false, PRINT_MAP},
+    {"flavor", true, FLAVOR},
+    {"run", false, QUERY},
+    {"whole-archive", false, WHOLE},
+    {"no-whole-archive", false, NOT_WHOLE},
+    {"just-symbols", true, IGNORED},
     {"trace", false, TRACE},
     {"verbose", false, VERBOSE},
     {"dll-verbose", false, VERBOSE},
@@ -100,7 +110,7 @@ static const struct option {
     {"o", true, OUTPUT},
     {"l", true, LIBRARY},
     {"m", true, EMULATION},
-    {"M", false, UNSURE},
+    {"M", false, PRINT_MAP},
     {"t", false, TRACE},
     {"r", false, RELOCATABLE},
     {"i", false, RELOCATABLE},
@@ -125,7 +135,9 @@ static const struct option unsure = {"", false, UNSURE};
 struct parser {
     struct link_request *request;
     bool has_input;
-    uint64_t static_states; /* a stack of bits, with the current state lowest */
+    /* Stacks of bits, with the current state lowest. */
+    uint64_t static_states;
+    uint64_t whole_states;
 };
 
 void split_response(struct span text, struct strings *words)
@@ -219,10 +231,29 @@ static const struct option *find_option(const char *word, const char **value)
 static void note_library(struct parser *parser, const char *name)
 {
     parser->has_input = true;
+    if (parser->whole_states & 1) {
+        AUTO_FREE char *file = name[0] == ':' ? must(strdup(name + 1)) : format("lib%s.a", name);
+        strings_add(&parser->request->whole_archives, span_basename(span_of(file)));
+    }
     if (strcmp(name, "c") == 0) {
         parser->request->has_libc = true;
         parser->request->is_static = parser->static_states & 1;
     }
+}
+
+static void note_input(struct parser *parser, const char *word)
+{
+    struct link_request *request = parser->request;
+    struct span name = span_basename(span_of(word));
+    parser->has_input = true;
+    *APPEND(request->inputs, request->input_count) = word;
+    if (parser->whole_states & 1)
+        strings_add(&request->whole_archives, name);
+    if (span_equals(name, SPAN(CRT_OBJECT)))
+        request->crt_object = word;
+    if (span_starts_with(name, SPAN("crtbegin")))
+        request->gcc_object = word;
+    request->is_wrapped |= span_ends_with(span_of(word), SPAN("/libcensus/" ID_NOTE_OBJECT));
 }
 
 static void apply(struct parser *parser, enum meaning meaning, const char *value)
@@ -245,13 +276,25 @@ static void apply(struct parser *parser, enum meaning meaning, const char *value
         break;
     case MAP:
         request->map_file = value;
-        request->is_unsure |= strcmp(value, "-") == 0;
+        request->prints_files |= strcmp(value, "-") == 0;
+        break;
+    case PRINT_MAP:
+        request->prints_files = true;
+        break;
+    case FLAVOR:
+        request->flavor = value;
+        break;
+    case WHOLE:
+    case NOT_WHOLE:
+        parser->whole_states = (parser->whole_states & ~UINT64_C(1)) | (meaning == WHOLE);
         break;
     case TRACE:
         request->trace_level++;
+        request->has_trace_option = true;
         break;
     case VERBOSE:
         request->trace_level += 2;
+        request->is_verbose = true;
         break;
     case QUERY:
         request->is_query = true;
@@ -268,9 +311,11 @@ static void apply(struct parser *parser, enum meaning meaning, const char *value
         break;
     case PUSH_STATE:
         parser->static_states = parser->static_states << 1 | (parser->static_states & 1);
+        parser->whole_states = parser->whole_states << 1 | (parser->whole_states & 1);
         break;
     case POP_STATE:
         parser->static_states >>= 1;
+        parser->whole_states >>= 1;
         break;
     case LAYOUT:
     case ORPHANS:
@@ -293,14 +338,15 @@ void link_request_parse(struct link_request *request, char *const *arguments)
     *request = (struct link_request){.output = "a.out"};
     struct parser parser = {.request = request};
     request->is_unsure = !expand_response_files(arguments, &request->words);
-    for (size_t i = 0; i < request->words.count; i++) /* a newline would break the trace's lines */
-        request->is_unsure |= strchr(request->words.items[i], '\n') != NULL;
+    for (size_t i = 0; i < request->words.count; i++) {
+        const char *text = request->words.items[i];
+        request->is_unsure |= strchr(text, '\n') != NULL; /* it would break the trace's lines */
+        request->prints_files |= strstr(text, "/dev/stdout") || strstr(text, "/fd/1");
+    }
     for (size_t i = 0; i < request->words.count; i++) {
         const char *word = request->words.items[i];
         if (word[0] != '-') {
-            parser.has_input = true;
-            if (span_equals(span_basename(span_of(word)), SPAN(CRT_OBJECT)))
-                request->crt_object = word;
+            note_input(&parser, word);
             continue;
         }
         const char *value = NULL;
@@ -318,6 +364,8 @@ void link_request_parse(struct link_request *request, char *const *arguments)
 void link_request_release(struct link_request *request)
 {
     strings_release(&request->words);
+    strings_release(&request->whole_archives);
+    free(request->inputs);
 }
 
 bool link_request_is_hosted(const struct link_request *request)

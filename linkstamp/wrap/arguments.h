@@ -11,13 +11,22 @@ struct link_request {
     const char *output;
     const char *emulation;
     const char *crt_object;
+    const char *gcc_object; /* crtbegin.o or its like */
+    const char *flavor;     /* of lld */
     const char *map_file;
     const char *dependency_file;
     unsigned trace_level; /* of the user's own -t and --verbose */
+    const char **inputs;  /* the files that are named outright */
+    size_t input_count;
+    struct strings whole_archives; /* the file names under --whole-archive */
 
     bool is_query;       /* --version and the like, or nothing to link */
     bool is_relocatable; /* -r */
     bool is_unsure;      /* something was not understood, so nothing may be added */
+    bool is_wrapped;     /* a wrapper of ours has added its objects already */
+    bool has_trace_option;
+    bool is_verbose;
+    bool prints_files; /* a map or the like goes to stdout, where it would pass for a trace */
     bool is_shared;
     bool is_static; /* libc is taken as an archive */
     bool has_libc;

@@ -1,8 +1,9 @@
 #include "linkstamp/wrap/child.h"
 
 #include <errno.h>
-#include <signal.h>
+#include <fcntl.h>
 #include <stdlib.h>
+#include <sys/eventfd.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
@@ -11,70 +12,60 @@
 #include "linkstamp/base/command.h"
 
 enum {
-    CONTAINED_SECONDS_MAX = 20,
+    WORKER_SECONDS_MAX = 20,
 };
 
-/* How signals stood before the wrapper took them over. */
-struct signals {
-    sigset_t awaited;
-    sigset_t old_mask;
-    struct sigaction old_child_action;
-};
+int descriptor_set_aside(int fd, bool is_inherited)
+{
+    if (fd < 0 || (fd > STDERR_FILENO && !is_inherited))
+        return fd;
+    int moved = fcntl(fd, is_inherited ? F_DUPFD : F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+    close(fd);
+    return moved;
+}
 
-static void signals_take(struct signals *signals)
+static void signals_take(struct children *children)
 {
     static const int awaited[] = {SIGCHLD, SIGHUP,  SIGINT,  SIGQUIT, SIGTERM, SIGUSR1,
                                   SIGUSR2, SIGALRM, SIGPIPE, SIGXCPU, SIGXFSZ};
-    sigemptyset(&signals->awaited);
-    for (size_t i = 0; i < sizeof awaited / sizeof *awaited; i++)
-        sigaddset(&signals->awaited, awaited[i]);
-    sigprocmask(SIG_BLOCK, &signals->awaited, &signals->old_mask);
+    sigemptyset(&children->awaited);
+    for (size_t i = 0; i < COUNT_OF(awaited); i++)
+        sigaddset(&children->awaited, awaited[i]);
+    sigprocmask(SIG_BLOCK, &children->awaited, &children->old_mask);
     /* Where SIGCHLD is ignored, a child leaves no status. */
-    sigaction(SIGCHLD, &(struct sigaction){.sa_handler = SIG_DFL}, &signals->old_child_action);
+    sigaction(SIGCHLD, &(struct sigaction){.sa_handler = SIG_DFL}, &children->old_child_action);
 }
 
-static void signals_give_back(const struct signals *signals)
+static void signals_give_back(const struct children *children)
 {
-    sigaction(SIGCHLD, &signals->old_child_action, NULL);
-    sigprocmask(SIG_SETMASK, &signals->old_mask, NULL);
+    sigaction(SIGCHLD, &children->old_child_action, NULL);
+    sigprocmask(SIG_SETMASK, &children->old_mask, NULL);
 }
 
-/* Passes each signal on to the child; `last_signal` gets the last one, if any. */
-static int wait_forwarding(pid_t child, const struct signals *signals, int *last_signal)
+bool children_start_linker(struct children *children, const char *path, char *const *arguments,
+                           int output)
 {
-    int status = 0;
-    while (waitpid(child, &status, WNOHANG) == 0) {
-        int signal = sigwaitinfo(&signals->awaited, NULL);
-        if (signal > 0 && signal != SIGCHLD) {
-            kill(child, signal);
-            *last_signal = signal;
-        }
-    }
-    return status;
-}
-
-bool child_run_program(const char *path, char *const *arguments, int output, int *status)
-{
-    struct signals signals;
-    signals_take(&signals);
+    signals_take(children);
     volatile bool has_failed = false;
     /* Not posix_spawn, which cannot make the linker die with a wrapper that is killed. */
     pid_t child = vfork(); // NOLINT(clang-analyzer-security.insecureAPI.vfork)
     if (child == 0) {
         // NOLINTBEGIN(clang-analyzer-unix.Vfork): system calls only
         prctl(PR_SET_PDEATHSIG, SIGKILL);
-        signals_give_back(&signals);
+        signals_give_back(children);
         if (output < 0 || dup2(output, STDOUT_FILENO) >= 0)
             execv(path, arguments);
         has_failed = true;
         // NOLINTEND(clang-analyzer-unix.Vfork)
         _exit(EXIT_FAILURE);
     }
-    int last_signal = 0;
+    children->linker = child;
+    if (child > 0 && !has_failed)
+        return true;
     if (child > 0)
-        *status = wait_forwarding(child, &signals, &last_signal);
-    signals_give_back(&signals);
-    return child > 0 && !has_failed;
+        waitpid(child, NULL, 0);
+    signals_give_back(children);
+    return false;
 }
 
 static void forbid_core_dump(void)
@@ -83,34 +74,74 @@ static void forbid_core_dump(void)
     setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
 }
 
-void child_run_contained(void (*work)(const void *), const void *context)
+void children_start_worker(struct children *children, void (*work)(void *context, int news),
+                           void *context)
 {
-    struct signals signals;
-    signals_take(&signals);
-    pid_t child = fork();
-    if (child == 0) {
-        prctl(PR_SET_PDEATHSIG, SIGKILL);
-        forbid_core_dump();
-        close(STDOUT_FILENO);
-        close(STDERR_FILENO);
-        /* Taken, so that no file opened later receives what a failing libc prints. */
-        int placeholders[2];
-        if (pipe(placeholders) != 0)
+    pid_t wrapper = getpid();
+    children->news = descriptor_set_aside(eventfd(0, EFD_CLOEXEC), false);
+    children->worker = children->news < 0 ? -1 : fork();
+    if (children->worker != 0)
+        return;
+    /* Its signals stay blocked, so that it can record a link that Ctrl-C has ended. */
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    forbid_core_dump();
+    /* Taken, so that no file opened later receives what a failing libc prints. */
+    int nothing = open("/", O_PATH);
+    if (getppid() == wrapper && dup2(nothing, STDOUT_FILENO) >= 0 &&
+        dup2(nothing, STDERR_FILENO) >= 0)
+        work(context, children->news);
+    _exit(EXIT_SUCCESS);
+}
+
+int children_await_news(int news)
+{
+    eventfd_t status_plus_one;
+    while (eventfd_read(news, &status_plus_one) != 0)
+        if (errno != EINTR)
             _exit(EXIT_FAILURE);
-        signal(SIGXFSZ, SIG_IGN);
-        signal(SIGALRM, SIG_DFL);
-        sigdelset(&signals.old_mask, SIGALRM);
-        signals_give_back(&signals);
-        alarm(CONTAINED_SECONDS_MAX);
-        work(context);
-        _exit(EXIT_SUCCESS);
+    return (int)(status_plus_one - 1);
+}
+
+int children_wait_for_linker(struct children *children)
+{
+    int status = 0;
+    while (waitpid(children->linker, &status, WNOHANG) == 0) {
+        int signal = sigwaitinfo(&children->awaited, NULL);
+        if (signal > 0 && signal != SIGCHLD)
+            kill(children->linker, signal);
     }
-    int last_signal = 0;
-    if (child > 0)
-        wait_forwarding(child, &signals, &last_signal);
-    signals_give_back(&signals);
-    if (last_signal)
-        raise(last_signal);
+    if (children->worker > 0)
+        eventfd_write(children->news, (eventfd_t)status + 1);
+    return status;
+}
+
+static bool is_ignored(int signal)
+{
+    struct sigaction action;
+    return sigaction(signal, NULL, &action) == 0 && action.sa_handler == SIG_IGN;
+}
+
+void children_wait_for_worker(struct children *children)
+{
+    int signal = 0;
+    while (children->worker > 0 && waitpid(children->worker, NULL, WNOHANG) == 0) {
+        signal = sigtimedwait(&children->awaited, NULL, &(struct timespec){WORKER_SECONDS_MAX, 0});
+        if (signal < 0 ? errno == EAGAIN : signal != SIGCHLD && !is_ignored(signal)) {
+            kill(children->worker, SIGKILL); /* the output is whole at each of its steps */
+            break;
+        }
+    }
+    signals_give_back(children);
+    if (signal > 0 && signal != SIGCHLD)
+        raise(signal);
+}
+
+void child_run_contained(void (*work)(void *context, int news), void *context)
+{
+    struct children children;
+    signals_take(&children);
+    children_start_worker(&children, work, context);
+    children_wait_for_worker(&children);
 }
 
 void child_exit_like(int status)

@@ -1,16 +1,43 @@
-/* The wrapper's two children, and the signals that it passes on to them. */
+/*
+ * The wrapper's two children: the linker, and a silent worker that does all that could go wrong.
+ * The worker starts beside the linker, so that the user waits only for what needs the output.
+ */
 #pragma once
 
+#include <signal.h>
 #include <stdbool.h>
 
-/*
- * Runs a program to its end, with `output` as its stdout unless that is negative, and forwards
- * signals to it. False if it could not be started; else `status` is as from waitpid.
- */
-bool child_run_program(const char *path, char *const *arguments, int output, int *status);
+struct children {
+    pid_t linker;
+    pid_t worker;
+    int news; /* carries the linker's status to the worker */
+    sigset_t awaited;
+    sigset_t old_mask;
+    struct sigaction old_child_action;
+};
 
-/* Calls `work` in a silent child, for a limited time. Nothing that happens there is reported. */
-void child_run_contained(void (*work)(const void *), const void *context);
+/* `output` becomes its stdout unless that is negative. False if it could not be started. */
+bool children_start_linker(struct children *children, const char *path, char *const *arguments,
+                           int output);
+
+/* `news` can be read once the linker has ended. Nothing that happens in the worker is reported. */
+void children_start_worker(struct children *children, void (*work)(void *context, int news),
+                           void *context);
+
+/* In the worker: waits for the linker's status. */
+int children_await_news(int news);
+
+/* Passes signals on to the linker until it ends. The status is as from waitpid. */
+int children_wait_for_linker(struct children *children);
+
+/* For a limited time. A signal ends the worker, and is raised again. */
+void children_wait_for_worker(struct children *children);
+
+/* A worker with no linker beside it. */
+void child_run_contained(void (*work)(void *context, int news), void *context);
 
 /* Ends this process as a child with this status ended. */
 _Noreturn void child_exit_like(int status);
+
+/* Moves a descriptor past stdin, stdout and stderr, one of which may have been free. */
+int descriptor_set_aside(int fd, bool is_inherited);

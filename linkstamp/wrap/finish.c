@@ -1,18 +1,70 @@
-#include <fcntl.h>
-#include <string.h>
-
 #include "audit/record/spool.h"
 #include "audit/record/sys.h"
 #include "linkstamp/base/command.h"
 #include "linkstamp/base/path.h"
+#include "linkstamp/elf/compilers.h"
 #include "linkstamp/elf/stamp.h"
+#include "linkstamp/wrap/child.h"
+#include "linkstamp/wrap/driver.h"
 #include "linkstamp/wrap/link.h"
 #include "linkstamp/wrap/provenance.h"
 
 enum {
-    DEPENDENCY_FILE_SIZE_MAX = 256 << 20,
     OTHER_FIELDS_SIZE_MAX = 1 << 20,
 };
+
+/* The worker ends soon, and the user is waiting: none of this is released. */
+struct work {
+    const struct link *link;
+    struct effort effort;
+    struct own_code code;
+    struct inputs inputs;
+    char *linker_version;
+    struct writer record;
+    struct writer provenance;
+    struct binary output;
+    struct digest stamp_id;
+};
+
+static struct writer provenance_writer(void)
+{
+    return (struct writer){.data = must(malloc(PROVENANCE_SIZE_MAX)),
+                           .capacity = PROVENANCE_SIZE_MAX};
+}
+
+static void begin_record(struct work *work)
+{
+    const struct link *link = work->link;
+    const size_t capacity = PROVENANCE_SIZE_MAX + OTHER_FIELDS_SIZE_MAX;
+    struct writer *record = &work->record;
+    *record = record_begin(must(malloc(capacity)), capacity, RECORD_LINK);
+    field_put_number(record, FIELD_PID, (uint64_t)getppid());
+    field_put(record, FIELD_HOST, span_of(link->system.nodename));
+    field_put(record, FIELD_DIRECTORY, span_of(link->directory));
+    job_variables_put(&link->variables, record);
+    AUTO(driver_release) struct driver driver = {0};
+    bool has_driver = driver_find(&driver, link->parent);
+    field_put(record, FIELD_DRIVER, span_of(driver.path));
+    unsigned flags = policy_put_details(&link->policy, record,
+                                        has_driver ? driver.words.items : link->arguments, environ);
+    if (flags)
+        field_put_number(record, FIELD_FLAGS, flags);
+}
+
+/* All that needs no output. */
+static void work_beside_linker(struct work *work)
+{
+    const struct link *link = work->link;
+    begin_record(work);
+    work->provenance = provenance_writer();
+    field_put(&work->provenance, FIELD_LINKER, span_of(link->linker.file.real_path));
+    if (link->watch.way != WATCH_TRACE &&
+        (link->linker.kind == LINKER_BFD || link->linker.kind == LINKER_GOLD))
+        work->linker_version = linker_ask_version(&link->linker);
+    if (link->watch.way == WATCH_NOTHING)
+        effort_note_unread(&work->effort, "libraries", "the linker could not be asked for them");
+    own_code_read(&work->code, &link->request, &work->effort);
+}
 
 static bool has_new_output(const struct link *link)
 {
@@ -23,78 +75,59 @@ static bool has_new_output(const struct link *link)
             now.st_ctim.tv_nsec != old->st_ctim.tv_nsec);
 }
 
-static void cut_out(char *text, size_t *size, const char *part)
+static void describe_and_stamp(struct work *work, struct file_identity *output)
 {
-    char *found = memmem(text, *size, part, strlen(part));
-    if (!found)
-        return;
-    *size -= strlen(part);
-    memmove(found, found + strlen(part), *size - (size_t)(found - text));
-}
+    const struct link *link = work->link;
+    struct writer *provenance = &work->provenance;
+    output->build_id = binary_identity(&work->output).build_id;
+    if (!work->linker_version)
+        field_put(provenance, FIELD_LINKER_VERSION, compilers_linker_version(&work->output));
+    size_t size_of_linker = provenance->size;
 
-/* Else the user's build would depend on our objects, and relink at each of our upgrades. */
-static void clean_dependency_file(const struct link *link)
-{
-    const char *path = link->request.dependency_file;
-    struct stat file;
-    size_t size;
-    if (!path || !link->our_objects.count || stat(path, &file) != 0 || !S_ISREG(file.st_mode))
-        return;
-    AUTO_FREE char *text = read_file(path, DEPENDENCY_FILE_SIZE_MAX, &size);
-    if (!text)
-        return;
-    for (size_t i = 0; i < link->our_objects.count; i++) {
-        AUTO_FREE char *prerequisite = format(" \\\n  %s", link->our_objects.items[i]);
-        AUTO_FREE char *rule = format("\n%s:\n", link->our_objects.items[i]);
-        cut_out(text, &size, prerequisite);
-        cut_out(text, &size, rule);
+    /* Whoever strips the names of their functions does not want them back in a note. */
+    struct writer discreet = {0};
+    if (link->request.drops_symbols)
+        discreet = provenance_writer();
+    struct findings findings = {&link->request, link->directory, &work->output,
+                                &work->inputs,  &work->code,     .effort = &work->effort};
+    provenance_put(provenance, discreet.data ? &discreet : NULL, &findings);
+    if (provenance->overflowed) {
+        *provenance =
+            (struct writer){provenance->data, size_of_linker, provenance->capacity, false};
+        effort_note_unread(&work->effort, "libraries", "they do not fit into the stamp");
+        effort_put_unread(&work->effort, provenance);
+        discreet.size = 0;
     }
-    AUTO_CLOSE int fd = open(path, O_WRONLY | O_CLOEXEC);
-    if (fd >= 0 && write_all(fd, (struct span){text, size}) && ftruncate(fd, (off_t)size) != 0)
-        return;
+    if (link->watch.our_objects.count &&
+        stamp_write(&work->output, writer_span(discreet.size ? &discreet : provenance),
+                    &work->stamp_id))
+        output->stamp_id = BYTES_OF(work->stamp_id);
+    free(discreet.data);
 }
 
-static _Noreturn void append_record_and_exit(const struct link *link,
-                                             const struct file_identity *output,
-                                             struct span provenance)
+void link_finish(void *context, int news)
 {
-    size_t capacity = provenance.size + OTHER_FIELDS_SIZE_MAX;
-    struct writer writer = record_begin(must(malloc(capacity)), capacity, RECORD_LINK);
-    field_put_number(&writer, FIELD_TIME, sys_clock(CLOCK_REALTIME));
-    field_put_number(&writer, FIELD_PID, (uint64_t)getppid());
-    field_put(&writer, FIELD_HOST, span_of(link->system.nodename));
-    field_put(&writer, FIELD_DIRECTORY, span_of(link->directory));
-    field_put_file(&writer, FIELD_EXECUTABLE, output, NO_SPAN);
-    field_put_number(&writer, FIELD_EXIT_STATUS, (uint64_t)command_status_number(link->status));
-    field_put(&writer, FIELD_PROVENANCE, provenance);
-    job_variables_put(&link->variables, &writer);
-    policy_put_details(&link->policy, &writer, (char *[]){NULL}, environ);
-    spool_append(link->policy.spool, geteuid(), record_end(&writer));
-    _exit(EXIT_SUCCESS); /* the user is waiting, and the kernel cleans up faster than we do */
-}
+    static struct work work;
+    const struct link *link = work.link = context;
+    work.effort =
+        (struct effort){.is_limited = true, .budget = link->policy.link_budget, .start = news};
+    work_beside_linker(&work);
+    int status = children_await_news(news);
+    effort_start(&work.effort);
 
-void link_finish(const void *context)
-{
-    const struct link *link = context;
-    clean_dependency_file(link);
-    AUTO_FREE char *buffer = must(malloc(PROVENANCE_SIZE_MAX));
-    struct writer provenance = {.data = buffer, .capacity = PROVENANCE_SIZE_MAX};
-    field_put(&provenance, FIELD_LINKER, span_of(link->linker.real_path));
-    size_t size_of_linker = provenance.size;
-
+    char *traced_version = watch_read(&link->watch, &work.inputs);
+    work.linker_version = traced_version ? traced_version : work.linker_version;
+    field_put(&work.provenance, FIELD_LINKER_VERSION, span_of(work.linker_version));
     AUTO_FREE char *path = path_resolve(link->request.output);
-    AUTO(binary_close) struct binary binary = BINARY_CLOSED;
     struct file_identity output = {span_of(path), NO_SPAN, NO_SPAN};
     struct error ignored;
-    struct digest id;
-    if (link->status == 0 && has_new_output(link) &&
-        binary_open(&binary, path, ELF_C_READ_MMAP, ELF_K_ELF, &ignored)) {
-        output.build_id = binary_identity(&binary).build_id;
-        provenance_put(&provenance, &link->request, &binary, link->trace, link->directory);
-        if (provenance.overflowed)
-            provenance.size = size_of_linker;
-        if (link->our_objects.count && stamp_write(&binary, writer_span(&provenance), &id))
-            output.stamp_id = BYTES_OF(id);
-    }
-    append_record_and_exit(link, &output, writer_span(&provenance));
+    if (status == 0 && has_new_output(link) &&
+        binary_open(&work.output, path, ELF_C_READ_MMAP, &ignored))
+        describe_and_stamp(&work, &output);
+
+    field_put_number(&work.record, FIELD_TIME, sys_clock(CLOCK_REALTIME));
+    field_put_file(&work.record, FIELD_EXECUTABLE, &output, NO_SPAN);
+    field_put_number(&work.record, FIELD_EXIT_STATUS, (uint64_t)command_status_number(status));
+    field_put(&work.record, FIELD_PROVENANCE, writer_span(&work.provenance));
+    spool_append(link->policy.spool, geteuid(), record_end(&work.record));
 }

@@ -5,11 +5,12 @@
 #include <sys/utsname.h>
 
 #include "audit/policy/policy.h"
-#include "linkstamp/wrap/arguments.h"
 #include "linkstamp/wrap/linker.h"
-#include "linkstamp/wrap/trace.h"
+#include "linkstamp/wrap/watch.h"
 
 struct link {
+    char **arguments; /* as the wrapper got them */
+    pid_t parent;
     struct linker linker;
     struct link_request request;
     char *directory; /* NULL if the current folder is gone */
@@ -17,10 +18,8 @@ struct link {
     struct job_variables variables;
     struct policy policy;
     struct stat old_output; /* all zero if there was none */
-    struct strings our_objects;
-    struct trace *trace;
-    int status; /* the linker's, as from waitpid */
+    struct watch watch;
 };
 
-/* Stamps the output and appends the link record. It takes a `struct link`, in a contained child. */
-void link_finish(const void *context);
+/* The worker: it stamps the output and appends the link record. It takes a `struct link`. */
+void link_finish(void *context, int news);

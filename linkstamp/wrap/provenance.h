@@ -1,14 +1,12 @@
-/* Works out what contributed to an output, as the fields of a stamp. */
+/* What contributed to an output, as the fields of a stamp. */
 #pragma once
 
 #include "audit/record/writer.h"
-#include "linkstamp/elf/binary.h"
-#include "linkstamp/wrap/arguments.h"
-#include "linkstamp/wrap/trace.h"
+#include "linkstamp/wrap/members.h"
 
 /*
- * Adds the output's kind, compilers and libraries. The result depends on neither time, user nor
- * host, nor on where `directory`, the current folder, lies.
+ * Adds the output's kind, compilers, libraries and calls to `record`, and to `stamp`, if given, the
+ * same without the callers' names. Neither depends on time, user or host, nor on where the current
+ * folder lies.
  */
-void provenance_put(struct writer *writer, const struct link_request *request,
-                    const struct binary *output, struct trace *trace, const char *directory);
+void provenance_put(struct writer *record, struct writer *stamp, struct findings *findings);

@@ -1,10 +1,6 @@
 #include "linkstamp/wrap/trace.h"
 
-#include <string.h>
-#include <sys/stat.h>
-
 #include "audit/policy/pattern.h"
-#include "linkstamp/elf/archive.h"
 
 enum line_kind {
     LINE_OTHER,
@@ -13,52 +9,21 @@ enum line_kind {
     LINE_OURS,
 };
 
-static bool is_file(struct span path)
+/* bfd writes "(archive)member", the others "archive(member)". Names may hold parentheses too. */
+static bool take_member(struct inputs *inputs, struct span line, enum linker_kind linker)
 {
-    AUTO_FREE char *name = span_to_string(path);
-    struct stat file;
-    return stat(name, &file) == 0 && !S_ISDIR(file.st_mode);
-}
-
-/* Libraries are listed each time that they are searched, mostly in quick succession. */
-static bool is_recent_file(const struct strings *files, struct span path)
-{
-    const size_t recent = 16;
-    for (size_t i = files->count > recent ? files->count - recent : 0; i < files->count; i++)
-        if (span_equals(span_of(files->items[i]), path))
-            return true;
-    return false;
-}
-
-static struct traced_archive *find_archive(struct trace *trace, struct span path)
-{
-    for (size_t i = trace->archive_count; i-- > 0;)
-        if (span_equals(span_of(trace->archives[i].path), path))
-            return &trace->archives[i];
-    return NULL;
-}
-
-static struct traced_archive *add_archive(struct trace *trace, struct span path)
-{
-    struct traced_archive *archive = APPEND(trace->archives, trace->archive_count);
-    *archive = (struct traced_archive){.path = span_to_string(path)};
-    return archive;
-}
-
-/* "(archive)member", where either name may hold parentheses too. */
-static bool take_member(struct trace *trace, struct span line)
-{
-    if (!span_starts_with(line, SPAN("(")))
+    bool is_bfd = linker == LINKER_BFD;
+    if (!(is_bfd ? span_starts_with(line, SPAN("(")) : span_ends_with(line, SPAN(")"))))
         return false;
-    for (size_t end = 1; end + 1 < line.size; end++) {
-        if (line.data[end] != ')')
-            continue;
-        struct span path = {line.data + 1, end - 1};
-        struct traced_archive *archive = find_archive(trace, path);
-        if (!archive && is_file(path))
-            archive = add_archive(trace, path);
+    line = is_bfd ? span_skip(line, 1) : span_head(line, line.size - 1);
+    for (struct span member = line; span_take_until(&member, is_bfd ? ')' : '('), member.size;) {
+        if (!is_bfd &&
+            (span_contains(member, SPAN("):")) || span_index(member, '\t') < member.size))
+            continue; /* a remark about a member */
+        struct input_archive *archive =
+            inputs_add_archive(inputs, span_head(line, line.size - member.size - 1));
         if (archive) {
-            strings_add(&archive->members, span_skip(line, end + 1));
+            strings_add(&archive->traced, span_basename(member));
             return true;
         }
     }
@@ -77,81 +42,61 @@ static struct span path_in_old_form(struct span line)
 
 static bool is_ours(struct span line, const struct strings *our_objects)
 {
+    const struct span attempt = SPAN("attempt to open ");
     for (size_t i = 0; i < our_objects->count; i++) {
         struct span path = span_of(our_objects->items[i]);
-        size_t at =
-            span_starts_with(line, SPAN("attempt to open ")) ? SPAN("attempt to open ").size : 0;
-        if (span_equals(line, path) || (at && span_starts_with(span_skip(line, at), path)))
+        if (span_equals(line, path) ||
+            (span_starts_with(line, SPAN("trace: ")) && span_ends_with(line, path)) ||
+            (span_starts_with(line, attempt) &&
+             span_starts_with(span_skip(line, attempt.size), path)))
             return true;
     }
     return false;
 }
 
-static enum line_kind take_line(struct trace *trace, struct span line,
-                                const struct strings *our_objects)
+/* Such as "main.o: reference to puts", or a row of a table. */
+static bool is_remark(struct span line)
+{
+    return span_contains(line, SPAN(": ")) || span_index(line, '\t') < line.size;
+}
+
+static enum line_kind take_line(struct inputs *inputs, struct span line,
+                                const struct trace_request *request)
 {
     if (line.size == 0)
         return LINE_OTHER;
-    if (is_ours(line, our_objects))
+    if (is_ours(line, request->our_objects))
         return LINE_OURS;
-    if (take_member(trace, line))
+    if (take_member(inputs, line, request->linker))
         return LINE_MEMBER;
-    struct span path = line;
-    if (is_recent_file(&trace->files, path))
+    if (inputs_add_file(inputs, line) || inputs_add_file(inputs, path_in_old_form(line)))
         return LINE_FILE;
-    if (is_file(path) || is_file(path = path_in_old_form(line))) {
-        trace->used_lto |= span_contains(path, SPAN(".ltrans"));
-        strings_add(&trace->files, path);
+    if (pattern_matches(SPAN("*: mode *"), line))
         return LINE_FILE;
-    }
     /* A plugin's temporary objects, as for LTO or offloading, are gone by now. */
-    bool is_temporary = span_starts_with(line, SPAN("/")) || span_ends_with(line, SPAN(".o")) ||
-                        span_contains(line, SPAN("debugobj"));
-    trace->used_lto |= is_temporary && span_contains(line, SPAN("ltrans"));
-    return is_temporary || pattern_matches(SPAN("*: mode *"), line) ? LINE_FILE : LINE_OTHER;
+    bool is_temporary = span_starts_with(line, SPAN("/")) ||
+                        pattern_list_matches(SPAN("*.o *debugobj* *lto.tmp"), line);
+    return is_temporary && !is_remark(line) && !span_starts_with(line, SPAN("removing "))
+               ? LINE_FILE
+               : LINE_OTHER;
 }
 
-void trace_parse(struct trace *trace, struct span text, unsigned users_level,
-                 const struct strings *our_objects, FILE *passed_on)
+struct span trace_parse(struct inputs *inputs, struct span text, struct trace_request request,
+                        FILE *passed_on)
 {
+    struct span version = NO_SPAN;
+    if (request.has_our_version && span_starts_with(text, SPAN("GNU ")))
+        version = span_take_until(&text, '\n');
     /* The table of --cref comes last, and is full of names of files. */
-    while (text.size && !span_starts_with(text, SPAN("\nCross Reference Table\n"))) {
+    while (text.size && !span_starts_with(text, SPAN("Cross Reference Table\n"))) {
         struct span whole = span_head(text, span_index(text, '\n') + 1);
-        enum line_kind kind = take_line(trace, span_take_until(&text, '\n'), our_objects);
-        if (kind == LINE_OTHER || (kind == LINE_FILE && users_level >= 1) ||
-            (kind == LINE_MEMBER && users_level >= 2))
+        enum line_kind kind = take_line(inputs, span_take_until(&text, '\n'), &request);
+        bool is_wanted = kind == LINE_OTHER || (kind == LINE_FILE && request.users_level >= 1) ||
+                         (kind == LINE_MEMBER && request.users_level >= 2);
+        if (passed_on && is_wanted)
             fwrite(whole.data, 1, whole.size, passed_on);
     }
-    if (text.size)
+    if (passed_on && text.size)
         fwrite(text.data, 1, text.size, passed_on);
-    strings_sort_unique(&trace->files);
-}
-
-void trace_find_thin_members(struct trace *trace)
-{
-    for (size_t i = 0; i < trace->files.count; i++) {
-        struct span path = span_of(trace->files.items[i]);
-        if (pattern_list_matches(SPAN("*.o *.so *.so.*"), path) || find_archive(trace, path))
-            continue;
-        AUTO(strings_release) struct strings members = {0};
-        archive_thin_members(path.data, &members);
-        struct traced_archive *archive = NULL;
-        for (size_t k = 0; k < members.count; k++) {
-            if (!strings_contain_sorted(&trace->files, members.items[k]))
-                continue;
-            archive = archive ? archive : add_archive(trace, path);
-            archive->is_thin = true;
-            strings_add(&archive->members, span_of(members.items[k]));
-        }
-    }
-}
-
-void trace_release(struct trace *trace)
-{
-    strings_release(&trace->files);
-    for (size_t i = 0; i < trace->archive_count; i++) {
-        free(trace->archives[i].path);
-        strings_release(&trace->archives[i].members);
-    }
-    free(trace->archives);
+    return version;
 }

@@ -1,31 +1,20 @@
-/* What `ld -t -t` prints: each file that it opens, and each member that it takes from an archive.
- */
+/* What a linker prints for -t: each file that it opens, and each member that it takes. */
 #pragma once
 
-#include "linkstamp/base/memory.h"
+#include "linkstamp/elf/linker_kind.h"
+#include "linkstamp/wrap/inputs.h"
 
-struct traced_archive {
-    char *path;
-    struct strings members;
-    bool is_thin;
-};
-
-struct trace {
-    struct strings files;
-    struct traced_archive *archives; /* only those that gave a member */
-    size_t archive_count;
-    bool used_lto;
+struct trace_request {
+    enum linker_kind linker;
+    bool has_our_version; /* the first line answers our -v */
+    unsigned users_level; /* 1 if they asked for files, 2 for members as well */
+    const struct strings *our_objects;
 };
 
 /*
- * Parses the linker's stdout, and writes to `passed_on` what the user would have seen without us:
- * all but the lines that name `our_objects` or lie beyond the user's own trace level.
+ * Parses the linker's stdout, and returns the answer to our -v. `passed_on`, if given, gets what
+ * the user would have seen: all but the lines that name our objects or lie beyond the user's own
+ * level.
  */
-void trace_parse(struct trace *trace, struct span text, unsigned users_level,
-                 const struct strings *our_objects, FILE *passed_on);
-
-/* The linker names a thin archive's members like any other file. This moves them to their archive.
- */
-void trace_find_thin_members(struct trace *trace);
-
-void trace_release(struct trace *trace);
+struct span trace_parse(struct inputs *inputs, struct span text, struct trace_request request,
+                        FILE *passed_on);

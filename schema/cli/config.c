@@ -8,6 +8,10 @@
 
 static void print_value(const struct config_entry *entry)
 {
+    if (entry->key == CONFIG_LINK_BUDGET) {
+        printf("%u", entry->choice);
+        return;
+    }
     struct span word = config_choice_name(entry);
     if (word.size || entry->key == CONFIG_SPOOL || entry->key == CONFIG_DATABASE ||
         entry->key == CONFIG_CLUSTER) {

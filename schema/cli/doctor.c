@@ -24,7 +24,9 @@ static const struct check {
 static bool run(char **words, struct error *error)
 {
     const char *loader = NULL;
-    const struct cli_option options[] = {{"--loader", NULL, &loader}, {0}};
+    const char *compiler = NULL;
+    const struct cli_option options[] = {
+        {"--loader", NULL, &loader}, {"--compiler", NULL, &compiler}, {0}};
     if (!cli_parse(&(struct cli_syntax){"doctor", options, NULL, 0}, words, error))
         return false;
     if (loader && !path_is_program(loader))
@@ -33,6 +35,12 @@ static bool run(char **words, struct error *error)
     AUTO(doctor_release) struct doctor doctor;
     if (!doctor_begin(&doctor, loader, error))
         return false;
+    if (compiler) {
+        if (!check_compiler(&doctor, compiler, error))
+            return false;
+        text_print_visible(stdout, span_of(doctor.remark.text));
+        return putchar('\n') != EOF;
+    }
     size_t failures = 0;
     for (size_t i = 0; i < COUNT_OF(checks); i++) {
         bool passed = checks[i].run(&doctor, error);
@@ -52,12 +60,14 @@ static bool run(char **words, struct error *error)
 const struct subcommand command_doctor = {
     "doctor",
     "check that tracking is safe on this node, and works",
-    "usage: libcensus doctor [--loader LD_SO]\n"
+    "usage: libcensus doctor [--loader LD_SO] [--compiler CMD]\n"
     "\n"
     "Tries the auditor, the TLS guard, the speed of library calls, the spool, a link and the\n"
     "database. It adds nothing to the site's statistics. Run it as the collector's account.\n"
     "The exit status is 0 only if every check passes.\n"
     "\n"
-    "  --loader LD_SO   try the auditor under this loader, such as a container image's\n",
+    "  --loader LD_SO   try the auditor under this loader, such as a container image's\n"
+    "  --compiler CMD   check only whether this compiler's links are stamped, and if they are\n"
+    "                   not, say how to get there. CMD may hold options\n",
     run,
 };

@@ -18,6 +18,9 @@ static json_t *describe_word(struct span word)
 
 static void describe_origin(json_t *object, const struct event *event)
 {
+    json_object_set_new(object, "arguments",
+                        describe_all(event->fields, FIELD_ARGUMENT, describe_word));
+    json_object_set_new(object, "arguments_cut", json_boolean(event->flags & RECORD_ARGUMENTS_CUT));
     json_object_set_new(object, "host", json_bytes(event->host));
     json_object_set_new(object, "directory", json_bytes(event->directory));
     json_object_set_new(object, "job_id", json_bytes(event->job.id));
@@ -38,9 +41,7 @@ static void describe_start(json_t *object, const struct event *event)
 {
     json_object_set_new(object, "executable", describe_file(event->executable_field));
     json_object_set_new(object, "script", json_bytes(field_find(event->fields, FIELD_SCRIPT)));
-    json_object_set_new(object, "arguments",
-                        describe_all(event->fields, FIELD_ARGUMENT, describe_word));
-    json_object_set_new(object, "arguments_cut", json_boolean(event->flags & RECORD_ARGUMENTS_CUT));
+    set_number(object, "ranks", event->fields, FIELD_RANKS);
     json_object_set_new(object, "is_partial",
                         json_boolean(event->flags & RECORD_LIBRARIES_PARTIAL));
     describe_origin(object, event);
@@ -54,6 +55,7 @@ static void describe_event(json_t *object, const struct event *event)
     if (event->kind == RECORD_LINK) {
         json_object_set_new(object, "output", describe_file(event->executable_field));
         set_number(object, "exit_status", event->fields, FIELD_EXIT_STATUS);
+        json_object_set_new(object, "driver", json_bytes(field_find(event->fields, FIELD_DRIVER)));
         describe_origin(object, event);
         describe_provenance(object, field_find(event->fields, FIELD_PROVENANCE));
         return;

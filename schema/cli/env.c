@@ -56,9 +56,12 @@ static void print_variable(const struct tracking_variable *variable, enum shell 
 static bool run(char **words, struct error *error)
 {
     bool is_off = false;
+    bool with_launchers = false;
     const char *shell_name = "sh";
-    const struct cli_option options[] = {
-        {"--off", &is_off, NULL}, {"--shell", NULL, &shell_name}, {0}};
+    const struct cli_option options[] = {{"--off", &is_off, NULL},
+                                         {"--launchers", &with_launchers, NULL},
+                                         {"--shell", NULL, &shell_name},
+                                         {0}};
     size_t shell;
     if (!cli_parse(&(struct cli_syntax){"env", options, NULL, 0}, words, error) ||
         !cli_choose("shell", shell_name, CHOICES("sh", "csh", "modules"), &shell, error))
@@ -74,6 +77,8 @@ static bool run(char **words, struct error *error)
     AUTO(tracking_release) struct tracking tracking;
     if (!tracking_describe(&tracking, &settings, error))
         return false;
+    if (with_launchers)
+        tracking_add_launchers(&tracking);
     bool was_created;
     if (settings.spool_is_local && !is_off)
         folder_create(settings.spool, &was_created, &ignored);
@@ -92,6 +97,8 @@ const struct subcommand command_env = {
     "to run twice. A spool that " SPOOL_VARIABLE " names is created if it is missing.\n"
     "\n"
     "  --off           turn tracking off instead\n"
+    "  --launchers     also wrap srun, mpiexec, mpirun and aprun, to record static programs that\n"
+    "                  were linked without libcensus\n"
     "  --shell SHELL   sh (the default), csh, or modules: a plain list for a modulefile to read\n",
     run,
 };

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "schema/db/families.h"
 #include "schema/sql/sql.h"
 
 static bool read_version(PGconn *db, int *version, struct error *error)
@@ -48,5 +49,7 @@ bool db_migrate(PGconn *db, struct migration *migration, struct error *error)
     for (const struct sql_file *file = sql_definitions; file->name; file++)
         if (!apply(db, file, error))
             return false;
-    return db_execute(db, sql_commit, NULL, error);
+    AUTO(families_release) struct families families = {0};
+    families_add_built_in(&families);
+    return db_store_families(db, &families, true, error) && db_execute(db, sql_commit, NULL, error);
 }

@@ -45,6 +45,23 @@ void row_bytes(struct row *row, struct span bytes)
     row_text(row, text);
 }
 
+void row_array(struct row *row, const struct strings *items)
+{
+    AUTO(buffer_release) struct buffer array = {0};
+    FILE *stream = buffer_open(&array);
+    for (size_t i = 0; i < items->count; i++) {
+        AUTO_FREE char *item = text_from_bytes(span_of(items->items[i]));
+        if (!*item)
+            continue;
+        fputs(ftell(stream) ? ",\"" : "{\"", stream);
+        for (const char *byte = item; *byte; byte++)
+            fprintf(stream, "%s%c", *byte == '"' || *byte == '\\' ? "\\" : "", *byte);
+        fputc('"', stream);
+    }
+    fputs(ftell(stream) ? "}" : "", stream);
+    row_text(row, buffer_span(&array).data);
+}
+
 void row_bytea(struct row *row, struct span bytes)
 {
     AUTO_FREE char *digits = text_hexadecimal(bytes);

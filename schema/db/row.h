@@ -4,6 +4,7 @@
 #include <stdio.h>
 
 #include "linkstamp/base/digest.h"
+#include "linkstamp/base/memory.h"
 
 struct row {
     FILE *stream;
@@ -15,6 +16,9 @@ void row_text(struct row *row, const char *text);
 
 /* A user's bytes, as text. */
 void row_bytes(struct row *row, struct span bytes);
+
+/* As text[], without the empty ones. */
+void row_array(struct row *row, const struct strings *items);
 
 void row_bytea(struct row *row, struct span bytes);
 void row_uuid(struct row *row, struct span id);

@@ -57,7 +57,8 @@ static bool set_environment(const void *context)
     if (trial->preload)
         setenv("LD_PRELOAD", trial->preload, true);
     return setenv(SPOOL_VARIABLE, trial->doctor->spool, true) == 0 &&
-           setenv(CONFIG_VARIABLE, "/dev/null", true) == 0 && unsetenv("LD_BIND_NOW") == 0;
+           setenv(CONFIG_VARIABLE, "/dev/null", true) == 0 && unsetenv("LD_BIND_NOW") == 0 &&
+           unsetenv(STAMP_VARIABLE) == 0;
 }
 
 int doctor_run(const struct doctor *doctor, const char *const *arguments, bool is_tracked,
@@ -89,7 +90,8 @@ size_t doctor_take_records(const struct doctor *doctor, enum record_kind kind,
         segment_open(folder, names.items[i], false, &file, &ignored);
         AUTO(scan_release) struct scan scan = {.fd = file.fd, .end = file.size, .is_final = true};
         for (struct piece piece; scan_next(&scan, &piece, &ignored) && piece.kind != PIECE_END;) {
-            bool is_wanted = piece.kind == PIECE_RECORD && piece.record.kind == kind;
+            bool is_wanted =
+                piece.kind == PIECE_RECORD && (kind == ANY_RECORD || piece.record.kind == kind);
             count += is_wanted;
             if (is_wanted && visit)
                 visit(context, &piece);

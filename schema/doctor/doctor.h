@@ -30,6 +30,8 @@ int doctor_run(const struct doctor *doctor, const char *const *arguments, bool i
 int doctor_run_probe(const struct doctor *doctor, bool is_tracked, const char *preload,
                      char **output);
 
+#define ANY_RECORD ((enum record_kind)0)
+
 /* Empties the doctor's spool. Counts its records of this kind, and calls any `visit` for each. */
 size_t doctor_take_records(const struct doctor *doctor, enum record_kind kind,
                            void (*visit)(void *, const struct piece *), void *context);
@@ -49,7 +51,10 @@ bool check_32_bits(struct doctor *doctor, struct error *error);
 bool check_guard(struct doctor *doctor, struct error *error);
 bool check_call_speed(struct doctor *doctor, struct error *error);
 
-/* flow.c */
+/* compiler.c */
 bool check_link(struct doctor *doctor, struct error *error);
+bool check_compiler(struct doctor *doctor, const char *command, struct error *error);
+
+/* flow.c */
 bool check_database(struct doctor *doctor, struct error *error);
 bool check_record(struct doctor *doctor, struct error *error);

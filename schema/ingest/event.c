@@ -2,6 +2,7 @@
 
 #include "linkstamp/base/memory.h"
 #include "linkstamp/base/text.h"
+#include "linkstamp/elf/stamp.h"
 
 static bool files_are_sound(struct span fields, enum field_tag tag)
 {
@@ -25,6 +26,8 @@ static uint64_t read_fields(struct span *fields, struct event *event)
             event->run_key = field_number(field.value);
         else if (field.tag == FIELD_FLAGS)
             event->flags = (unsigned)field_number(field.value);
+        else if (field.tag == FIELD_RANKS)
+            event->processes = field_number(field.value);
         else if (field.tag == FIELD_HOST)
             event->host = field.value;
         else if (field.tag == FIELD_DIRECTORY)
@@ -47,13 +50,16 @@ const char *event_decode(const struct piece *piece, struct event *event)
         return "the record's version is unknown to this collector";
     if (record->kind < RECORD_START || record->kind > RECORD_EXIT)
         return "the record's kind is unknown to this collector";
-    *event = (struct event){.kind = record->kind, .fields = record->fields};
+    *event = (struct event){.kind = record->kind, .fields = record->fields, .processes = 1};
     struct span rest = record->fields;
     uint64_t tags = read_fields(&rest, event);
     if (rest.size)
         return "a field runs past the record's end";
     if (!(tags >> FIELD_TIME & 1))
         return "the record has no time";
+
+    if (event->processes < 1 || event->processes > RANKS_MAX)
+        return "the record has an impossible count of ranks";
 
     bool is_later = event->kind == RECORD_DLOPEN || event->kind == RECORD_EXIT;
     if (!is_later && !field_file(event->executable_field, &event->executable))
@@ -62,8 +68,7 @@ const char *event_decode(const struct piece *piece, struct event *event)
         return "the record has no run key";
     struct span provenance =
         event->kind == RECORD_LINK ? field_find(record->fields, FIELD_PROVENANCE) : NO_SPAN;
-    if (!files_are_sound(record->fields, FIELD_OBJECT) ||
-        !files_are_sound(provenance, FIELD_ARCHIVE) || !files_are_sound(provenance, FIELD_NEEDED))
+    if (!files_are_sound(record->fields, FIELD_OBJECT) || !provenance_is_sound(provenance))
         return "a library's field is malformed";
     if (event->kind == RECORD_STATIC)
         event->run_key =

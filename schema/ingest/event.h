@@ -8,7 +8,8 @@ struct event {
     enum record_kind kind;
     struct span fields;
     uint64_t time;
-    uint64_t run_key; /* for every kind but a link */
+    uint64_t run_key;   /* for every kind but a link */
+    uint64_t processes; /* more than one from a launcher */
     unsigned flags;
     struct span host;
     struct span directory;

@@ -1,31 +1,11 @@
 #include "schema/ingest/links.h"
 
-#include <limits.h>
-
-#include "linkstamp/base/path.h"
-#include "linkstamp/elf/stamp.h"
-#include "schema/ingest/shared_rows.h"
+#include "audit/record/sys.h"
+#include "schema/ingest/stamp_rows.h"
 
 enum {
     EXIT_STATUS_MAX = 255
 };
-
-/* The wrapper has resolved these paths, and left those in the build folder relative. */
-static struct digest stage_libraries(struct batch *batch, struct span provenance,
-                                     enum field_tag tag, struct span directory)
-{
-    AUTO(file_set_release) struct file_set set = {NULL, 0};
-    struct file_identity file;
-    for (struct span value;
-         field_next_tagged(&provenance, tag, &value) && field_file(value, &file);) {
-        AUTO_FREE char *path = path_normalize(file.path, span_head(directory, PATH_MAX));
-        file.path = span_of(path);
-        file_set_add(&set, stage_file(batch, &file, false),
-                     tag == FIELD_NEEDED ? SPAN(EVIDENCE_NEEDED)
-                                         : field_find(value, FIELD_EVIDENCE));
-    }
-    return stage_set(batch, &set);
-}
 
 static void write_compilers(struct row *row, struct span provenance)
 {
@@ -36,25 +16,63 @@ static void write_compilers(struct row *row, struct span provenance)
     row_bytes(row, buffer_span(&list));
 }
 
+static void write_unread(struct row *row, struct span provenance)
+{
+    AUTO(strings_release) struct strings notes = {0};
+    for (struct span note; field_next_tagged(&provenance, FIELD_UNREAD, &note);)
+        strings_add(&notes, note);
+    row_array(row, &notes);
+}
+
+/* Writes the columns from linked_at to unread. */
+static void write_link(struct batch *batch, struct row *row, uid_t uid, const struct event *event,
+                       struct span provenance, struct span build_folder)
+{
+    struct stamp_sets sets = stage_stamp(batch, provenance, build_folder);
+    AUTO_FREE char *command = event_command(event);
+    row_time(row, event->time);
+    row_number(row, field_number(field_find(event->fields, FIELD_EXIT_STATUS)) & EXIT_STATUS_MAX);
+    row_uuid(row, event->executable.stamp_id);
+    row_id(row, sets.archives);
+    row_id(row, sets.shared);
+    row_id(row, stage_environment(batch, event));
+    batch_write_origin(batch, row, uid, event);
+    row_bytes(row, event->executable.path);
+    row_bytea(row, event->executable.build_id);
+    row_bytes(row, field_find(provenance, FIELD_OUTPUT_KIND));
+    row_bytes(row, field_find(provenance, FIELD_LINKER));
+    write_compilers(row, provenance);
+    row_id(row, sets.calls);
+    row_id(row, sets.units);
+    row_bytes(row, field_find(provenance, FIELD_LINKER_VERSION));
+    row_bytes(row, field_find(event->fields, FIELD_DRIVER));
+    row_text(row, command);
+    write_unread(row, provenance);
+    batch->tally.links++;
+}
+
 void links_add(struct batch *batch, uid_t uid, const struct event *event)
 {
-    struct span provenance = field_find(event->fields, FIELD_PROVENANCE);
     struct row row = batch_row(batch, STAGE_LINK);
     row_id(&row, DIGEST(SPAN("link"), span_of(batch->site->cluster), BYTES_OF(uid), event->host,
                         BYTES_OF(event->time), field_find(event->fields, FIELD_PID),
                         event->executable_field));
-    row_time(&row, event->time);
-    row_number(&row, field_number(field_find(event->fields, FIELD_EXIT_STATUS)) & EXIT_STATUS_MAX);
-    row_uuid(&row, event->executable.stamp_id);
-    row_id(&row, stage_libraries(batch, provenance, FIELD_ARCHIVE, event->directory));
-    row_id(&row, stage_libraries(batch, provenance, FIELD_NEEDED, event->directory));
-    row_id(&row, stage_environment(batch, event));
-    batch_write_origin(batch, &row, uid, event);
-    row_bytes(&row, event->executable.path);
-    row_bytea(&row, event->executable.build_id);
-    row_bytes(&row, field_find(provenance, FIELD_OUTPUT_KIND));
-    row_bytes(&row, field_find(provenance, FIELD_LINKER));
-    write_compilers(&row, provenance);
+    write_link(batch, &row, uid, event, field_find(event->fields, FIELD_PROVENANCE),
+               event->directory);
+    row_boolean(&row, false);
     row_end(&row);
-    batch->tally.links++;
+}
+
+void links_add_scanned(struct batch *batch, const struct file_identity *file,
+                       const struct stat *status, struct span provenance)
+{
+    uint64_t seconds = status->st_mtime > 0 ? (uint64_t)status->st_mtime : 0;
+    struct event event = {.time = seconds * NANOSECONDS_PER_SECOND, .executable = *file};
+    struct row row = batch_row(batch, STAGE_LINK);
+    row_id(&row, DIGEST(SPAN("scanned"), span_of(batch->site->cluster), BYTES_OF(status->st_uid),
+                        file->path, file->stamp_id));
+    write_link(batch, &row, status->st_uid, &event, provenance,
+               span_head(file->path, file->path.size - span_basename(file->path).size));
+    row_boolean(&row, true);
+    row_end(&row);
 }

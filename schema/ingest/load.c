@@ -11,6 +11,9 @@ static const char *const copy_statements[STAGE_COUNT] = {
     [STAGE_RUN] = sql_copy_run,
     [STAGE_RUN_DLOPEN] = sql_copy_run_dlopen,
     [STAGE_RUN_EXIT] = sql_copy_run_exit,
+    [STAGE_FUNCTION] = sql_copy_function,
+    [STAGE_CALL] = sql_copy_call,
+    [STAGE_UNIT] = sql_copy_unit,
     [STAGE_LINK] = sql_copy_link,
     [STAGE_SET_ASIDE] = sql_copy_set_aside,
 };

@@ -94,10 +94,10 @@ static void add_start(struct batch *batch, struct run *run, uid_t uid, const str
     }
     run->first_start = event->time < run->first_start ? event->time : run->first_start;
     run->last_start = event->time > run->last_start ? event->time : run->last_start;
-    run->processes++;
+    run->processes += event->processes;
     run->launches += job_is_launch(&event->job);
     run->is_partial |= (event->flags & RECORD_LIBRARIES_PARTIAL) != 0;
-    batch->tally.processes++;
+    batch->tally.processes += event->processes;
 }
 
 static void add_dlopen(struct batch *batch, struct run *run, const struct event *event)

@@ -23,8 +23,7 @@ static char *find_on_disk(const struct file_identity *file, uid_t *owner)
     struct error ignored;
     struct stat status;
     AUTO(binary_close) struct binary binary = BINARY_CLOSED;
-    if (!binary_open(&binary, real, ELF_C_READ, ELF_K_ELF, &ignored) ||
-        fstat(binary.fd, &status) != 0)
+    if (!binary_open(&binary, real, ELF_C_READ, &ignored) || fstat(binary.fd, &status) != 0)
         return NULL;
     struct file_identity found = binary_identity(&binary);
     if (!span_equals(found.build_id, file->build_id) ||
@@ -105,7 +104,7 @@ void file_set_release(struct file_set *set)
     free(set->members);
 }
 
-static bool is_first_in_batch(struct batch *batch, struct digest id)
+bool is_first_in_batch(struct batch *batch, struct digest id)
 {
     bool is_new;
     map_get(&batch->staged_ids, BYTES_OF(id), 0, &is_new);
@@ -129,26 +128,6 @@ struct digest stage_set(struct batch *batch, struct file_set *set)
     return id;
 }
 
-/* As a literal of PostgreSQL's text[]; empty if there are none. */
-static char *module_array(struct span modules)
-{
-    AUTO(buffer_release) struct buffer array = {0};
-    FILE *stream = buffer_open(&array);
-    bool has_any = false;
-    while (modules.size) {
-        AUTO_FREE char *module = text_from_bytes(span_take_until(&modules, ':'));
-        if (!*module)
-            continue;
-        fputs(has_any ? ",\"" : "{\"", stream);
-        for (const char *byte = module; *byte; byte++)
-            fprintf(stream, "%s%c", *byte == '"' || *byte == '\\' ? "\\" : "", *byte);
-        fputc('"', stream);
-        has_any = true;
-    }
-    fputs(has_any ? "}" : "", stream);
-    return buffer_take(&array);
-}
-
 /* As a JSON object; NULL if there are none. */
 static char *variable_object(struct span fields)
 {
@@ -167,10 +146,12 @@ struct digest stage_environment(struct batch *batch, const struct event *event)
         return (struct digest){{0}};
     struct digest id = DIGEST(SPAN("environment"), event->job.modules, span_of(variables));
     if (is_first_in_batch(batch, id)) {
-        AUTO_FREE char *modules = module_array(event->job.modules);
+        AUTO(strings_release) struct strings modules = {0};
+        for (struct span rest = event->job.modules; rest.size;)
+            strings_add(&modules, span_take_until(&rest, ':'));
         struct row row = batch_row(batch, STAGE_ENVIRONMENT);
         row_id(&row, id);
-        row_text(&row, modules);
+        row_array(&row, &modules);
         row_text(&row, variables);
         row_end(&row);
     }

@@ -31,3 +31,6 @@ void file_set_release(struct file_set *set);
 /* These return all zeros where there is nothing to store. */
 struct digest stage_set(struct batch *batch, struct file_set *set);
 struct digest stage_environment(struct batch *batch, const struct event *event);
+
+/* True only the first time that a batch is asked about an id. */
+bool is_first_in_batch(struct batch *batch, struct digest id);

@@ -65,7 +65,7 @@ bool users_policy_keeps(struct batch *batch, uid_t uid, const struct event *even
     if (!user->identity.workspace.data)
         describe(user, uid);
     struct policy_subject subject = {event->executable.path, NO_SPAN, event->host, &event->job,
-                                     &user->identity};
+                                     &user->identity,        false};
     return policy_decide(batch->site->config, &subject).level != LEVEL_OFF;
 }
 

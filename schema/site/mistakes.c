@@ -31,7 +31,7 @@ static char *keys_of(enum config_section section)
     return buffer_take(&list);
 }
 
-_Static_assert(SPOOL_PATH_MAX == 512, "the message below names the limit");
+_Static_assert(SPOOL_PATH_MAX == 512 && LINK_BUDGET_MAX == 10000, "the messages below name them");
 
 static const char *values_of(enum config_key key)
 {
@@ -40,11 +40,14 @@ static const char *values_of(enum config_key key)
         return "on or off";
     case CONFIG_OPT_OUT:
     case CONFIG_IN_JOB:
+    case CONFIG_STAMP:
         return "yes or no";
     case CONFIG_LEVEL:
         return "off, libraries or exit";
     case CONFIG_ARGUMENTS:
         return "none, redacted or whole";
+    case CONFIG_LINK_BUDGET:
+        return "a whole number of milliseconds, from 0 to 10000";
     case CONFIG_SPOOL:
         return "an absolute path of at most 511 bytes";
     default:
@@ -138,7 +141,8 @@ void mistakes_find(const char *path, struct span text, bool ask_name_service,
     for (bool has_entry = true; has_entry;) {
         has_entry = config_next(&cursor, &entry);
         if (idle_rule && (!has_entry || entry.key == CONFIG_SECTION))
-            add(mistakes, path, idle_rule, "this rule does nothing; give it a level or arguments");
+            add(mistakes, path, idle_rule,
+                "this rule does nothing; give it a level, arguments or stamp");
         if (!has_entry)
             break;
         AUTO_FREE char *mistake = check_entry(&entry, ask_name_service);
@@ -146,7 +150,8 @@ void mistakes_find(const char *path, struct span text, bool ask_name_service,
             add(mistakes, path, entry.line, mistake);
         if (entry.key == CONFIG_SECTION)
             idle_rule = entry.section == CONFIG_IN_RULE ? entry.line : 0;
-        else if (entry.key == CONFIG_LEVEL || entry.key == CONFIG_ARGUMENTS || entry.problem)
+        else if (entry.key == CONFIG_LEVEL || entry.key == CONFIG_ARGUMENTS ||
+                 entry.key == CONFIG_STAMP || entry.problem)
             idle_rule = 0;
     }
 }

@@ -1,51 +1,13 @@
 #include "schema/site/tracking.h"
 
-#include <limits.h>
 #include <string.h>
-#include <sys/auxv.h>
 
 #include "audit/policy/config.h"
+#include "audit/policy/pattern.h"
 #include "audit/record/spool.h"
 #include "audit/static/hook.h"
+#include "linkstamp/base/installation.h"
 #include "linkstamp/base/path.h"
-#include "linkstamp/wrap/linker.h"
-
-enum {
-    LINKS_FOLLOWED_MAX = 16
-};
-
-static char *folder_beside(const char *program)
-{
-    AUTO_FREE char *directory = path_directory(program);
-    AUTO_FREE char *folder = path_normalize(SPAN("../lib/libcensus"), span_of(directory));
-    AUTO_FREE char *wrapper = format("%s/" WRAPPER_NAME, folder);
-    return access(wrapper, F_OK) == 0 ? TAKE(folder) : NULL;
-}
-
-/*
- * Goes by the name that we were run under, and follows links only as far as it must. So a link
- * such as /opt/libcensus/current stays in users' environments, and can be switched under them.
- */
-static char *find_folder(void)
-{
-    AUTO_FREE char *current = getcwd(NULL, 0);
-    AUTO_FREE char *program =
-        path_normalize(span_of((const char *)getauxval(AT_EXECFN)), span_of(current));
-    for (int followed = 0; followed < LINKS_FOLLOWED_MAX; followed++) {
-        char *folder = folder_beside(program);
-        char target[PATH_MAX];
-        ssize_t size = folder ? -1 : readlink(program, target, sizeof target);
-        if (folder)
-            return folder;
-        if (size <= 0)
-            break;
-        AUTO_FREE char *directory = path_directory(program);
-        free(program);
-        program = path_normalize((struct span){target, (size_t)size}, span_of(directory));
-    }
-    AUTO_FREE char *real = path_resolve("/proc/self/exe");
-    return folder_beside(real);
-}
 
 static char *hook_names(void)
 {
@@ -65,11 +27,10 @@ static void add(struct tracking *tracking, struct tracking_variable variable)
 bool tracking_describe(struct tracking *tracking, const struct settings *settings,
                        struct error *error)
 {
-    *tracking = (struct tracking){.folder = find_folder()};
+    *tracking = (struct tracking){.folder = installation_folder(error)};
     const char *folder = tracking->folder;
     if (!folder)
-        return FAIL(error, "lib/libcensus is not beside this program; run 'meson install', and use "
-                           "the installed bin/libcensus");
+        return false;
     if (strpbrk(folder, ":$\n"))
         return FAIL(error, "%s cannot stand in LD_AUDIT; install under a path without ':' and '$'",
                     folder);
@@ -77,7 +38,7 @@ bool tracking_describe(struct tracking *tracking, const struct settings *setting
     add(tracking, (struct tracking_variable){"LD_AUDIT", format("%s/$LIB/" AUDITOR_NAME, folder),
                                              true, false});
     add(tracking,
-        (struct tracking_variable){"COMPILER_PATH", format("%s/bin", folder), true, false});
+        (struct tracking_variable){"COMPILER_PATH", format("%s/linkers", folder), true, false});
     add(tracking, (struct tracking_variable){"PATH", format("%s/bin", folder), true, false});
     add(tracking,
         (struct tracking_variable){HOOK_VARIABLE, must(strdup(settings->spool)), false, false});
@@ -100,6 +61,17 @@ bool tracking_describe(struct tracking *tracking, const struct settings *setting
     return true;
 }
 
+void tracking_add_launchers(struct tracking *tracking)
+{
+    for (size_t i = 0; i < tracking->count; i++) {
+        char **value = &tracking->variables[i].value;
+        if (strcmp(tracking->variables[i].name, "PATH") != 0)
+            continue;
+        AUTO_FREE char *linkers = *value;
+        *value = format("%s/launchers:%s", tracking->folder, linkers);
+    }
+}
+
 void tracking_release(struct tracking *tracking)
 {
     free(tracking->folder);
@@ -111,7 +83,8 @@ void tracking_release(struct tracking *tracking)
 static bool is_our_item(struct span item)
 {
     return span_ends_with(item, SPAN("/" AUDITOR_NAME)) ||
-           span_ends_with(item, SPAN("/lib/libcensus/bin"));
+           pattern_list_matches(
+               SPAN("*/lib/libcensus/bin */lib/libcensus/linkers */lib/libcensus/launchers"), item);
 }
 
 char *tracking_value(const struct tracking_variable *variable, bool is_on)

@@ -24,6 +24,10 @@ struct tracking {
 
 bool tracking_describe(struct tracking *tracking, const struct settings *settings,
                        struct error *error);
+
+/* Puts the wrappers of srun and its like on PATH too. */
+void tracking_add_launchers(struct tracking *tracking);
+
 void tracking_release(struct tracking *tracking);
 
 /* The variable's present value, turned on or off; NULL for unset. It is the caller's to free. */

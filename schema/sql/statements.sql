@@ -74,14 +74,38 @@ COPY census_load.run_exit (
     run_id, day, exits, failures, seconds, cpu_seconds, peak_memory, exit_status
 ) FROM STDIN
 
+-- name: copy_function
+COPY census_load.function (function_id, name) FROM STDIN
+
+-- name: copy_call
+COPY census_load.call (set_id, place, function_id, file_id, caller) FROM STDIN
+
+-- name: copy_unit
+COPY census_load.unit (set_id, place, units, compiler, version, language, flags) FROM STDIN
+
 -- name: copy_link
 COPY census_load.link (
     link_id, linked_at, exit_status, stamp_id, archive_set_id, shared_set_id, environment_id,
-    uid, username, cluster, host, job_id, directory, output, build_id, kind, linker, compiler
+    uid, username, cluster, host, job_id, directory, output, build_id, kind, linker, compiler,
+    call_set_id, unit_set_id, linker_version, driver, command, unread, is_scanned
 ) FROM STDIN
 
 -- name: copy_set_aside
 COPY census_load.set_aside (segment_id, at_byte, size, uid, cluster, reason, content) FROM STDIN
+
+-- name: lock_functions
+LOCK census_private.function IN SHARE ROW EXCLUSIVE MODE
+
+-- name: clear_family_rules
+DELETE FROM census_private.family_rule WHERE is_built_in = $1
+
+-- name: copy_family_rule
+COPY census_private.family_rule (is_built_in, place, is_wild, pattern, family) FROM STDIN
+
+-- name: assign_families
+ANALYZE census_private.family_rule;
+UPDATE census_private.function SET family = census_private.family_of(name)
+WHERE family IS DISTINCT FROM census_private.family_of(name);
 
 -- name: report_libraries
 SELECT * FROM census.report_libraries LIMIT $1

@@ -18,8 +18,11 @@ static struct policy decide(struct span config)
         .group_names = SPAN("chem:bio:"),
     };
     struct job job = {.id = SPAN("7"), .account = SPAN("grant1"), .queue = SPAN("debug")};
-    struct policy_subject subject = {SPAN("/opt/my apps/bin/sim"), SPAN("/home/run.py"),
-                                     SPAN("n01.cluster"), &job, &identity};
+    struct policy_subject subject = {.executable = SPAN("/opt/my apps/bin/sim"),
+                                     SPAN("/home/run.py"),
+                                     SPAN("n01.cluster"),
+                                     &job,
+                                     &identity};
     return policy_decide(config, &subject);
 }
 

@@ -52,6 +52,21 @@ BEGIN
         peak_memory = greatest(old.peak_memory, excluded.peak_memory),
         exit_status = greatest(old.exit_status, excluded.exit_status);
 
+    WITH staged AS (DELETE FROM census_load.function RETURNING *)
+    INSERT INTO census_private.function
+    SELECT function_id, name, census_private.family_of(name) FROM staged
+    WHERE NOT EXISTS (SELECT FROM census_private.function WHERE function_id = staged.function_id)
+    ORDER BY function_id
+    ON CONFLICT DO NOTHING;
+
+    WITH staged AS (DELETE FROM census_load.call RETURNING *)
+    INSERT INTO census_private.call SELECT * FROM staged ORDER BY set_id, place
+    ON CONFLICT DO NOTHING;
+
+    WITH staged AS (DELETE FROM census_load.unit RETURNING *)
+    INSERT INTO census_private.unit SELECT * FROM staged ORDER BY set_id, place
+    ON CONFLICT DO NOTHING;
+
     WITH staged AS (DELETE FROM census_load.link RETURNING *)
     INSERT INTO census_private.link SELECT * FROM staged ORDER BY link_id
     ON CONFLICT DO NOTHING;

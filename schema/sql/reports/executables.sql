@@ -6,7 +6,7 @@ SELECT
     sum(runs.launches)::bigint AS launches,
     count(DISTINCT ARRAY[runs.cluster, runs.job_id]) FILTER (WHERE runs.job_id IS NOT NULL) AS jobs,
     count(DISTINCT runs.username) AS users,
-    string_agg(DISTINCT links.username, ', ') AS linked_by,
+    string_agg(DISTINCT links.username, ', ') FILTER (WHERE NOT links.is_scanned) AS linked_by,
     max(runs.last_started_at) AS last_run_at
 FROM census.runs
 LEFT JOIN census.links USING (link_id)

@@ -9,6 +9,7 @@ WITH uses AS (
     SELECT library, linkage, 1, 0, 0, username, linked_at, NULL
     FROM census.link_libraries
     JOIN census.links USING (link_id)
+    WHERE NOT is_scanned
 )
 SELECT
     library,

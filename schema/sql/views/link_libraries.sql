@@ -5,9 +5,10 @@ SELECT
     part.linkage,
     NULL::text AS package,
     NULL::text AS version,
-    encode(file.build_id, 'hex') AS build_id,
-    set_member.evidence
-FROM census_private.link
+    CASE WHEN part.linkage = 'shared' THEN encode(file.build_id, 'hex') END AS build_id,
+    set_member.evidence,
+    CASE WHEN part.linkage = 'static' THEN encode(file.build_id, 'hex') END AS content_id
+FROM census_private.known_link AS link
 CROSS JOIN LATERAL (
     VALUES (link.archive_set_id, 'static'), (link.shared_set_id, 'shared')
 ) AS part (set_id, linkage)
@@ -22,4 +23,5 @@ COMMENT ON COLUMN census.link_libraries.package IS 'NULL: paths are not mapped t
 COMMENT ON COLUMN census.link_libraries.version IS 'NULL: paths are not mapped to packages.';
 COMMENT ON COLUMN census.link_libraries.build_id IS 'A shared library''s GNU build-id.';
 COMMENT ON COLUMN census.link_libraries.evidence IS
-    'traced, symbols or needed where it surely is part of the output; unconfirmed where the linker may have dropped it again.';
+    'traced, symbols or needed where it surely is part of the output; inferred where the symbols call for it; unconfirmed where the linker may have dropped it again.';
+COMMENT ON COLUMN census.link_libraries.content_id IS 'A hash of an archive''s members, which tells its builds apart.';

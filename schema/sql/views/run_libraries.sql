@@ -33,6 +33,7 @@ CROSS JOIN LATERAL (
             FROM census_private.link
             WHERE link.stamp_id = loaded.stamp_id
             ORDER BY
+                link.is_scanned,
                 census_private.link_preference(
                     link.uid, link.linked_at, run.uid, run.started_at, loaded.owner_uid),
                 link.link_id

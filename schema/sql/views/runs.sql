@@ -21,6 +21,7 @@ SELECT
         FROM census_private.link
         WHERE link.stamp_id = executable.stamp_id
         ORDER BY
+            link.is_scanned,
             census_private.link_preference(
                 link.uid, link.linked_at, run.uid, run.started_at, executable.owner_uid),
             link.link_id

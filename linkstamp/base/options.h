@@ -1,0 +1,45 @@
+/* The command lines of libcensus and linkstamp: subcommands, options and operands. */
+#pragma once
+
+#include "linkstamp/base/error.h"
+#include "linkstamp/base/memory.h"
+
+struct subcommand {
+    const char *name;
+    const char *summary;
+    const char *help;
+    /* `words` are those after the name, and end with NULL. */
+    bool (*run)(char **words, struct error *error);
+};
+
+/* All of a program's main. `commands` ends with NULL. */
+int cli_main(const char *purpose, const struct subcommand *const *commands, char **arguments);
+
+/* It sets `flag` if it has one; else it takes a value, as --name VALUE or --name=VALUE. */
+struct cli_option {
+    const char *name;
+    bool *flag;
+    const char **value;
+};
+
+struct cli_syntax {
+    const char *command;
+    const struct cli_option *options; /* ends with an entry of NULLs; may be NULL */
+    const char **operands;            /* filled in order; the rest keep their values */
+    size_t operands_max;
+};
+
+bool cli_parse(const struct cli_syntax *syntax, char **words, struct error *error);
+
+/* Room for all of `words` as operands, and a NULL after them. It is the caller's to free. */
+const char **cli_operand_room(char **words, size_t *operands_max);
+
+/* Finds `word` among `choices`, which end with NULL. `what` names it in the error. */
+bool cli_choose(const char *what, const char *word, const char *const *choices, size_t *index,
+                struct error *error);
+
+#define CHOICES(...) ((const char *const[]){__VA_ARGS__, NULL})
+
+/* A whole number from 1 to `most`. */
+bool cli_count(const char *option, const char *word, uint64_t most, uint64_t *count,
+               struct error *error);

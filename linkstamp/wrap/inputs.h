@@ -1,0 +1,40 @@
+/* The files that the linker opened, and what it took from the archives among them. */
+#pragma once
+
+#include <sys/types.h>
+
+#include "linkstamp/base/memory.h"
+#include "linkstamp/elf/archive.h"
+
+struct input_archive {
+    char *path;
+    dev_t device;
+    ino_t inode;
+    struct strings traced; /* members, as the linker named them */
+
+    /* Once it is opened. One that cannot be read has no members. */
+    struct archive file;
+    bool *is_taken; /* for each member */
+    const char *evidence;
+};
+
+/* Start from all zero. Both lists are in the linker's order, and hold nothing twice. */
+struct inputs {
+    struct strings files;
+    struct input_archive *archives;
+    size_t archive_count;
+    struct name_table file_names;
+    struct name_table archive_numbers; /* from 1 */
+    bool is_inferred;                  /* the linker named no members */
+};
+
+/* False if there is no such file. */
+bool inputs_add_file(struct inputs *inputs, struct span path);
+
+/* The entry for this file under any of its names, valid until the next is added; or NULL. */
+struct input_archive *inputs_add_archive(struct inputs *inputs, struct span path);
+
+/* Opens the archives. Those that only stand among the files are added if they may matter. */
+void inputs_open_archives(struct inputs *inputs);
+
+void inputs_release(struct inputs *inputs);

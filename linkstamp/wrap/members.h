@@ -1,0 +1,24 @@
+/* Works out which members of which archives are in an output, and how sure that is. */
+#pragma once
+
+#include "linkstamp/elf/binary.h"
+#include "linkstamp/wrap/inputs.h"
+#include "linkstamp/wrap/own_code.h"
+
+/* All that is known of a link that succeeded. */
+struct findings {
+    const struct link_request *request;
+    const char *directory;
+    const struct binary *output;
+    struct inputs *inputs;
+    struct own_code *code;
+    struct effort *effort;
+    struct name_table output_symbols; /* empty unless they are needed */
+    bool knows_survivors;             /* code was collected, and the symbols show what is left */
+};
+
+/* Opens the archives, and fills in their `is_taken` and `evidence`. */
+void members_find(struct findings *findings);
+
+/* infer.c: marks the members that a linker must have taken, where it names only files. */
+void members_infer(struct findings *findings);

@@ -1,0 +1,15 @@
+/* Loads the stamps in the files under some folders. */
+#pragma once
+
+#include "schema/db/db.h"
+#include "schema/ingest/batch.h"
+
+struct scan_tally {
+    uint64_t binaries;
+    uint64_t stamps;
+    uint64_t passed_over; /* each was named on stderr */
+};
+
+/* `places` ends with NULL. */
+bool scanned_load(PGconn *db, const struct site *site, const char *const *places,
+                  struct scan_tally *tally, struct error *error);

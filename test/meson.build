@@ -1,4 +1,5 @@
 executable('interleave', 'bench/interleave.c', build_by_default: false)
+subdir('fuzz')
 
 cmocka = dependency('cmocka', required: get_option('tests'))
 
@@ -19,7 +20,7 @@ endif
 results = meson.project_build_root() / 'results-@0@.xml'
 
 if cmocka.found()
-  foreach name : ['arguments', 'config', 'record', 'redact', 'scan', 'text']
+  foreach name : ['arguments', 'config', 'record', 'redact', 'scan', 'stamp', 'text']
     test(
       name,
       executable(

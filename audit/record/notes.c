@@ -13,9 +13,8 @@ static size_t round_up(size_t size, size_t alignment)
     return (size + alignment - 1) & ~(alignment - 1);
 }
 
-struct span notes_find(struct span notes, size_t alignment, struct span owner, uint32_t type)
+static struct span find(struct span notes, size_t alignment, struct span owner, uint32_t type)
 {
-    alignment = alignment == sizeof(uint64_t) ? sizeof(uint64_t) : sizeof(uint32_t);
     while (notes.size >= sizeof(struct note_header)) {
         const struct note_header *header = (const struct note_header *)notes.data;
         if (header->owner_size > notes.size)
@@ -29,6 +28,14 @@ struct span notes_find(struct span notes, size_t alignment, struct span owner, u
         notes = span_skip(notes, round_up(content_at + header->content_size, alignment));
     }
     return NO_SPAN;
+}
+
+/* mold puts notes of both alignments into one segment, and gives that the larger. */
+struct span notes_find(struct span notes, size_t alignment, struct span owner, uint32_t type)
+{
+    struct span found = find(notes, sizeof(uint32_t), owner, type);
+    return found.size || alignment != sizeof(uint64_t) ? found
+                                                       : find(notes, alignment, owner, type);
 }
 
 void notes_identify(struct span notes, size_t alignment, struct file_identity *file)

@@ -7,6 +7,7 @@
 
 #include "audit/record/sys.h"
 #include "linkstamp/base/installation.h"
+#include "linkstamp/base/path.h"
 #include "linkstamp/launch/record.h"
 #include "linkstamp/wrap/child.h"
 #include "linkstamp/wrap/successor.h"
@@ -42,6 +43,18 @@ static bool is_script(const char *path)
     return sys_read_file(path, magic, SELFMAG) >= 0 && memcmp(magic, ELFMAG, SELFMAG) != 0;
 }
 
+/*
+ * MPICH's mpiexec looks its own name up on PATH to find its helper, so it gets its whole path as
+ * argv[0]. The others keep a bare name: Open MPI would take a path for a --prefix.
+ */
+static bool is_hydra(const struct successor *real)
+{
+    AUTO_FREE char *folder = path_directory(real->path);
+    AUTO_FREE char *helper = path_search(folder, "hydra_pmi_proxy");
+    return span_contains(span_of(real->real_path), SPAN(".hydra")) ||
+           (helper && span_starts_with(span_basename(span_of(real->real_path)), SPAN("mpi")));
+}
+
 int main(int count, char **arguments)
 {
     if (count < 1)
@@ -67,8 +80,7 @@ int main(int count, char **arguments)
     } else if (visited) {
         unsetenv(VISITED_VARIABLE);
     }
-    /* Open MPI takes its prefix from an absolute argv[0]. */
-    if (!is_in_place && name != arguments[0])
+    if (!is_in_place && (name != arguments[0] || is_hydra(&real)))
         arguments[0] = real.path;
     execvp(real.program, arguments);
     dprintf(STDERR_FILENO, "%s: cannot run %s: %m\n", name, real.program);

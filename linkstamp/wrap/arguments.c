@@ -341,7 +341,8 @@ void link_request_parse(struct link_request *request, char *const *arguments)
     for (size_t i = 0; i < request->words.count; i++) {
         const char *text = request->words.items[i];
         request->is_unsure |= strchr(text, '\n') != NULL; /* it would break the trace's lines */
-        request->prints_files |= strstr(text, "/dev/stdout") || strstr(text, "/fd/1");
+        request->prints_files |= strstr(text, "/dev/stdout") || strstr(text, "/fd/1") ||
+                                 span_ends_with(span_of(text), SPAN("=-"));
     }
     for (size_t i = 0; i < request->words.count; i++) {
         const char *word = request->words.items[i];

@@ -31,7 +31,6 @@ static char *unescaped(struct span text, enum linker_kind linker)
 /* The list of prerequisites cannot be split where names hold blanks; the rules after it can. */
 void dependencies_parse(struct inputs *inputs, struct span text, enum linker_kind linker)
 {
-    inputs->is_inferred = true;
     for (bool follows_blank = false; text.size;) {
         struct span line = span_take_until(&text, '\n');
         if (follows_blank && span_ends_with(line, SPAN(":"))) {

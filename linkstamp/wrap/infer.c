@@ -30,11 +30,20 @@ static bool is_resolved(const struct search *search, struct span name)
            name_table_find(&search->findings->code->defined, name);
 }
 
+static bool may_be_unnamed(const struct search *search, struct place place)
+{
+    AUTO(member_object_close) struct member_object member = {0};
+    return search->findings->inputs->unnamed == UNNAMED_ALL ||
+           (archive_open_member(&archive_at(search, place)->file, place.member, &member) &&
+            member.object.is_lto);
+}
+
 static void take(struct search *search, struct place place)
 {
     bool *is_taken = &archive_at(search, place)->is_taken[place.member];
-    if (!*is_taken)
-        *APPEND(search->unread, search->unread_count) = place;
+    if (*is_taken || !may_be_unnamed(search, place))
+        return;
+    *APPEND(search->unread, search->unread_count) = place;
     *is_taken = true;
 }
 
@@ -73,8 +82,12 @@ static void list_offers(struct search *search, uint32_t number)
     }
     bool is_whole = strings_contain(&search->findings->request->whole_archives,
                                     span_basename(span_of(archive->path)).data);
-    for (uint32_t member = 0; is_whole && member < archive->file.member_count; member++)
-        take(search, (struct place){number, member});
+    for (uint32_t member = 0; member < archive->file.member_count; member++) {
+        if (archive->is_taken[member])
+            *APPEND(search->unread, search->unread_count) = (struct place){number, member};
+        else if (is_whole)
+            take(search, (struct place){number, member});
+    }
 }
 
 static void list_imports(struct search *search)

@@ -52,7 +52,7 @@ static bool may_have_given_members(const struct inputs *inputs, const char *path
     return !pattern_list_matches(SPAN("*.o *.so *.so.*"), span_basename(span_of(path))) &&
            sys_read_file(path, magic, SARMAG) == SARMAG &&
            archive_has_magic((struct span){magic, SARMAG}, &is_thin) &&
-           (is_thin || inputs->is_inferred);
+           (is_thin || inputs->unnamed);
 }
 
 void inputs_open_archives(struct inputs *inputs)

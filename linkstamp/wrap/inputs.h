@@ -18,6 +18,13 @@ struct input_archive {
     const char *evidence;
 };
 
+/* The members that the linker did not name, and that must be inferred. */
+enum unnamed_members {
+    UNNAMED_NONE,
+    UNNAMED_LTO,
+    UNNAMED_ALL,
+};
+
 /* Start from all zero. Both lists are in the linker's order, and hold nothing twice. */
 struct inputs {
     struct strings files;
@@ -25,7 +32,8 @@ struct inputs {
     size_t archive_count;
     struct name_table file_names;
     struct name_table archive_numbers; /* from 1 */
-    bool is_inferred;                  /* the linker named no members */
+    enum unnamed_members unnamed;
+    bool has_temporaries; /* from a plugin, as for LTO */
 };
 
 /* False if there is no such file. */

@@ -9,7 +9,8 @@ static void mark_traced(const struct inputs *inputs, struct input_archive *archi
         name_table_add(&traced, span_of(archive->traced.items[i]));
     for (size_t i = 0; i < archive->file.member_count; i++) {
         /* bfd names the members of a thin archive like any other file. */
-        AUTO_FREE char *path = traced.count ? NULL : archive_member_path(&archive->file, i);
+        AUTO_FREE char *path =
+            traced.count || !archive->file.is_thin ? NULL : archive_member_path(&archive->file, i);
         archive->is_taken[i] =
             path ? name_table_find(&inputs->file_names, span_of(path))
                  : name_table_find(&traced, span_basename(archive->file.members[i].name));
@@ -59,7 +60,7 @@ static const char *weigh(const struct findings *findings, struct input_archive *
         drop_collected(findings, archive);
     if (has_lto_member(findings, archive))
         return EVIDENCE_UNCONFIRMED;
-    if (findings->inputs->is_inferred)
+    if (findings->inputs->unnamed == UNNAMED_ALL)
         return EVIDENCE_INFERRED;
     return is_collected ? EVIDENCE_SYMBOLS : EVIDENCE_TRACED;
 }
@@ -78,13 +79,12 @@ void members_find(struct findings *findings)
 {
     struct inputs *inputs = findings->inputs;
     inputs_open_archives(inputs);
-    if (findings->request->collects_garbage || inputs->is_inferred)
+    if (findings->request->collects_garbage || inputs->unnamed)
         list_output_symbols(findings);
-    if (inputs->is_inferred)
+    for (size_t i = 0; inputs->unnamed != UNNAMED_ALL && i < inputs->archive_count; i++)
+        mark_traced(inputs, &inputs->archives[i]);
+    if (inputs->unnamed)
         members_infer(findings);
-    for (size_t i = 0; i < inputs->archive_count; i++) {
-        if (!inputs->is_inferred)
-            mark_traced(inputs, &inputs->archives[i]);
+    for (size_t i = 0; i < inputs->archive_count; i++)
         inputs->archives[i].evidence = weigh(findings, &inputs->archives[i]);
-    }
 }

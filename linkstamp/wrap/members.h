@@ -20,5 +20,5 @@ struct findings {
 /* Opens the archives, and fills in their `is_taken` and `evidence`. */
 void members_find(struct findings *findings);
 
-/* infer.c: marks the members that a linker must have taken, where it names only files. */
+/* infer.c: marks the members that a linker must have taken without naming them. */
 void members_infer(struct findings *findings);

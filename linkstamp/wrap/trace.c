@@ -76,9 +76,10 @@ static enum line_kind take_line(struct inputs *inputs, struct span line,
     /* A plugin's temporary objects, as for LTO or offloading, are gone by now. */
     bool is_temporary = span_starts_with(line, SPAN("/")) ||
                         pattern_list_matches(SPAN("*.o *debugobj* *lto.tmp"), line);
-    return is_temporary && !is_remark(line) && !span_starts_with(line, SPAN("removing "))
-               ? LINE_FILE
-               : LINE_OTHER;
+    if (!is_temporary || is_remark(line) || span_starts_with(line, SPAN("removing ")))
+        return LINE_OTHER;
+    inputs->has_temporaries = true;
+    return LINE_FILE;
 }
 
 struct span trace_parse(struct inputs *inputs, struct span text, struct trace_request request,

@@ -39,6 +39,14 @@ static bool can_be_edited(const char *path)
     return !path || stat(path, &file) != 0 || (S_ISREG(file.st_mode) && !is_standard_output(path));
 }
 
+static bool can_list_dependencies(const struct watch *watch)
+{
+    return watch->request->dependency_file ||
+           linker_holds_text(watch->linker->file.program, watch->linker->kind == LINKER_GOLD
+                                                              ? SPAN("dependency_file")
+                                                              : SPAN("dependency-file"));
+}
+
 static enum watch_way choose_way(const struct watch *watch)
 {
     const struct link_request *request = watch->request;
@@ -50,10 +58,9 @@ static enum watch_way choose_way(const struct watch *watch)
     bool prints_files = request->prints_files || is_standard_output(request->map_file);
     if (!prints_files && watch->linker->kind != LINKER_MOLD) /* whose trace lists every member */
         return WATCH_TRACE;
-    bool has_option = request->dependency_file ||
-                      linker_holds_text(watch->linker->file.program, SPAN("dependency-file"));
-    return has_option && !(prints_files && request->trace_level) ? WATCH_DEPENDENCIES
-                                                                 : WATCH_NOTHING;
+    return !(prints_files && request->trace_level) && can_list_dependencies(watch)
+               ? WATCH_DEPENDENCIES
+               : WATCH_NOTHING;
 }
 
 static bool open_files(struct watch *watch)
@@ -63,7 +70,10 @@ static bool open_files(struct watch *watch)
         if (watch->output < 0)
             return false;
     }
-    if (watch->way == WATCH_TRACE || watch->request->dependency_file)
+    /* gold's trace leaves out the members that it hands to LTO. */
+    bool needs_list = watch->way == WATCH_DEPENDENCIES ||
+                      (watch->linker->kind == LINKER_GOLD && can_list_dependencies(watch));
+    if (!needs_list || watch->request->dependency_file)
         return true;
     int fd = descriptor_set_aside(memfd_create("linkstamp-inputs", MFD_CLOEXEC), true);
     watch->dependency_file = format("/proc/self/fd/%d", fd);
@@ -71,7 +81,7 @@ static bool open_files(struct watch *watch)
         return true;
     release_descriptor(&fd);
     free(TAKE(watch->dependency_file));
-    return false;
+    return watch->way == WATCH_TRACE;
 }
 
 /* A cross link need not name its emulation, but its start files tell. */
@@ -185,11 +195,14 @@ char *watch_read(const struct watch *watch, struct inputs *inputs)
     const char *users_file = watch->request->dependency_file;
     if (users_file)
         dependencies_take_out(users_file, &watch->our_objects, watch->linker->kind);
-    if (watch->way == WATCH_TRACE)
-        return parse_output(watch, inputs, NULL);
+    char *version = watch->way == WATCH_TRACE ? parse_output(watch, inputs, NULL) : NULL;
+    if (watch->way == WATCH_DEPENDENCIES)
+        inputs->unnamed = UNNAMED_ALL;
+    else if (watch->linker->kind == LINKER_GOLD && inputs->has_temporaries)
+        inputs->unnamed = UNNAMED_LTO;
+    const char *list = users_file ? users_file : watch->dependency_file;
     AUTO(unmap_file) struct span text = NO_SPAN;
-    if (watch->way == WATCH_DEPENDENCIES &&
-        map_file(users_file ? users_file : watch->dependency_file, &text))
+    if (inputs->unnamed && list && map_file(list, &text))
         dependencies_parse(inputs, text, watch->linker->kind);
-    return NULL;
+    return version;
 }

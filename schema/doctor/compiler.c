@@ -54,7 +54,6 @@ static void note_record(void *context, const struct piece *piece)
     sighting->links += event.kind == RECORD_LINK;
     AUTO_FREE char *path = span_to_string(event.executable.path);
     if (event.kind == RECORD_START && !is_our_wrapper(path) &&
-        pattern_list_matches(SPAN("*ld *ld.* *ld-*"), span_basename(span_of(path))) &&
         linker_kind_of(path, path) != LINKER_UNKNOWN) {
         free(sighting->linker);
         sighting->linker = TAKE(path);

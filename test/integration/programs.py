@@ -8,6 +8,10 @@ HEADERS = "#define _GNU_SOURCE\n" + "".join(
 
 HELLO = 'int main(void) { void *volatile p = malloc(24); free(p); puts("hello"); }'
 
+CALLS_USED = "int used(void); int main(void) { return used(); }"
+
+LINKERS = ["bfd", "gold", "lld", "mold"]
+
 OPENS_PLUGIN = 'int main(void) { return !dlopen("libplugin.so", RTLD_NOW); }'
 
 # All that a process can easily see of itself, but for the variables that turn tracking on.

@@ -8,7 +8,7 @@ from harness import SOURCE, run, succeed
 
 pytestmark = pytest.mark.uses_libc
 
-COMMANDS = "env collect report dump db spool config doctor".split()
+COMMANDS = "env collect report catalog dump db spool config doctor".split()
 
 
 @pytest.mark.parametrize(
@@ -28,6 +28,8 @@ COMMANDS = "env collect report dump db spool config doctor".split()
         ("libcensus db restart", "restart", "start, stop, migrate"),
         ("libcensus env --shell fish", "fish", "sh, csh"),
         ("libcensus doctor --loader /nowhere", "/nowhere", "ld.so"),
+        ("libcensus catalog scan", "folder", "catalog scan /opt/apps"),
+        ("linkstamp identify x", "where to look", "--against"),
         ("linkstamp shw", "shw", "--help"),
         ("linkstamp show", "file", "linkstamp show ./a.out"),
         ("linkstamp show --jsn x", "--jsn", "--help"),
@@ -76,7 +78,10 @@ def completions(site, *words):
 
 
 @pytest.mark.parametrize(
-    "command", [["libcensus", name] for name in COMMANDS] + [["linkstamp", "show"]], ids=" ".join
+    "command",
+    [["libcensus", name] for name in COMMANDS]
+    + [["linkstamp", name] for name in ["show", "identify", "wrap", "unwrap"]],
+    ids=" ".join,
 )
 def test_help_manual_and_completion_agree(site, command):
     program, name = command

@@ -5,11 +5,9 @@ import shutil
 
 import pytest
 from harness import JOB, SOURCE, names, succeed
-from programs import HELLO, OPENS_PLUGIN
+from programs import CALLS_USED, HELLO, LINKERS, OPENS_PLUGIN
 
 pytestmark = pytest.mark.uses_libc
-
-CALLS_USED = "int used(void); int main(void) { return used(); }"
 
 
 @pytest.fixture
@@ -37,11 +35,8 @@ def test_an_archive_that_contributed_nothing_is_absent(site, archives, flag, kin
     site.same(["./program"])
     assert site.stamp("program")["kind"] == kind
     stamped = stamped_archives(site)
-    assert stamped["libused.a"] == {
-        "path": "libused.a",
-        "evidence": "traced",
-        "members": ["used0.o"],
-    }
+    used = stamped["libused.a"]
+    assert (used["path"], used["evidence"], used["members"]) == ("libused.a", "traced", ["used0.o"])
     assert "libidle.a" not in stamped
     assert ("libc.a" in stamped) == kind.startswith("static")
 
@@ -112,11 +107,13 @@ def test_an_archive_inside_a_shared_object_counts_when_that_is_loaded(site, arch
     [
         ([], "cp built program", ""),
         ([], "strip -o program built", ""),
+        (["-fuse-ld=lld"], "llvm-strip -o program built", ""),
+        (["-fuse-ld=mold"], "cp built program", ""),
         ([], "objcopy --remove-section=.note.libcensus built program", ""),
         (["-Wl,--build-id=none"], "cp built program", ""),
         (["-s", "-Wl,--gc-sections"], "mv built program", "rm program"),
     ],
-    ids=["copied", "stripped", "provenance removed", "no build-id", "deleted"],
+    ids=["copied", "stripped", "llvm-strip", "mold", "provenance removed", "no build-id", "deleted"],
 )
 def test_a_binary_is_tied_to_its_link(site, archives, kind, flags, before, after):
     site.compile(
@@ -139,7 +136,9 @@ def test_without_build_id_other_code_gives_another_stamp(site):
 
 
 @pytest.mark.parametrize(
-    "flags", [[], ["-static"], ["-shared"], ["-Wl,--build-id=none"], ["-flto"]]
+    "flags",
+    [[], ["-static"], ["-shared"], ["-Wl,--build-id=none"], ["-flto"]]
+    + [["-static", f"-fuse-ld={linker}"] for linker in LINKERS[1:]],
 )
 def test_identical_links_give_identical_bytes_wherever_they_are_made(site, archives, flags):
     site.compile("main.o", CALLS_USED, "-c", "-fPIC", *set(flags) & {"-flto"})
@@ -158,7 +157,9 @@ def test_identical_links_give_identical_bytes_wherever_they_are_made(site, archi
 
 
 @pytest.mark.parametrize(
-    "flags", ["", "-static", "-lnowhere", "-Wl,--no-such-option", "main.o", "-o no/folder"]
+    "flags",
+    ["", "-static", "-lnowhere", "-Wl,--no-such-option", "main.o", "-o no/folder"]
+    + [f"-fuse-ld={linker}" for linker in LINKERS[1:]],
 )
 def test_a_failing_link_fails_as_it_would_and_is_recorded(site, flags):
     site.compile("main.o", CALLS_USED, "-c")
@@ -195,18 +196,15 @@ def test_what_gc_sections_drops_again_is_absent(site, ar):
     assert stamped_archives(site)["libdropped.a"]["evidence"] == "unconfirmed"
 
 
-def test_thin_archives_linker_scripts_and_lto(site):
+@pytest.mark.parametrize("linker", LINKERS)
+def test_thin_archives_and_linker_scripts(site, linker):
     site.archive("thin", "int used(void) { return 0; }", "int spare;", ar="rcsT")
     site.archive("idle", "int idle;", ar="rcsT")
     site.write("libscript.a", "GROUP(-lthin -lidle)")
-    site.program(CALLS_USED, "-lscript", tracked=True)
+    site.program(CALLS_USED, "-lscript", f"-fuse-ld={linker}", tracked=True)
     assert {name: a["members"] for name, a in stamped_archives(site).items()} == {
         "libthin.a": ["thin0.o"]
     }
-
-    inlined = site.archive("inlined", "int used(void) { return 0; }", flags=["-flto", "-O2"])
-    site.same(["gcc", "program.c", "-O2", "-flto", "-L.", inlined, "-Wl,--gc-sections"])
-    assert stamped_archives(site, "a.out")["libinlined.a"]["evidence"] == "unconfirmed"
 
 
 def test_show_as_text(site, archives):

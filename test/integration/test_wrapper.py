@@ -7,7 +7,7 @@ import subprocess
 
 import pytest
 from harness import names, succeed, wait_until
-from programs import HELLO, INTROSPECTS
+from programs import HELLO, INTROSPECTS, LINKERS
 
 pytestmark = pytest.mark.uses_libc
 
@@ -34,7 +34,10 @@ def is_stamped(site, name="a.out"):
         "ld -r main.o -o part.o && cksum part.o",
         "gcc main.o -o conftest && cksum conftest",
         "gcc main.o -o cmTC_1a2b && cksum cmTC_1a2b",
-        "gcc main.o -fuse-ld=lld && cksum a.out",
+        "touch confdefs.h config.log; gcc main.o && cksum a.out",
+        "gcc -fuse-ld=mold -Wl,--version 2>/dev/null",
+        "gcc -fuse-ld=lld -r main.o -o part.o && cksum part.o",
+        "printf '#!/bin/sh\\necho unknown' >ld; chmod +x ld; gcc -B. main.o",
     ],
 )
 def test_what_is_no_link_of_a_program_is_passed_through(site, command):
@@ -52,8 +55,10 @@ def test_what_is_no_link_of_a_program_is_passed_through(site, command):
         "gcc -nostdlib -e main main.o -lc",
         "gcc main.o -Wl,--orphan-handling=warn",
         "gcc main.o -Wl,--gc-sec",
-        "gcc main.o -Wl,-M",
-        "ln -sf /dev/stdout link.map; gcc main.o -Wl,-Map=link.map",
+        "gcc main.o -fuse-ld=lld -Wl,--verbose",
+        "gcc main.o -fuse-ld=gold -Wl,--verbose 2>/dev/null",
+        "gcc main.o -Wl,-M,-t",
+        "gcc main.o -Wl,--dependency-file=/dev/stdout | cat",
         "printf '*link:\\n-shared\\n' >own; aarch64-linux-gnu-gcc -specs own -xc /dev/null -shared",
         "echo --target=aarch64-linux-gnu >rsp; COLLECT_GCC=x clang @rsp -xc /dev/null -shared",
         "ulimit -f 1000; gcc main.o",
@@ -64,15 +69,51 @@ def test_unusual_links_are_recorded_and_their_output_left_alone(site, command):
     assert [record["exit_status"] for record in site.records("link")] == [0]
 
 
-@pytest.mark.parametrize("flags", ["-t", "-t,-t", "--verbose", "-v", "--dependency-file=deps"])
-def test_the_users_own_linker_output_arrives(site, flags):
+@pytest.mark.parametrize(
+    "linker, flags",
+    [
+        ("bfd", "--verbose"),
+        ("bfd", "-t,-t"),
+        ("mold", "--trace,--no-threads"),
+        ("lld", "--why-extract=-"),
+    ]
+    + [(linker, "-t") for linker in LINKERS[:3]]
+    + [
+        (linker, flags)
+        for linker in LINKERS
+        for flags in [
+            "-v",
+            "--dependency-file=deps",
+            "-y,puts,--no-threads" if linker == "mold" else "-y,puts",
+        ]
+    ],
+)
+def test_the_users_own_linker_output_arrives(site, linker, flags):
     site.write("deps", "")
-    assert site.same(f"gcc -static main.o -Wl,{flags} 2>/dev/null && cat deps")
+    line = f"gcc -static -fuse-ld={linker} main.o -Wl,{flags} 2>errors && cat deps"
+    assert site.same(line + " && sed '/^collect2\\|resolution=/d' errors")
     assert "libc.a" in names(site.stamp("a.out")["archives"])
 
 
-def test_a_cross_reference_arrives_whole(site):
-    assert "Cross Reference Table" in site.same("gcc main.o -Wl,--cref")
+@pytest.mark.parametrize("linker", LINKERS)
+@pytest.mark.parametrize("flag", ["-M", "-Map=link.map"])
+def test_a_map_arrives_whole(site, linker, flag):
+    """It may show our objects, and so other addresses."""
+    line = f"rm -f link.map; gcc -static -fuse-ld={linker} main.o -Wl,{flag} && cat link.map"
+    plain, tracked = (
+        set(re.findall(r"\S+\.a\(\S+?\)|^\w.*[a-z]$", run(line).stdout, re.MULTILINE))
+        for run in [site.plain, site.tracked]
+    )
+    assert (
+        len(plain) > 100 and {line for line in plain ^ tracked if "libcensus" not in line} == set()
+    )
+    stamp = site.stamp("a.out")
+    assert "libc.a" in names(stamp["archives"]) and stamp["linker_version"]
+
+
+@pytest.mark.parametrize("linker", LINKERS[:3])
+def test_a_cross_reference_arrives_whole(site, linker):
+    assert "Cross Reference Table" in site.same(f"gcc -fuse-ld={linker} main.o -Wl,--cref")
     assert is_stamped(site)
 
 
@@ -82,14 +123,31 @@ def test_temporary_objects_of_a_plugin_do_not_show(site):
     assert is_stamped(site)
 
 
-def test_response_files_and_odd_paths(site):
+@pytest.mark.parametrize("linker", LINKERS)
+def test_response_files_and_odd_paths(site, linker):
     site.archive("used", "int used;")
     odd = site.dir / "a (b): 'c'"
     odd.mkdir()
     (site.dir / "libused.a").rename(odd / "lib (1).a")
     site.write("options", f'main.o -u used "{odd.name}/lib (1).a"\n-o "out put"\n')
-    site.same("gcc @options")
+    site.same(f"gcc -fuse-ld={linker} @options")
     assert [a["path"] for a in site.stamp("out put")["archives"]] == [f"{odd.name}/lib (1).a"]
+
+
+@pytest.mark.parametrize("linker", LINKERS)
+def test_thousands_of_objects(site, linker):
+    site.compile("part.o", "static void __attribute__((used)) part(void) { abort(); }", "-c")
+    for number in range(3000):
+        os.link(site.dir / "part.o", site.dir / f"part-{number}.o")
+    site.write("objects", "\n".join(f"part-{number}.o" for number in range(3000)))
+    site.same(f"gcc -fuse-ld={linker} main.o @objects && ./a.out")
+    assert "abort" in str(site.stamp("a.out")["shared_objects"])
+
+
+@pytest.mark.parametrize("content", ["@options", "'main.o", "main.o\0junk", "\ufeffmain.o", ""])
+def test_a_broken_response_file_is_the_linkers_to_judge(site, content):
+    site.write("options", content)
+    assert site.tracked("gcc -Wl,@options") == site.plain("gcc -Wl,@options")
 
 
 def test_trailing_binary_input(site):
@@ -99,7 +157,9 @@ def test_trailing_binary_input(site):
 
 
 @pytest.mark.parametrize(
-    "flags", ["", "-static", "-static -Wl,-z,execstack", "-Wl,-z,ibt,-z,shstk"]
+    "flags",
+    ["", "-static", "-static -Wl,-z,execstack", "-Wl,-z,ibt,-z,shstk"]
+    + [f"-static -fuse-ld={linker}" for linker in LINKERS[1:]],
 )
 def test_protection_is_that_of_a_plain_link(site, flags):
     line = f"gcc main.o {flags} && readelf -lnW a.out | grep -E 'GNU_STACK|x86'"
@@ -117,10 +177,17 @@ def test_our_objects_carry_the_protection_marks_and_no_global_symbol(site):
 
 
 def test_a_foreign_library_path_does_not_stop_the_wrapper(site):
-    for name in ["libelf.so.1", "libmd.so.0", "libdw.so.1"]:
+    for name in ["libelf.so.1", "libdwarf.so.1", "libmd.so.0", "libdw.so.1"]:
         site.write(f"foreign/{name}", "not a library")
     site.same(["gcc", "main.o"], {"LD_LIBRARY_PATH": str(site.dir / "foreign")})
     assert is_stamped(site)
+
+
+def test_a_foreign_preload_does_not_stop_the_wrapper(site):
+    site.library("own", "void *elf_begin(void) { abort(); } int deflateInit2_(void) { abort(); }")
+    env = {"LD_PRELOAD": str(site.dir / "libown.so"), "ASAN_OPTIONS": "verify_asan_link_order=0"}
+    site.same("gcc main.o && ./a.out", env)
+    assert len(site.starts("a.out")) == 1
 
 
 def test_a_second_wrapper_on_the_path_makes_no_loop(site):

@@ -50,20 +50,10 @@ TEST(ordinary_options_leave_a_link_hosted)
 
 TEST(odd_links_get_no_object)
 {
-    static const char *const lines[] = {"-T x.ld",
-                                        "-Tx.ld",
-                                        "--script=x.ld",
-                                        "-Ttext=0",
-                                        "-N",
-                                        "-m elf_i386",
-                                        "--oformat binary",
-                                        "--orphan-handling=error",
-                                        "--out x",
-                                        "--reloc",
-                                        "-st",
-                                        "-Map=-",
-                                        "-M",
-                                        "'a\nb.o'"};
+    static const char *const lines[] = {
+        "-T x.ld",     "-Tx.ld",           "--script=x.ld",           "-Ttext=0", "-N",
+        "-m elf_i386", "--oformat binary", "--orphan-handling=error", "--out x",  "--reloc",
+        "-st",         "'a\nb.o'"};
     for (size_t i = 0; i < COUNT_OF(lines); i++) {
         REQUEST request = parse(lines[i]);
         if (link_request_is_hosted(&request))

@@ -1,0 +1,10 @@
+# test/fuzz/run builds these, with clang and the flags that libFuzzer needs.
+foreach name : ['arguments', 'stamp']
+  executable(
+    'fuzz_' + name,
+    name + '.c',
+    link_args: '-fsanitize=fuzzer',
+    dependencies: schema_dependency,
+    build_by_default: false,
+  )
+endforeach

@@ -113,7 +113,15 @@ def test_an_archive_inside_a_shared_object_counts_when_that_is_loaded(site, arch
         (["-Wl,--build-id=none"], "cp built program", ""),
         (["-s", "-Wl,--gc-sections"], "mv built program", "rm program"),
     ],
-    ids=["copied", "stripped", "llvm-strip", "mold", "provenance removed", "no build-id", "deleted"],
+    ids=[
+        "copied",
+        "stripped",
+        "llvm-strip",
+        "mold",
+        "provenance removed",
+        "no build-id",
+        "deleted",
+    ],
 )
 def test_a_binary_is_tied_to_its_link(site, archives, kind, flags, before, after):
     site.compile(

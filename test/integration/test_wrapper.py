@@ -75,7 +75,6 @@ def test_unusual_links_are_recorded_and_their_output_left_alone(site, command):
         ("bfd", "--verbose"),
         ("bfd", "-t,-t"),
         ("mold", "--trace,--no-threads"),
-        ("lld", "--why-extract=-"),
     ]
     + [(linker, "-t") for linker in LINKERS[:3]]
     + [

@@ -2,13 +2,17 @@
 
 #include <string.h>
 
+#include "audit/policy/pattern.h"
 #include "linkstamp/base/digest.h"
+
+/* What a compiler calls for the language's sake, from nearly every function. */
+#define RUNTIME_NAMES \
+    SPAN("_ZNS* _ZNKS* _ZS* _ZT* _Zn* _Zd* __* _Unwind_* _gfortran_* mem* str* *alloc free")
 
 /* One object, while its relocations are read. */
 struct reading {
     struct calls *calls;
     const struct object *object;
-    struct effort *effort;
     unsigned machine;
     const char **wanted; /* for each global symbol */
     struct symbol *functions;
@@ -25,12 +29,16 @@ static const char *intern(struct calls *calls, struct span name)
     return calls->names.items[*number - 1];
 }
 
-static bool has_room(const struct calls *calls, struct effort *effort)
+/* A function's first object is always read, so that only callers are ever left out. */
+static bool has_room(const struct calls *calls, struct span function, struct effort *effort)
 {
-    _Static_assert(CALLS_MAX == 50000, "the note names the limit");
-    if (calls->count >= CALLS_MAX)
-        effort_note_unread(effort, "functions", "there are more than 50000 calls");
-    return calls->count < CALLS_MAX;
+    if (calls->count < RUNTIME_CALLS_MAX || !name_table_find(&calls->numbers, function) ||
+        (calls->count < CALLS_MAX && !pattern_list_matches(RUNTIME_NAMES, function)))
+        return true;
+    effort_note_unread(effort, "callers",
+                       calls->count < CALLS_MAX ? "too many call the language's runtime"
+                                                : "there are too many");
+    return false;
 }
 
 static void add_call(struct calls *calls, struct call call)
@@ -116,7 +124,7 @@ static void read_relocations(struct reading *reading, Elf_Scn *section, size_t t
         const char *function = index >= table->first_global && index < table->count
                                    ? reading->wanted[index - table->first_global]
                                    : NULL;
-        if (function && has_room(reading->calls, reading->effort))
+        if (function)
             add_call(reading->calls,
                      (struct call){function, function_at(reading, target, relocation.r_offset),
                                    is_branch(reading->machine, GELF_R_TYPE(relocation.r_info))});
@@ -147,7 +155,7 @@ void calls_read(struct calls *calls, const struct object *object, struct call_fi
     struct symbol symbol;
     for (size_t cursor = 0; object_next_symbol(object, &cursor, &symbol);) {
         if (symbol.is_defined || !filter.is_wanted(filter.context, symbol.name) ||
-            !has_room(calls, effort))
+            !has_room(calls, symbol.name, effort))
             continue;
         wants_any = true;
         if (table->count)
@@ -156,7 +164,7 @@ void calls_read(struct calls *calls, const struct object *object, struct call_fi
             add_call(calls, (struct call){intern(calls, symbol.name), NULL, false});
     }
     if (wants_any && table->count)
-        read_machine_code(&(struct reading){calls, object, effort, .wanted = wanted});
+        read_machine_code(&(struct reading){calls, object, .wanted = wanted});
     if (object->is_lto && !table->count)
         effort_note_unread(effort, "callers", "objects compiled for LTO do not show them");
     if (object->gcc_symbols.size && !table->count)

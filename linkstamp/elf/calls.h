@@ -4,8 +4,10 @@
 #include "linkstamp/elf/effort.h"
 #include "linkstamp/elf/object.h"
 
+/* With so many calls known, further objects add no callers: to the runtime, then to anything. */
 enum {
-    CALLS_MAX = 50000
+    RUNTIME_CALLS_MAX = 10000,
+    CALLS_MAX = 50000,
 };
 
 struct call {

@@ -16,12 +16,15 @@ void effort_start(struct effort *effort)
         effort->deadline = microseconds() + UINT64_C(1000) * effort->budget;
 }
 
+bool effort_is_free(const struct effort *effort)
+{
+    return !effort->deadline && effort->budget &&
+           poll(&(struct pollfd){effort->start, POLLIN, 0}, 1, 0) == 0;
+}
+
 bool effort_is_spent(struct effort *effort, const char *part)
 {
-    if (!effort->is_limited)
-        return false;
-    if (!effort->deadline && effort->budget &&
-        poll(&(struct pollfd){effort->start, POLLIN, 0}, 1, 0) == 0)
+    if (!effort->is_limited || effort_is_free(effort))
         return false;
     effort_start(effort);
     if (microseconds() < effort->deadline)

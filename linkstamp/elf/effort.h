@@ -12,6 +12,9 @@ struct effort {
     struct strings unread;
 };
 
+/* Whether the budget has yet to start, so that nobody waits for what is done now. */
+bool effort_is_free(const struct effort *effort);
+
 /* If the time is up, this also notes `part` as unread. */
 bool effort_is_spent(struct effort *effort, const char *part);
 

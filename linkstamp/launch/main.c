@@ -20,11 +20,12 @@ struct request {
     char **words;
 };
 
-static void record(void *context, int news)
+static bool record(void *context, int news)
 {
     (void)news;
     const struct request *request = context;
     launch_record(request->launcher, request->words);
+    return true;
 }
 
 /* The job inherits the variable too, but its own launches are new ones. */

@@ -23,6 +23,7 @@ enum meaning {
     IGNORED,
     OUTPUT,
     LIBRARY,
+    FOLDER,
     EMULATION,
     DEPENDENCY_FILE,
     MAP,
@@ -104,7 +105,7 @@ static const struct option {
     {"rpath", true, IGNORED},
     {"rpath-link", true, IGNORED},
     {"soname", true, IGNORED},
-    {"library-path", true, IGNORED},
+    {"library-path", true, FOLDER},
     {"version-script", true, IGNORED},
     {"trace-symbol", true, IGNORED},
     {"o", true, OUTPUT},
@@ -120,7 +121,7 @@ static const struct option {
     {"N", false, LAYOUT},
     {"s", false, DROP_SYMBOLS},
     {"x", false, DROP_SYMBOLS},
-    {"L", true, IGNORED},
+    {"L", true, FOLDER},
     {"z", true, IGNORED},
     {"e", true, IGNORED},
     {"u", true, IGNORED},
@@ -231,10 +232,11 @@ static const struct option *find_option(const char *word, const char **value)
 static void note_library(struct parser *parser, const char *name)
 {
     parser->has_input = true;
-    if (parser->whole_states & 1) {
-        AUTO_FREE char *file = name[0] == ':' ? must(strdup(name + 1)) : format("lib%s.a", name);
+    AUTO_FREE char *file = name[0] == ':' ? must(strdup(name + 1)) : format("lib%s.a", name);
+    if (parser->whole_states & 1)
         strings_add(&parser->request->whole_archives, span_basename(span_of(file)));
-    }
+    if (parser->static_states & 1)
+        strings_add(&parser->request->static_libraries, span_of(file));
     if (strcmp(name, "c") == 0) {
         parser->request->has_libc = true;
         parser->request->is_static = parser->static_states & 1;
@@ -267,6 +269,9 @@ static void apply(struct parser *parser, enum meaning meaning, const char *value
         break;
     case LIBRARY:
         note_library(parser, value);
+        break;
+    case FOLDER:
+        strings_add(&request->folders, span_of(value));
         break;
     case EMULATION:
         request->emulation = value;
@@ -366,6 +371,8 @@ void link_request_release(struct link_request *request)
 {
     strings_release(&request->words);
     strings_release(&request->whole_archives);
+    strings_release(&request->static_libraries);
+    strings_release(&request->folders);
     free(request->inputs);
 }
 

@@ -18,7 +18,9 @@ struct link_request {
     unsigned trace_level; /* of the user's own -t and --verbose */
     const char **inputs;  /* the files that are named outright */
     size_t input_count;
-    struct strings whole_archives; /* the file names under --whole-archive */
+    struct strings whole_archives;   /* the file names under --whole-archive */
+    struct strings static_libraries; /* the file names that -l asks for under -static */
+    struct strings folders;          /* of -L */
 
     bool is_query;       /* --version and the like, or nothing to link */
     bool is_relocatable; /* -r */

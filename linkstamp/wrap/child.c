@@ -74,8 +74,7 @@ static void forbid_core_dump(void)
     setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
 }
 
-void children_start_worker(struct children *children, void (*work)(void *context, int news),
-                           void *context)
+void children_start_worker(struct children *children, worker_function *work, void *context)
 {
     pid_t wrapper = getpid();
     children->news = descriptor_set_aside(eventfd(0, EFD_CLOEXEC), false);
@@ -87,10 +86,9 @@ void children_start_worker(struct children *children, void (*work)(void *context
     forbid_core_dump();
     /* Taken, so that no file opened later receives what a failing libc prints. */
     int nothing = open("/", O_PATH);
-    if (getppid() == wrapper && dup2(nothing, STDOUT_FILENO) >= 0 &&
-        dup2(nothing, STDERR_FILENO) >= 0)
-        work(context, children->news);
-    _exit(EXIT_SUCCESS);
+    bool is_ready = getppid() == wrapper && dup2(nothing, STDOUT_FILENO) >= 0 &&
+                    dup2(nothing, STDERR_FILENO) >= 0;
+    _exit(is_ready && work(context, children->news) ? EXIT_SUCCESS : EXIT_FAILURE);
 }
 
 int children_await_news(int news)
@@ -121,31 +119,34 @@ static bool is_ignored(int signal)
     return sigaction(signal, NULL, &action) == 0 && action.sa_handler == SIG_IGN;
 }
 
-void children_wait_for_worker(struct children *children)
+bool children_wait_for_worker(struct children *children)
 {
-    int signal = 0;
-    while (children->worker > 0 && waitpid(children->worker, NULL, WNOHANG) == 0) {
-        signal = sigtimedwait(&children->awaited, NULL, &(struct timespec){WORKER_SECONDS_MAX, 0});
+    int status = -1;
+    while (children->worker > 0 && waitpid(children->worker, &status, WNOHANG) == 0) {
+        int signal =
+            sigtimedwait(&children->awaited, NULL, &(struct timespec){WORKER_SECONDS_MAX, 0});
         if (signal < 0 ? errno == EAGAIN : signal != SIGCHLD && !is_ignored(signal)) {
             kill(children->worker, SIGKILL); /* the output is whole at each of its steps */
+            if (signal > 0)
+                raise(signal); /* it is blocked, and so stays pending */
             break;
         }
     }
-    signals_give_back(children);
-    if (signal > 0 && signal != SIGCHLD)
-        raise(signal);
+    return status == 0;
 }
 
-void child_run_contained(void (*work)(void *context, int news), void *context)
+void child_run_contained(worker_function *work, void *context)
 {
     struct children children;
     signals_take(&children);
     children_start_worker(&children, work, context);
     children_wait_for_worker(&children);
+    signals_give_back(&children);
 }
 
-void child_exit_like(int status)
+void children_exit_like(const struct children *children, int status)
 {
+    signals_give_back(children);
     if (WIFSIGNALED(status)) {
         forbid_core_dump(); /* ours would replace the linker's */
         signal(WTERMSIG(status), SIG_DFL);

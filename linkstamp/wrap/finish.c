@@ -64,6 +64,7 @@ static void work_beside_linker(struct work *work)
     if (link->watch.way == WATCH_NOTHING)
         effort_note_unread(&work->effort, "libraries", "the linker could not be asked for them");
     own_code_read(&work->code, &link->request, &work->effort);
+    early_archives_read(&work->inputs.early, &link->request, &work->effort);
 }
 
 static bool has_new_output(const struct link *link)
@@ -105,7 +106,7 @@ static void describe_and_stamp(struct work *work, struct file_identity *output)
     free(discreet.data);
 }
 
-void link_finish(void *context, int news)
+bool link_finish(void *context, int news)
 {
     static struct work work;
     const struct link *link = work.link = context;
@@ -130,4 +131,5 @@ void link_finish(void *context, int news)
     field_put_number(&work.record, FIELD_EXIT_STATUS, (uint64_t)command_status_number(status));
     field_put(&work.record, FIELD_PROVENANCE, writer_span(&work.provenance));
     spool_append(link->policy.spool, geteuid(), record_end(&work.record));
+    return link->watch.way == WATCH_TRACE && !work.inputs.has_users_output;
 }

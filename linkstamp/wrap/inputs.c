@@ -63,7 +63,9 @@ void inputs_open_archives(struct inputs *inputs)
     for (size_t i = 0; i < inputs->archive_count; i++) {
         struct input_archive *archive = &inputs->archives[i];
         struct error ignored;
-        if (!archive_open(&archive->file, archive->path, &ignored))
+        if (!early_archives_take(&inputs->early, archive->path, &archive->file,
+                                 &archive->content_id) &&
+            !archive_open(&archive->file, archive->path, &ignored))
             archive_close(&archive->file);
         archive->is_taken = must(calloc(archive->file.member_count + 1, sizeof(bool)));
     }
@@ -78,6 +80,7 @@ void inputs_release(struct inputs *inputs)
         free(inputs->archives[i].is_taken);
     }
     free(inputs->archives);
+    early_archives_release(&inputs->early);
     strings_release(&inputs->files);
     name_table_release(&inputs->file_names);
     name_table_release(&inputs->archive_numbers);

@@ -4,7 +4,7 @@
 #include <sys/types.h>
 
 #include "linkstamp/base/memory.h"
-#include "linkstamp/elf/archive.h"
+#include "linkstamp/wrap/early.h"
 
 struct input_archive {
     char *path;
@@ -14,7 +14,8 @@ struct input_archive {
 
     /* Once it is opened. One that cannot be read has no members. */
     struct archive file;
-    bool *is_taken; /* for each member */
+    uint64_t content_id; /* zero unless it was read early */
+    bool *is_taken;      /* for each member */
     const char *evidence;
 };
 
@@ -32,8 +33,10 @@ struct inputs {
     size_t archive_count;
     struct name_table file_names;
     struct name_table archive_numbers; /* from 1 */
+    struct early_archives early;
     enum unnamed_members unnamed;
-    bool has_temporaries; /* from a plugin, as for LTO */
+    bool has_temporaries;  /* from a plugin, as for LTO */
+    bool has_users_output; /* the trace holds more than what we asked for */
 };
 
 /* False if there is no such file. */

@@ -21,5 +21,8 @@ struct link {
     struct watch watch;
 };
 
-/* The worker: it stamps the output and appends the link record. It takes a `struct link`. */
-void link_finish(void *context, int news);
+/*
+ * The worker: it stamps the output and appends the link record. It takes a `struct link`.
+ * True if the linker printed nothing that must be passed on to the user.
+ */
+bool link_finish(void *context, int news);

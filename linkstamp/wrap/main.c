@@ -35,8 +35,7 @@ static _Noreturn void become_linker(void)
 
 static _Noreturn void end_as_linker_did(void)
 {
-    children_wait_for_worker(&children);
-    child_exit_like(linkers_status);
+    children_exit_like(&children, linkers_status);
 }
 
 static _Noreturn void end_worker(void)
@@ -116,6 +115,7 @@ int main(int count, char **arguments)
     children_start_worker(&children, link_finish, link);
     linkers_status = children_wait_for_linker(&children);
     on_out_of_memory = end_as_linker_did;
-    watch_pass_on(&link->watch);
+    if (!children_wait_for_worker(&children))
+        watch_pass_on(&link->watch);
     end_as_linker_did();
 }

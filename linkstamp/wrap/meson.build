@@ -5,6 +5,7 @@ wrap_library = static_library(
   'clang.c',
   'dependencies.c',
   'driver.c',
+  'early.c',
   'finish.c',
   'functions.c',
   'infer.c',

@@ -39,7 +39,8 @@ static void put_archive(struct writer *writer, const struct input_archive *archi
 {
     field_put(writer, FIELD_EVIDENCE, span_of(archive->evidence));
     if (archive->file.member_count && !effort_is_spent(effort, "content ids")) {
-        uint64_t id = archive_content_id(&archive->file);
+        uint64_t id =
+            archive->content_id ? archive->content_id : archive_content_id(&archive->file);
         field_put(writer, FIELD_CONTENT_ID, BYTES_OF(id));
     }
     if (!put_members(writer, archive))

@@ -94,9 +94,11 @@ struct span trace_parse(struct inputs *inputs, struct span text, struct trace_re
         enum line_kind kind = take_line(inputs, span_take_until(&text, '\n'), &request);
         bool is_wanted = kind == LINE_OTHER || (kind == LINE_FILE && request.users_level >= 1) ||
                          (kind == LINE_MEMBER && request.users_level >= 2);
+        inputs->has_users_output |= is_wanted;
         if (passed_on && is_wanted)
             fwrite(whole.data, 1, whole.size, passed_on);
     }
+    inputs->has_users_output |= text.size > 0;
     if (passed_on && text.size)
         fwrite(text.data, 1, text.size, passed_on);
     return version;

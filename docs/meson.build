@@ -5,6 +5,7 @@ install_data(
   'deploy.md',
   'formats.md',
   'internals.md',
+  'links.md',
   'noticing.md',
   'performance.md',
   'privacy.md',

@@ -227,11 +227,14 @@ def test_the_linker_gets_the_same_descriptors_signals_and_environment(site):
 @pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGINT, signal.SIGKILL])
 def test_a_signal_reaches_the_linker_and_ends_the_wrapper(site, number):
     os.mkfifo(site.dir / "never.o")
-    wrapper = subprocess.Popen(["ld", "never.o"], cwd=site.dir, env=site.env)
+    # A shell's background jobs inherit SIGINT as ignored.
+    wrapper = subprocess.Popen(
+        ["env", "--default-signal", "ld", "never.o"], cwd=site.dir, env=site.env
+    )
     linker = os.path.basename(os.path.realpath("/usr/bin/ld"))
     wait_until(lambda: site.starts(linker))
     wrapper.send_signal(number)
-    assert wrapper.wait() == -number
+    assert wrapper.wait(60) == -number
 
     def has_ended():
         state = site.plain(["cat", f"/proc/{site.start(linker)['pid']}/stat"]).stdout

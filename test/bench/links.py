@@ -100,7 +100,7 @@ def run(bench: Bench) -> None:
         small.append(Case(f"hello world, {linker}", hello, 300, target, "link", output))
         small.append(Case(f"static LAPACK and FFTW, {linker}", numeric, 60, target, "link", output))
         name = f"200 MB of C++ with `-g`, {linker}"
-        large.append(Case(name, units, 9, LARGE_TARGET, "link", output, prepare_large))
+        large.append(Case(name, units, 21, LARGE_TARGET, "link", output, prepare_large))
     tracked = bench.tracked("links")
     bench.compare(small + large, {"libcensus": tracked})
     compare_memory(bench, large, tracked)

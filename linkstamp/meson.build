@@ -60,8 +60,11 @@ jansson = dependency('jansson')
 linkstamp_library = static_library(
   'linkstamp',
   built_in_families,
+  'base/csv.c',
   'base/json.c',
+  'base/map.c',
   'base/options.c',
+  'base/progress.c',
   'base/typed.c',
   'base/walk.c',
   'elf/cover.c',

@@ -54,6 +54,7 @@ enum field_tag {
     FIELD_PEAK_MEMORY = 17, /* bytes */
     FIELD_DRIVER = 18,      /* the program that called the linker */
     FIELD_RANKS = 19,       /* the processes that a launcher was asked to start */
+    FIELD_IMPORT = 20,      /* a file: a package that Python or R has imported */
 
     /* Inside a file. */
     FIELD_PATH = 32,

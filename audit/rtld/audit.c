@@ -8,6 +8,9 @@
 
 #define EXPORTED __attribute__((visibility("default")))
 
+/* No file can lie there. The hooks for Python and R put a package's path after it. */
+#define IMPORT_MARK "/dev/null/libcensus-import"
+
 enum {
     AUDIT_VERSION = 2,           /* aarch64 refuses 1 from loaders that offer 2 */
     COOKIE_CLAIMED = 0x6c63656e, /* no link map's address, since those are aligned */
@@ -80,6 +83,15 @@ EXPORTED unsigned la_objopen(struct link_map *map, Lmid_t namespace, uintptr_t *
     if (phase == PHASE_RUNNING && !first_unrecorded)
         first_unrecorded = map;
     return 0; /* no interest in bindings, so calls stay as fast as they were */
+}
+
+EXPORTED char *la_objsearch(const char *name, uintptr_t *cookie, unsigned origin)
+{
+    (void)cookie;
+    if (phase == PHASE_RUNNING && origin == LA_SER_ORIG &&
+        span_starts_with(span_of(name), SPAN(IMPORT_MARK "/")))
+        run_imported(span_skip(span_of(name), SPAN(IMPORT_MARK).size));
+    return (char *)name;
 }
 
 EXPORTED void la_activity(uintptr_t *cookie, unsigned activity)

@@ -221,7 +221,8 @@ static bool has_relative_name(const struct link_map *map)
     return map != NULL;
 }
 
-void run_loaded(const struct link_map *first)
+/* Records the objects from `first` on, or else an import. */
+static void record_later(const struct link_map *first, struct span import)
 {
     const size_t size = SYS_PATH_MAX + LIBRARY_FIELDS_SIZE_MAX;
     char *buffer = run.level == LEVEL_OFF ? NULL : sys_map(size);
@@ -233,8 +234,20 @@ void run_loaded(const struct link_map *first)
             run_begin_record(buffer + directory.size, size - directory.size, RECORD_DLOPEN);
         size_t empty_size = writer.size;
         put_libraries(&writer, first, directory);
+        if (import.size)
+            field_put_file(&writer, FIELD_IMPORT, &(struct file_identity){.path = import}, NO_SPAN);
         if (writer.size > empty_size)
             run_append_record(&writer);
     }
     sys_unmap(buffer, size);
+}
+
+void run_loaded(const struct link_map *first)
+{
+    record_later(first, NO_SPAN);
+}
+
+void run_imported(struct span path)
+{
+    record_later(NULL, span_head(path, SYS_PATH_MAX));
 }

@@ -17,6 +17,9 @@ enum policy_level run_level(void);
 /* Records `first` and the objects after it in its list. The loader's lock must be held. */
 RARE void run_loaded(const struct link_map *first);
 
+/* The same for a package that an interpreter has imported. */
+RARE void run_imported(struct span path);
+
 /* Starts a later record: one that names its run, and so loads without the first. */
 struct writer run_begin_record(char *buffer, size_t capacity, enum record_kind kind);
 void run_append_record(struct writer *writer);

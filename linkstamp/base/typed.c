@@ -5,6 +5,7 @@
 #include <iconv.h>
 #include <string.h>
 
+#include "audit/policy/pattern.h"
 #include "linkstamp/base/path.h"
 
 /* NULL if the bytes are not text in that encoding. */
@@ -70,4 +71,11 @@ char *typed_text_read(const char *path, unsigned mebibytes_max, struct error *er
     else
         error_set(error, false, "cannot read %s: %m", path);
     return text;
+}
+
+struct span typed_next_line(struct span *text)
+{
+    struct span whole = span_take_until(text, '\n');
+    struct span line = pattern_trim(span_take_until(&whole, '#'));
+    return span_starts_with(line, SPAN(";")) ? NO_SPAN : line;
 }

@@ -9,3 +9,6 @@
  * UTF-8, UTF-16 or Windows-1252, and a pipe too.
  */
 char *typed_text_read(const char *path, unsigned mebibytes_max, struct error *error);
+
+/* Takes a line off such text, without its comment and the blanks around it. */
+struct span typed_next_line(struct span *text);

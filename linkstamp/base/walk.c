@@ -18,7 +18,8 @@ static bool visit_entry(struct walker *walker, const FTSENT *entry, struct error
         struct error warning;
         error_set(&warning, false, "passed over %s: %s", entry->fts_path,
                   strerror(entry->fts_errno));
-        error_print(&warning);
+        if (!walker->is_quiet)
+            error_print(&warning);
         walker->unreadable++;
     }
     bool is_followed = entry->fts_info == FTS_SL && walker->follows_links_to_files;

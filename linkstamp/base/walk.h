@@ -11,7 +11,8 @@ struct walker {
     bool (*visit)(void *context, const char *path, const struct stat *file, struct error *error);
     void *context;
     bool follows_links_to_files;
-    size_t unreadable; /* folders that were named on stderr, and passed over */
+    bool is_quiet;
+    size_t unreadable; /* folders that were passed over, and named on stderr unless it is quiet */
 };
 
 /* `path` may be a file, or a link. Below it, links to folders are not followed. */

@@ -121,9 +121,8 @@ static bool add_text(struct families *families, struct span text, const char *pa
                      struct error *error)
 {
     for (unsigned number = 1; text.size; number++) {
-        struct span whole = span_take_until(&text, '\n');
-        struct span line = pattern_trim(span_take_until(&whole, '#'));
-        const char *mistake = line.size && line.data[0] != ';' ? add_line(families, line) : NULL;
+        struct span line = typed_next_line(&text);
+        const char *mistake = line.size ? add_line(families, line) : NULL;
         if (mistake)
             return FAIL(error, "%s:%u: %s", path, number, mistake);
     }

@@ -1,32 +1,63 @@
 #include <inttypes.h>
 
+#include "schema/catalog/lists.h"
+#include "schema/catalog/lmod.h"
 #include "schema/cli/cli.h"
 #include "schema/db/families.h"
+#include "schema/ingest/modules.h"
 #include "schema/ingest/scanned.h"
-#include "schema/site/settings.h"
 #include "schema/sql/sql.h"
 
-static bool scan(const struct settings *settings, const char *const *places, struct error *error)
+static bool scan(const struct settings *settings, char **words, struct error *error)
 {
+    size_t most;
+    AUTO_FREE const char **places = cli_operand_room(words, &most);
+    if (!cli_parse(&(struct cli_syntax){"catalog", NULL, places, most}, words, error))
+        return false;
     if (!*places)
         return FAIL_USAGE(error, "name a folder, as in: libcensus catalog scan /opt/apps");
     AUTO(db_release) PGconn *db = settings_connect(settings, error);
-    struct site site = settings_site(settings);
+    AUTO(namer_release) struct namer namer = {0};
+    struct site site = settings_site(settings, &namer);
     struct scan_tally tally = {0};
     if (!db || !scanned_load(db, &site, places, &tally, error))
         return false;
-    printf("Binaries: %" PRIu64 ". Stamps loaded: %" PRIu64 ". Passed over: %" PRIu64 ".\n",
-           tally.binaries, tally.stamps, tally.passed_over);
+    printf("Binaries: %" PRIu64 ". Stamps loaded: %" PRIu64 ". Passed over: %" PRIu64 ".\n"
+           "Installed versions of packages in the catalogue: %" PRIu64 ".\n",
+           tally.binaries, tally.stamps, tally.passed_over, tally.installed);
     return true;
 }
 
-static bool load_families(const struct settings *settings, const char *const *files,
-                          struct error *error)
+/* The one operand, or NULL. */
+static const char *file_operand(char **words, struct error *error)
 {
+    const char *files[2] = {NULL};
+    if (!cli_parse(&(struct cli_syntax){"catalog", NULL, files, 2}, words, error))
+        return NULL;
     if (!files[0] || files[1])
-        return FAIL_USAGE(error, "name one file, as in: libcensus catalog families site.txt");
+        error_set(error, true, "name one file; see 'libcensus catalog --help'");
+    return files[1] ? NULL : files[0];
+}
+
+static bool load_lmod(const struct settings *settings, char **words, struct error *error)
+{
+    const char *path = file_operand(words, error);
+    AUTO(modules_release) struct map modules = {0};
+    if (!path || !lmod_read(path, &modules, error))
+        return false;
+    AUTO(db_release) PGconn *db = settings_connect(settings, error);
+    struct site site = settings_site(settings, NULL);
+    if (!db || !modules_load(db, &site, &modules, error))
+        return false;
+    printf("Modules in the catalogue for this cluster: %zu.\n", modules.count);
+    return true;
+}
+
+static bool load_families(const struct settings *settings, char **words, struct error *error)
+{
+    const char *path = file_operand(words, error);
     AUTO(families_release) struct families families = {0};
-    if (!families_add_file(&families, *files, error))
+    if (!path || !families_add_file(&families, path, error))
         return false;
     AUTO(db_release) PGconn *db = settings_connect(settings, error);
     if (!db || !db_execute(db, sql_begin_write, NULL, error) ||
@@ -37,28 +68,79 @@ static bool load_families(const struct settings *settings, const char *const *fi
     return true;
 }
 
+struct list {
+    const char *title;
+    bool (*read)(const char *path, FILE *rows, struct error *error);
+    const char *clear;
+    const char *copy;
+    bool renames;
+};
+
+static bool replace_list(const struct settings *settings, char **words, const struct list *list,
+                         struct error *error)
+{
+    const char *path = file_operand(words, error);
+    AUTO(buffer_release) struct buffer rows = {0};
+    if (!path || !list->read(path, buffer_open(&rows), error))
+        return false;
+    AUTO(db_release) PGconn *db = settings_connect(settings, error);
+    if (!db || !db_execute(db, sql_begin_write, NULL, error) ||
+        !db_execute(db, list->clear, NULL, error) ||
+        !db_copy(db, list->copy, buffer_span(&rows), error) ||
+        (list->renames && !db_execute(db, sql_name_all_files, NULL, error)) ||
+        !db_execute(db, sql_commit, NULL, error))
+        return false;
+    size_t count = 0;
+    for (struct span rest = buffer_span(&rows); rest.size; span_take_until(&rest, '\n'))
+        count++;
+    printf("%s: %zu.\n", list->title, count);
+    return true;
+}
+
 static bool run(char **words, struct error *error)
 {
-    size_t most;
-    AUTO_FREE const char **operands = cli_operand_room(words, &most);
+    static const struct list lists[] = {
+        {"Patterns", patterns_read, sql_clear_path_patterns, sql_copy_path_pattern, true},
+        {"Members of staff", staff_read, sql_clear_staff, sql_copy_staff, true},
+        {"Accounts with a field", accounts_read, sql_clear_account_fields, sql_copy_account_field,
+         false},
+    };
+    static cli_action *const others[] = {scan,         load_lmod,      load_families,
+                                         catalog_flag, catalog_unflag, catalog_flags};
     size_t action;
-    if (!cli_parse(&(struct cli_syntax){"catalog", NULL, operands, most}, words, error) ||
-        !cli_choose("action", operands[0], CHOICES("scan", "families"), &action, error))
+    if (!cli_choose("action", *words,
+                    CHOICES("scan", "lmod", "families", "flag", "unflag", "flags", "patterns",
+                            "staff", "accounts"),
+                    &action, error))
         return false;
     AUTO(settings_release) struct settings settings;
-    return settings_load(&settings, error) &&
-           (action == 0 ? scan : load_families)(&settings, operands + 1, error);
+    if (!settings_load(&settings, error))
+        return false;
+    if (action < COUNT_OF(others))
+        return others[action](&settings, words + 1, error);
+    return replace_list(&settings, words + 1, &lists[action - COUNT_OF(others)], error);
 }
 
 const struct subcommand command_catalog = {
     "catalog",
-    "tell the database what is installed",
+    "tell the database what is installed, and what is flagged",
     "usage: libcensus catalog scan DIR...\n"
-    "       libcensus catalog families FILE\n"
+    "       libcensus catalog lmod|patterns|staff|accounts|families FILE\n"
+    "       libcensus catalog flag PACKAGE[/RANGE] [--faulty] [--note TEXT]\n"
+    "       libcensus catalog flag --compiler NAME[/RANGE] | --soname NAME | --build-id ID [...]\n"
+    "       libcensus catalog flags [--format table|csv|json]\n"
+    "       libcensus catalog unflag NUMBER\n"
     "\n"
-    "  scan       load the stamps of the binaries under the folders, so that one linked\n"
-    "             elsewhere joins its runs. It is safe to repeat\n"
-    "  families   replace the site's own API families by those in FILE, which has lines like\n"
-    "             'Solvers: solve_* factor'. Old links are named anew\n",
+    "  scan       learn the packages, binaries and stamps under the folders, used or not\n"
+    "  lmod       learn the modules in the output of: spider -o jsonReverseMapT $MODULEPATH\n"
+    "  patterns   name packages by lines like '/opt/apps/{package}/{version}'\n"
+    "  staff      the users that --exclude-staff leaves out: names, or @group\n"
+    "  accounts   fields of science, from CSV with the columns 'account' and 'field'\n"
+    "  families   the site's own API families, from lines like 'Solvers: solve_* factor'\n"
+    "  flag       mark something as deprecated, or as faulty, for 'libcensus report flagged'.\n"
+    "             A RANGE is like 1.10, 1.8..1.10, '<1.12' or '>=3.0,<3.0.7'\n"
+    "\n"
+    "Each FILE replaces the one before it. Old runs and links are named anew.\n"
+    "Run this as the database's owner.\n",
     run,
 };

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "linkstamp/base/options.h"
+#include "schema/site/settings.h"
 
 extern const struct subcommand command_catalog;
 extern const struct subcommand command_collect;
@@ -10,5 +11,11 @@ extern const struct subcommand command_db;
 extern const struct subcommand command_doctor;
 extern const struct subcommand command_dump;
 extern const struct subcommand command_env;
+extern const struct subcommand command_import;
 extern const struct subcommand command_report;
 extern const struct subcommand command_spool;
+
+/* An action of a subcommand. `words` are those after its name. */
+typedef bool cli_action(const struct settings *settings, char **words, struct error *error);
+
+cli_action catalog_flag, catalog_unflag, catalog_flags, db_sample;

@@ -24,7 +24,7 @@ static void print_tally(const struct tally *tally)
 }
 
 /* The settings are read for each pass, so an edit needs no restart. */
-static bool collect_once(bool is_service, struct error *error)
+static bool collect_once(struct namer *namer, bool is_service, struct error *error)
 {
     AUTO(settings_release) struct settings settings;
     bool was_created;
@@ -40,16 +40,17 @@ static bool collect_once(bool is_service, struct error *error)
         error_set(&note, false, "created the spool %s, which was missing", settings.spool);
         error_print(&note);
     }
-    struct site site = settings_site(&settings);
+    struct site site = settings_site(&settings, namer);
     struct tally tally = {0};
     bool is_drained = drain_spool(db, settings.spool, &site, &tally, error);
+    namer_forget_folders(namer);
     if (tally.records || tally.not_kept || tally.set_aside || (is_drained && !is_service))
         print_tally(&tally);
     return is_drained;
 }
 
 /* A pass that is under way finishes first. A failure is told once, until it changes. */
-static void collect_until_stopped(uint64_t interval)
+static void collect_until_stopped(struct namer *namer, uint64_t interval)
 {
     sigset_t awaited;
     sigemptyset(&awaited);
@@ -60,7 +61,7 @@ static void collect_until_stopped(uint64_t interval)
     struct error told = {"", false};
     for (int signal = 0; signal != SIGTERM && signal != SIGINT;) {
         struct error error = {"", false};
-        if (!collect_once(true, &error) && strcmp(error.text, told.text) != 0)
+        if (!collect_once(namer, true, &error) && strcmp(error.text, told.text) != 0)
             error_print(&error);
         told = error;
         fflush(stdout);
@@ -78,12 +79,13 @@ static bool run(char **words, struct error *error)
     if (!cli_parse(&(struct cli_syntax){"collect", options, NULL, 0}, words, error) ||
         !cli_count("--interval", interval_text, INTERVAL_SECONDS_MAX, &interval, error))
         return false;
+    AUTO(namer_release) struct namer namer = {0};
     if (is_once)
-        return collect_once(false, error);
+        return collect_once(&namer, false, error);
     AUTO(settings_release) struct settings settings;
     if (!settings_load(&settings, error))
         return false;
-    collect_until_stopped(interval);
+    collect_until_stopped(&namer, interval);
     return true;
 }
 

@@ -6,13 +6,20 @@
 #include "schema/db/migrate.h"
 #include "schema/db/server.h"
 #include "schema/ingest/folder.h"
-#include "schema/site/settings.h"
+#include "schema/sql/sql.h"
 
 static bool migrate_at(const struct db_address *address, struct migration *migration,
                        struct error *error)
 {
     AUTO(db_release) PGconn *db = db_connect(address, error);
-    return db && db_migrate(db, migration, error);
+    if (!db || !db_migrate(db, migration, error))
+        return false;
+    AUTO_FREE char *missing = db_value(db, sql_missing_roles, NULL, error);
+    if (missing && *missing)
+        printf("You may not create roles. To use them, have an administrator run this, and migrate "
+               "again:\n  %s\n",
+               missing);
+    return missing != NULL;
 }
 
 static bool migrate(const struct settings *settings, struct error *error)
@@ -83,18 +90,22 @@ static bool run(char **words, struct error *error)
         START,
         STOP,
         MIGRATE,
-        ADDRESS
+        ADDRESS,
+        SAMPLE
     };
-    const char *name = NULL;
     size_t action;
-    if (!cli_parse(&(struct cli_syntax){"db", NULL, &name, 1}, words, error) ||
-        !cli_choose("action", name, CHOICES("start", "stop", "migrate", "address"), &action, error))
+    if (!cli_choose("action", *words, CHOICES("start", "stop", "migrate", "address", "sample"),
+                    &action, error) ||
+        (action != SAMPLE &&
+         !cli_parse(&(struct cli_syntax){"db", NULL, NULL, 0}, words + 1, error)))
         return false;
     if (action == STOP)
         return stop(error);
     AUTO(settings_release) struct settings settings;
     if (!settings_load(&settings, error))
         return false;
+    if (action == SAMPLE)
+        return db_sample(&settings, words + 1, error);
     if (action == ADDRESS)
         return print_address(&settings, error);
     return action == START ? start(&settings, error) : migrate(&settings, error);
@@ -104,12 +115,15 @@ const struct subcommand command_db = {
     "db",
     "start or stop a private server; create or upgrade the schema",
     "usage: libcensus db start|stop|migrate|address\n"
+    "       libcensus db sample [--runs N] [--seed N] [--until DATE]\n"
     "\n"
     "  start     start a PostgreSQL server that only you reach, with the schema in it. It lives\n"
     "            in ~/.local/state/libcensus, with a spool if the machine has none\n"
     "  stop      stop that server; its data stays\n"
     "  migrate   create or upgrade the schema in the database in force\n"
     "  address   print that database's connection string, for: psql \"$(libcensus db address)\"\n"
+    "  sample    fill that database, which must be empty, with a year of a made-up centre:\n"
+    "            N rows of runs (50000), up to DATE (today). The same options give the same data\n"
     "\n"
     "In force is " DB_VARIABLE ", else the configuration's 'database', else the private server.\n",
     run,

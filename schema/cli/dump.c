@@ -72,6 +72,9 @@ static void describe_event(json_t *object, const struct event *event)
         json_object_set_new(object, "libraries",
                             describe_all(event->fields, FIELD_OBJECT, describe_file));
     }
+    if (field_find(event->fields, FIELD_IMPORT).size)
+        json_object_set_new(object, "imports",
+                            describe_all(event->fields, FIELD_IMPORT, describe_file));
 }
 
 static void print_piece(const struct piece *piece, uid_t uid, bool as_json)

@@ -109,6 +109,12 @@ bool db_execute(PGconn *db, const char *sql, const char *const *parameters, stru
     return result != NULL;
 }
 
+char *db_value(PGconn *db, const char *sql, const char *const *parameters, struct error *error)
+{
+    AUTO(db_result_release) PGresult *result = db_query(db, sql, parameters, error);
+    return result ? must(strdup(PQntuples(result) ? PQgetvalue(result, 0, 0) : "")) : NULL;
+}
+
 bool db_copy(PGconn *db, const char *sql, struct span rows, struct error *error)
 {
     if (!db_execute(db, sql, NULL, error))

@@ -24,6 +24,9 @@ void db_result_release(PGresult **result);
 PGresult *db_query(PGconn *db, const char *sql, const char *const *parameters, struct error *error);
 bool db_execute(PGconn *db, const char *sql, const char *const *parameters, struct error *error);
 
+/* The first value of the result, for the caller to free; empty if there is none. */
+char *db_value(PGconn *db, const char *sql, const char *const *parameters, struct error *error);
+
 #define DB_PARAMETERS(...) ((const char *const[]){__VA_ARGS__, NULL})
 
 /* Runs a COPY FROM STDIN with these rows. */

@@ -1,7 +1,9 @@
 #include "schema/db/migrate.h"
 
 #include <string.h>
+#include <sys/random.h>
 
+#include "linkstamp/base/text.h"
 #include "schema/db/families.h"
 #include "schema/sql/sql.h"
 
@@ -25,6 +27,15 @@ static bool apply(PGconn *db, const struct sql_file *file, struct error *error)
     if (db_execute(db, file->text, NULL, error))
         return true;
     return FAIL(error, "%s.sql failed, and nothing was changed: %s", file->name, error->text);
+}
+
+static bool provide_secret(PGconn *db, struct error *error)
+{
+    char secret[32];
+    if (getentropy(secret, sizeof secret) != 0)
+        return FAIL(error, "cannot make the site's secret: %m");
+    AUTO_FREE char *digits = text_hexadecimal((struct span){secret, sizeof secret});
+    return db_execute(db, sql_provide_secret, DB_PARAMETERS(digits), error);
 }
 
 bool db_migrate(PGconn *db, struct migration *migration, struct error *error)
@@ -51,5 +62,6 @@ bool db_migrate(PGconn *db, struct migration *migration, struct error *error)
             return false;
     AUTO(families_release) struct families families = {0};
     families_add_built_in(&families);
-    return db_store_families(db, &families, true, error) && db_execute(db, sql_commit, NULL, error);
+    return db_store_families(db, &families, true, error) && provide_secret(db, error) &&
+           db_execute(db, sql_commit, NULL, error);
 }

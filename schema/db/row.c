@@ -1,6 +1,7 @@
 #include "schema/db/row.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <string.h>
 
 #include "audit/record/notes.h"
@@ -85,6 +86,14 @@ void row_id(struct row *row, struct digest id)
 void row_number(struct row *row, uint64_t number)
 {
     fprintf(next_column(row), "%" PRIu64, number < INT64_MAX ? number : INT64_MAX);
+}
+
+void row_real(struct row *row, double number)
+{
+    if (isnan(number))
+        row_null(row);
+    else
+        fprintf(next_column(row), "%.15g", number);
 }
 
 void row_boolean(struct row *row, bool value)

@@ -275,7 +275,7 @@ static bool launch(const struct server *server, struct error *error)
     if (RUN(server, &output, "pg_ctl", "start", "--wait", "--pgdata=" FOLDER "/data",
             "--log=" FOLDER "/log",
             "--options=-c listen_addresses= -c port=5432 -c unix_socket_permissions=0700 "
-            "-c unix_socket_directories=" FOLDER) == 0)
+            "-c jit=off -c unix_socket_directories=" FOLDER) == 0)
         return true;
     AUTO_FREE char *log_file = format("%s/log", server->folder);
     size_t size;

@@ -1,4 +1,4 @@
-/* Checks of the way that records take, from a run into the views. */
+/* Checks of the way that records take, from a run into the database. */
 #include "linkstamp/base/text.h"
 #include "schema/doctor/doctor.h"
 #include "schema/ingest/load.h"
@@ -36,7 +36,8 @@ bool check_record(struct doctor *doctor, struct error *error)
 {
     AUTO_FREE char *output = NULL;
     doctor_run_probe(doctor, true, NULL, &output);
-    struct site site = settings_site(&doctor->settings);
+    AUTO(namer_release) struct namer namer = {0};
+    struct site site = settings_site(&doctor->settings, &namer);
     AUTO(trial_load_release) struct trial_load trial = {0};
     batch_init(&trial.batch, &site);
     if (doctor_take_records(doctor, RECORD_START, add_to_batch, &trial) == 0)
@@ -45,14 +46,17 @@ bool check_record(struct doctor *doctor, struct error *error)
     if (!db)
         return FAIL(error, "it cannot be loaded; mend the database first");
     AUTO_FREE char *id = text_hexadecimal(BYTES_OF(trial.run_id));
-    AUTO(db_result_release)
-    PGresult *found = load_batch(db, &trial.batch, error)
-                          ? db_query(db, sql_find_run, DB_PARAMETERS(id), error)
-                          : NULL;
+    AUTO_FREE char *may_read = db_value(db, sql_may_read, NULL, error);
+    if (!may_read || !load_batch(db, &trial.batch, error))
+        return false;
+    bool sees_views = *may_read == 't'; /* which a member of census_collector does not */
+    AUTO_FREE char *found =
+        db_value(db, sees_views ? sql_find_run : sql_day_of_run, DB_PARAMETERS(id), error);
     if (!found || !db_execute(db, sql_rollback, NULL, error))
         return false;
-    if (PQntuples(found) == 0)
+    if (!*found)
         return FAIL(error,
                     "it was loaded, but the views do not show it; run 'libcensus db migrate'");
-    return PASS(doctor, "one went from a process to the views, and was rolled back");
+    return PASS(doctor, "one went from a process to the %s, and was rolled back",
+                sees_views ? "views" : "database");
 }

@@ -47,7 +47,7 @@ void batch_add(struct batch *batch, struct digest segment, uid_t uid, const stru
     const char *reason = event_decode(piece, &event);
     if (reason) {
         set_aside(batch, segment, uid, piece, reason);
-    } else if (event.kind == RECORD_STATIC && !users_policy_keeps(batch, uid, &event)) {
+    } else if (event.kind == RECORD_STATIC && users_policy(batch, uid, &event).level == LEVEL_OFF) {
         batch->tally.not_kept++;
     } else {
         if (event.kind == RECORD_LINK)
@@ -81,9 +81,16 @@ bool batch_is_full(const struct batch *batch)
 void batch_write_origin(struct batch *batch, struct row *row, uid_t uid, const struct event *event)
 {
     row_number(row, uid);
-    row_bytes(row, span_of(users_name(batch, uid)));
-    row_bytes(row, span_of(batch->site->cluster));
+    row_bytes(row, event->imported ? event->imported->user : span_of(users_name(batch, uid)));
+    row_bytes(row, event->imported ? event->imported->cluster : span_of(batch->site->cluster));
     row_bytes(row, event->host);
     row_bytes(row, event->job.id);
     row_bytes(row, event->directory);
+}
+
+bool is_first_in_batch(struct batch *batch, struct digest id)
+{
+    bool is_new;
+    map_get(&batch->staged_ids, BYTES_OF(id), 0, &is_new);
+    return is_new;
 }

@@ -3,16 +3,18 @@
 
 #include <sys/types.h>
 
+#include "linkstamp/base/map.h"
 #include "linkstamp/base/memory.h"
+#include "schema/catalog/namer.h"
 #include "schema/db/row.h"
 #include "schema/ingest/event.h"
-#include "schema/ingest/map.h"
 #include "schema/ingest/scan.h"
 
 /* What the collector is told, whatever the records say. */
 struct site {
     const char *cluster;
     struct span config; /* the configuration's text, for the policy on static programs */
+    struct namer *namer;
 };
 
 enum staging_table {
@@ -28,6 +30,10 @@ enum staging_table {
     STAGE_UNIT,
     STAGE_LINK,
     STAGE_SET_ASIDE,
+    STAGE_INSTALLATION,
+    STAGE_CLAIM,
+    STAGE_LISTING, /* these two are not for collectors */
+    STAGE_SCANNED,
     STAGE_COUNT,
 };
 
@@ -62,6 +68,9 @@ void batch_add(struct batch *batch, struct digest segment, uid_t uid, const stru
 void batch_add_range(struct batch *batch, struct digest segment, uint64_t from, uint64_t to);
 
 bool batch_is_full(const struct batch *batch);
+
+/* True only the first time that a batch is asked about an id. */
+bool is_first_in_batch(struct batch *batch, struct digest id);
 
 /* Starts a row of a staging table. Finish it before another of the same table is started. */
 static inline struct row batch_row(struct batch *batch, enum staging_table table)

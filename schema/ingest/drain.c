@@ -5,7 +5,6 @@
 #include <sys/file.h>
 #include <sys/stat.h>
 
-#include "linkstamp/base/text.h"
 #include "schema/ingest/folder.h"
 #include "schema/ingest/load.h"
 #include "schema/sql/sql.h"
@@ -57,18 +56,10 @@ static bool commit(struct drain *drain, struct error *error)
     return true;
 }
 
-static bool loaded_bytes(PGconn *db, struct digest segment, uint64_t *bytes, struct error *error)
-{
-    AUTO_FREE char *id = text_hexadecimal(BYTES_OF(segment));
-    AUTO(db_result_release)
-    PGresult *result = db_query(db, sql_loaded_bytes, DB_PARAMETERS(id), error);
-    return result && span_to_number(span_of(PQgetvalue(result, 0, 0)), bytes);
-}
-
 static bool read_segment(struct drain *drain, const struct segment *segment, struct error *error)
 {
     uint64_t from;
-    if (!loaded_bytes(drain->db, segment->id, &from, error))
+    if (!load_progress(drain->db, segment->id, &from, error))
         return false;
     AUTO(scan_release)
     struct scan scan = {
@@ -133,7 +124,7 @@ bool drain_spool(PGconn *db, const char *spool, const struct site *site, struct 
      * the writers' names, where the limit on their size holds.
      */
     uint64_t ignored;
-    if (!loaded_bytes(db, (struct digest){{0}}, &ignored, error))
+    if (!load_progress(db, (struct digest){{0}}, &ignored, error))
         return false;
     drain.folder = folder_open(spool, error);
     if (drain.folder < 0)

@@ -2,7 +2,25 @@
 #pragma once
 
 #include "audit/policy/job.h"
+#include "linkstamp/base/digest.h"
 #include "schema/ingest/scan.h"
+
+#define NANOSECONDS_PER_DAY (NANOSECONDS_PER_SECOND * 24 * 60 * 60)
+
+enum {
+    EXIT_STATUS_MAX = 255
+};
+
+/* What a record of another tool's says in place of the spool's owner and the collector's site. */
+struct imported {
+    struct digest id; /* of its run or link */
+    struct span user;
+    struct span cluster;
+    uint64_t launches;
+    bool is_timed;
+    double seconds;
+    double core_hours;
+};
 
 struct event {
     enum record_kind kind;
@@ -16,6 +34,7 @@ struct event {
     struct span executable_field;
     struct file_identity executable;
     struct job job;
+    const struct imported *imported; /* NULL for our own */
 };
 
 /* NULL if the piece is a record that can be loaded; else why it cannot. */

@@ -3,10 +3,6 @@
 #include "audit/record/sys.h"
 #include "schema/ingest/stamp_rows.h"
 
-enum {
-    EXIT_STATUS_MAX = 255
-};
-
 static void write_compilers(struct row *row, struct span provenance)
 {
     AUTO(buffer_release) struct buffer list = {0};
@@ -28,7 +24,7 @@ static void write_unread(struct row *row, struct span provenance)
 static void write_link(struct batch *batch, struct row *row, uid_t uid, const struct event *event,
                        struct span provenance, struct span build_folder)
 {
-    struct stamp_sets sets = stage_stamp(batch, provenance, build_folder);
+    struct stamp_sets sets = stage_stamp(batch, event, provenance, build_folder);
     AUTO_FREE char *command = event_command(event);
     row_time(row, event->time);
     row_number(row, field_number(field_find(event->fields, FIELD_EXIT_STATUS)) & EXIT_STATUS_MAX);
@@ -53,10 +49,11 @@ static void write_link(struct batch *batch, struct row *row, uid_t uid, const st
 
 void links_add(struct batch *batch, uid_t uid, const struct event *event)
 {
+    struct digest id = DIGEST(SPAN("link"), span_of(batch->site->cluster), BYTES_OF(uid),
+                              event->host, BYTES_OF(event->time),
+                              field_find(event->fields, FIELD_PID), event->executable_field);
     struct row row = batch_row(batch, STAGE_LINK);
-    row_id(&row, DIGEST(SPAN("link"), span_of(batch->site->cluster), BYTES_OF(uid), event->host,
-                        BYTES_OF(event->time), field_find(event->fields, FIELD_PID),
-                        event->executable_field));
+    row_id(&row, event->imported ? event->imported->id : id);
     write_link(batch, &row, uid, event, field_find(event->fields, FIELD_PROVENANCE),
                event->directory);
     row_boolean(&row, false);

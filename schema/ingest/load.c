@@ -1,5 +1,6 @@
 #include "schema/ingest/load.h"
 
+#include "linkstamp/base/text.h"
 #include "schema/ingest/runs.h"
 #include "schema/sql/sql.h"
 
@@ -16,6 +17,10 @@ static const char *const copy_statements[STAGE_COUNT] = {
     [STAGE_UNIT] = sql_copy_unit,
     [STAGE_LINK] = sql_copy_link,
     [STAGE_SET_ASIDE] = sql_copy_set_aside,
+    [STAGE_INSTALLATION] = sql_copy_installation,
+    [STAGE_CLAIM] = sql_copy_claim,
+    [STAGE_LISTING] = sql_copy_listing,
+    [STAGE_SCANNED] = sql_copy_scanned,
 };
 
 bool load_batch(PGconn *db, struct batch *batch, struct error *error)
@@ -33,4 +38,19 @@ bool load_batch(PGconn *db, struct batch *batch, struct error *error)
             return false;
     }
     return db_execute(db, sql_take_staged, NULL, error);
+}
+
+bool load_commit(PGconn *db, struct batch *batch, struct error *error)
+{
+    const struct site *site = batch->site;
+    batch_release(batch);
+    batch_init(batch, site);
+    return db_execute(db, sql_commit, NULL, error);
+}
+
+bool load_progress(PGconn *db, struct digest segment, uint64_t *bytes, struct error *error)
+{
+    AUTO_FREE char *id = text_hexadecimal(BYTES_OF(segment));
+    AUTO_FREE char *count = db_value(db, sql_loaded_bytes, DB_PARAMETERS(id), error);
+    return span_to_number(span_of(count), bytes);
 }

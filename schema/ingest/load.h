@@ -6,3 +6,9 @@
 
 /* Begins a transaction and loads the batch. The caller commits or rolls back. */
 bool load_batch(PGconn *db, struct batch *batch, struct error *error);
+
+/* Commits what was loaded, and empties the batch for more. */
+bool load_commit(PGconn *db, struct batch *batch, struct error *error);
+
+/* How much of a segment the database has. */
+bool load_progress(PGconn *db, struct digest segment, uint64_t *bytes, struct error *error);

@@ -1,17 +1,16 @@
 #include "schema/ingest/runs.h"
 
+#include <math.h>
 #include <string.h>
+#include <sys/stat.h>
 
 #include "audit/record/sys.h"
 #include "linkstamp/base/path.h"
 #include "linkstamp/base/text.h"
 #include "schema/ingest/shared_rows.h"
 
-#define NANOSECONDS_PER_DAY (NANOSECONDS_PER_SECOND * 24 * 60 * 60)
-
 enum {
     DLOPEN_SLACK = 256, /* repeats that a run's set may gather before it is compacted */
-    EXIT_STATUS_MAX = 255,
 };
 
 struct run_key {
@@ -38,6 +37,9 @@ struct run {
     uint64_t processes;
     uint64_t launches;
     bool is_partial;
+    bool is_timed;
+    double seconds;
+    double core_hours;
     struct file_set dlopened;
     size_t dlopened_distinct;
     struct exits exits;
@@ -51,28 +53,49 @@ static struct run_key key_of(uid_t uid, const struct event *event)
 struct digest runs_id(const struct site *site, uid_t uid, const struct event *event)
 {
     struct run_key key = key_of(uid, event);
+    if (event->imported)
+        return event->imported->id;
     return DIGEST(SPAN("run"), span_of(site->cluster), BYTES_OF(key));
 }
 
-static void add_objects(struct batch *batch, struct file_set *set, struct span fields)
+static enum known_by known_by(const struct event *event)
+{
+    return event->imported ? KNOWN_BY_NAME : KNOWN_BY_IDS;
+}
+
+static void add_objects(struct batch *batch, struct file_set *set, const struct event *event)
 {
     struct file_identity file;
-    for (struct span value; field_next_tagged(&fields, FIELD_OBJECT, &value);)
-        if (field_file(value, &file))
-            file_set_add(set, stage_file(batch, &file, true), NO_SPAN);
+    struct field field;
+    for (struct span rest = event->fields; field_next(&rest, &field);) {
+        if (field.tag == FIELD_OBJECT && field_file(field.value, &file))
+            file_set_add(set, stage_file(batch, &file, known_by(event), event->time), NO_SPAN);
+        else if (field.tag == FIELD_IMPORT && event->kind == RECORD_DLOPEN &&
+                 field_file(field.value, &file))
+            file_set_add(set, stage_file(batch, &file, KNOWN_BY_NAME, event->time), SPAN("import"));
+    }
+}
+
+/* Only one that all may read can be a package's. That leaves out the copy that each job runs. */
+static struct digest stage_script(struct batch *batch, const char *path, uint64_t time)
+{
+    struct stat file;
+    if (!path || stat(path, &file) != 0 || !S_ISREG(file.st_mode) || !(file.st_mode & S_IROTH))
+        return (struct digest){{0}};
+    return stage_file(batch, &(struct file_identity){.path = span_of(path)}, KNOWN_BY_NAME, time);
 }
 
 static char *constant_columns(struct batch *batch, uid_t uid, const struct event *event)
 {
     AUTO(file_set_release) struct file_set libraries = {NULL, 0};
-    add_objects(batch, &libraries, event->fields);
+    add_objects(batch, &libraries, event);
     struct span script = field_find(event->fields, FIELD_SCRIPT);
     AUTO_FREE char *script_path = script.size ? path_normalize(script, NO_SPAN) : NULL;
     AUTO_FREE char *command = event_command(event);
 
     AUTO(buffer_release) struct buffer columns = {0};
     struct row row = {buffer_open(&columns), false};
-    row_id(&row, stage_file(batch, &event->executable, true));
+    row_id(&row, stage_file(batch, &event->executable, known_by(event), event->time));
     row_id(&row, stage_set(batch, &libraries));
     row_id(&row, stage_environment(batch, event));
     row_boolean(&row, event->job.in_container);
@@ -82,6 +105,7 @@ static char *constant_columns(struct batch *batch, uid_t uid, const struct event
     row_bytes(&row, event->job.queue);
     row_bytes(&row, span_of(script_path));
     row_text(&row, command);
+    row_id(&row, stage_script(batch, script_path, event->time));
     return must(strdup(buffer_span(&columns).data)); /* the stream's own memory is far larger */
 }
 
@@ -95,15 +119,20 @@ static void add_start(struct batch *batch, struct run *run, uid_t uid, const str
     run->first_start = event->time < run->first_start ? event->time : run->first_start;
     run->last_start = event->time > run->last_start ? event->time : run->last_start;
     run->processes += event->processes;
-    run->launches += job_is_launch(&event->job);
+    run->launches += event->imported ? event->imported->launches : job_is_launch(&event->job);
     run->is_partial |= (event->flags & RECORD_LIBRARIES_PARTIAL) != 0;
     batch->tally.processes += event->processes;
+    if (event->imported && event->imported->is_timed) {
+        run->is_timed = true;
+        run->seconds += event->imported->seconds;
+        run->core_hours += event->imported->core_hours;
+    }
 }
 
 static void add_dlopen(struct batch *batch, struct run *run, const struct event *event)
 {
     batch->run_bytes -= run->dlopened.count * sizeof(struct set_member);
-    add_objects(batch, &run->dlopened, event->fields);
+    add_objects(batch, &run->dlopened, event);
     if (run->dlopened.count > 2 * run->dlopened_distinct + DLOPEN_SLACK) {
         file_set_compact(&run->dlopened);
         run->dlopened_distinct = run->dlopened.count;
@@ -166,6 +195,8 @@ static void stage_starts(struct batch *batch, const struct run *run)
     row_number(&row, run->processes);
     row_number(&row, run->launches);
     row_boolean(&row, run->is_partial);
+    row_real(&row, run->is_timed ? run->seconds : NAN);
+    row_real(&row, run->is_timed ? run->core_hours : NAN);
     row_end(&row);
 }
 

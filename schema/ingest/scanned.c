@@ -3,72 +3,193 @@
 #include <string.h>
 
 #include "audit/record/sys.h"
+#include "linkstamp/base/path.h"
+#include "linkstamp/base/text.h"
 #include "linkstamp/base/walk.h"
+#include "linkstamp/elf/archive.h"
+#include "linkstamp/elf/compilers.h"
 #include "linkstamp/elf/stamp.h"
 #include "schema/ingest/links.h"
+#include "schema/ingest/listing.h"
 #include "schema/ingest/load.h"
+#include "schema/ingest/stamp_rows.h"
+#include "schema/ingest/users.h"
 #include "schema/sql/sql.h"
 
-struct search {
-    PGconn *db;
-    struct batch batch;
-    struct scan_tally *tally;
+#define AS_IT_IS_NOW UINT64_MAX
+
+enum {
+    COMPILER_FIELDS_SIZE_MAX = 256 << 10,
 };
 
-static bool flush(struct search *search, struct error *error)
+struct search {
+    struct listing listing;
+    struct scan_tally *tally;
+    char *sampled; /* the folder of the latest header or module, one of which stands for all */
+};
+
+struct find {
+    struct file_identity file;
+    const struct stat *status;
+    const char *kind;
+    struct strings needed;
+    struct digest units;
+};
+
+static void search_release(struct search *search)
 {
-    const struct site *site = search->batch.site;
-    bool is_loaded = load_batch(search->db, &search->batch, error) &&
-                     db_execute(search->db, sql_commit, NULL, error);
-    batch_release(&search->batch);
-    batch_init(&search->batch, site);
-    return is_loaded;
+    listing_release(&search->listing);
+    free(search->sampled);
 }
 
-static bool may_be_binary(const char *path, const struct stat *file)
+static bool flush(struct listing *listing, struct error *error)
 {
-    Elf32_Ehdr header = {0};
-    if (!S_ISREG(file->st_mode) || file->st_size < (off_t)sizeof header)
-        return false;
-    if (sys_read_file(path, &header, sizeof header) < 0)
-        return file->st_mode & S_IXUSR; /* so that it is named as unreadable */
-    return memcmp(header.e_ident, ELFMAG, SELFMAG) == 0 &&
-           (header.e_type == ET_EXEC || header.e_type == ET_DYN);
+    return load_batch(listing->db, &listing->batch, error) && listing_take(listing, error) &&
+           load_commit(listing->db, &listing->batch, error);
 }
 
-static bool visit(void *context, const char *path, const struct stat *file, struct error *error)
+static void stage_find(struct batch *batch, const struct find *find)
 {
-    struct search *search = context;
-    if (!may_be_binary(path, file))
-        return true;
+    struct row row = batch_row(batch, STAGE_SCANNED);
+    row_id(&row, stage_file(batch, &find->file, KNOWN_BY_NAME, AS_IT_IS_NOW));
+    row_bytes(&row, span_of(users_name(batch, find->status->st_uid)));
+    row_text(&row, find->kind);
+    row_array(&row, &find->needed);
+    row_id(&row, find->units);
+    row_end(&row);
+}
+
+static struct digest stage_compilers(struct batch *batch, const struct binary *binary)
+{
+    AUTO_FREE char *room = must(malloc(COMPILER_FIELDS_SIZE_MAX));
+    struct writer fields = {.data = room, .capacity = COMPILER_FIELDS_SIZE_MAX};
+    AUTO(effort_release) struct effort effort = {0};
+    compilers_put(&fields, binary, &effort);
+    return stage_units(batch, writer_span(&fields));
+}
+
+static bool add_binary(struct search *search, const char *path, const struct stat *status,
+                       struct error *error)
+{
+    struct batch *batch = &search->listing.batch;
     AUTO(binary_close) struct binary binary = BINARY_CLOSED;
     AUTO_FREE char *provenance = NULL;
     size_t size;
-    if (!binary_open(&binary, path, ELF_C_READ, error) ||
-        !stamp_read(&binary, &provenance, &size, error)) {
+    if (!binary_open(&binary, path, ELF_C_READ_MMAP, error) ||
+        !stamp_read(&binary, &provenance, &size, error))
+        return false;
+    struct find find = {binary_identity(&binary), status, binary_kind(&binary), {0}, {{0}}};
+    search->tally->binaries++;
+    if (provenance && find.file.stamp_id.size) {
+        links_add_scanned(batch, &find.file, status, (struct span){provenance, size});
+        search->tally->stamps++;
+    } else {
+        find.units = stage_compilers(batch, &binary);
+    }
+    binary_dynamic_strings(&binary, DT_NEEDED, &find.needed);
+    stage_find(batch, &find);
+    strings_release(&find.needed);
+    return true;
+}
+
+static bool add_archive(struct batch *batch, const char *path, const struct stat *status,
+                        struct error *error)
+{
+    AUTO(archive_close) struct archive archive;
+    if (!archive_open(&archive, path, error))
+        return false;
+    uint64_t id = archive_content_id(&archive);
+    stage_find(batch, &(struct find){.file = {span_of(path), BYTES_OF(id), NO_SPAN},
+                                     .status = status,
+                                     .kind = "archive"});
+    return true;
+}
+
+/* Such files show only that an installation holds their kind. */
+static const char *kind_of_sample(struct search *search, const char *path)
+{
+    enum content content = content_by_name(span_of(path));
+    AUTO_FREE char *folder = path_directory(path);
+    AUTO_FREE char *parent = path_directory(folder);
+    bool is_module =
+        content == CONTENT_IMPORT && (span_ends_with(span_of(folder), SPAN("-packages")) ||
+                                      span_ends_with(span_of(parent), SPAN("-packages")));
+    if ((content != CONTENT_HEADERS && !is_module) ||
+        span_equals(span_of(folder), span_of(search->sampled)))
+        return NULL;
+    free(search->sampled);
+    search->sampled = TAKE(folder);
+    return content_name(content);
+}
+
+static bool add_file(struct search *search, const char *path, const struct stat *status,
+                     struct error *error)
+{
+    Elf32_Ehdr header = {0};
+    struct span start = BYTES_OF(header);
+    bool is_program = status->st_mode & S_IXUSR;
+    bool is_thin;
+    if (sys_read_file(path, &header, sizeof header) < 0)
+        return !is_program || add_binary(search, path, status, error); /* which names the cause */
+    if (span_starts_with(start, SPAN(ELFMAG)) &&
+        (header.e_type == ET_EXEC || header.e_type == ET_DYN))
+        return add_binary(search, path, status, error);
+    if (archive_has_magic(start, &is_thin) && span_ends_with(span_of(path), SPAN(".a")))
+        return add_archive(&search->listing.batch, path, status, error);
+    const char *kind =
+        is_program && span_starts_with(start, SPAN("#!")) ? "script" : kind_of_sample(search, path);
+    if (kind)
+        stage_find(&search->listing.batch,
+                   &(struct find){.file.path = span_of(path), .status = status, .kind = kind});
+    return true;
+}
+
+static void add_folder(struct batch *batch, const char *path)
+{
+    AUTO(claims_release) struct claims listed = namer_list(batch->site->namer, path);
+    for (size_t i = 0; i < listed.count; i++)
+        stage_listing(batch, &listed.items[i], listed.items[i].owns_prefix ? path : NULL);
+}
+
+static bool visit(void *context, const char *path, const struct stat *status, struct error *error)
+{
+    struct search *search = context;
+    if (S_ISDIR(status->st_mode)) {
+        add_folder(&search->listing.batch, path);
+    } else if (!add_file(search, path, status, error)) {
         error_print(error);
         search->tally->passed_over++;
-        return true;
     }
-    struct file_identity identity = binary_identity(&binary);
-    search->tally->binaries++;
-    if (provenance && identity.stamp_id.size) {
-        links_add_scanned(&search->batch, &identity, file, (struct span){provenance, size});
-        search->tally->stamps++;
-    }
-    return !batch_is_full(&search->batch) || flush(search, error);
+    return !batch_is_full(&search->listing.batch) || flush(&search->listing, error);
+}
+
+static bool forget_what_is_gone(const struct listing *listing, const char *place,
+                                struct error *error)
+{
+    AUTO_FREE char *real = path_resolve(place);
+    AUTO_FREE char *folder = text_from_bytes(span_of(real));
+    return db_execute(listing->db, sql_forget_unscanned,
+                      DB_PARAMETERS(listing->cluster, listing->began_at, folder), error);
 }
 
 bool scanned_load(PGconn *db, const struct site *site, const char *const *places,
                   struct scan_tally *tally, struct error *error)
 {
-    struct search search = {.db = db, .tally = tally};
-    batch_init(&search.batch, site);
+    AUTO(search_release) struct search search = {.tally = tally};
+    if (!listing_begin(&search.listing, db, site, error))
+        return false;
+    for (const char *const *place = places; *place; place++)
+        if (access(*place, R_OK) != 0)
+            return FAIL(error, "cannot read %s: %m", *place);
     struct walker walker = {visit, &search, .follows_links_to_files = true};
-    bool goes_on = true;
-    for (; goes_on && *places; places++)
-        goes_on = walk_tree(&walker, *places, error) && flush(&search, error);
+    for (const char *const *place = places; *place; place++)
+        if (!walk_tree(&walker, *place, error))
+            return false;
     tally->passed_over += walker.unreadable;
-    batch_release(&search.batch);
-    return goes_on;
+    if (!flush(&search.listing, error) || !db_execute(db, sql_begin_write, NULL, error))
+        return false;
+    for (; *places; places++)
+        if (!forget_what_is_gone(&search.listing, *places, error))
+            return false;
+    return listing_end(&search.listing, &tally->installed, error);
 }

@@ -1,4 +1,4 @@
-/* Loads the stamps in the files under some folders. */
+/* Loads what lies under some folders: installations, binaries and their stamps. */
 #pragma once
 
 #include "schema/db/db.h"
@@ -7,6 +7,7 @@
 struct scan_tally {
     uint64_t binaries;
     uint64_t stamps;
+    uint64_t installed;   /* versions of packages, in the whole catalogue */
     uint64_t passed_over; /* each was named on stderr */
 };
 

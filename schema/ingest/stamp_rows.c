@@ -79,8 +79,8 @@ static void gather_calls(struct batch *batch, struct rows *calls, struct span fi
 }
 
 /* The wrapper has resolved these paths, and left those in the build folder relative. */
-static struct digest stage_libraries(struct batch *batch, struct rows *calls,
-                                     struct span provenance, enum field_tag tag,
+static struct digest stage_libraries(struct batch *batch, const struct event *event,
+                                     struct rows *calls, struct span provenance, enum field_tag tag,
                                      struct span directory)
 {
     AUTO(file_set_release) struct file_set set = {NULL, 0};
@@ -91,10 +91,13 @@ static struct digest stage_libraries(struct batch *batch, struct rows *calls,
         file.path = span_of(path);
         if (tag == FIELD_ARCHIVE)
             file.build_id = span_head(field_find(value, FIELD_CONTENT_ID), BUILD_ID_SIZE_MAX);
-        struct digest id = stage_file(batch, &file, false);
-        file_set_add(&set, id,
-                     tag == FIELD_NEEDED ? SPAN(EVIDENCE_NEEDED)
-                                         : field_find(value, FIELD_EVIDENCE));
+        struct digest id = stage_file(batch, &file, KNOWN_BY_LINK, event->time);
+        struct span evidence = field_find(value, FIELD_EVIDENCE);
+        if (tag == FIELD_NEEDED)
+            evidence = event->imported ? SPAN("listed") : SPAN(EVIDENCE_NEEDED);
+        else if (!evidence.size)
+            evidence = SPAN(EVIDENCE_UNCONFIRMED);
+        file_set_add(&set, id, evidence);
         gather_calls(batch, calls, value, id);
     }
     return stage_set(batch, &set);
@@ -129,18 +132,24 @@ static void gather_comments(struct rows *units, struct span provenance)
     }
 }
 
-struct stamp_sets stage_stamp(struct batch *batch, struct span provenance, struct span build_folder)
+struct digest stage_units(struct batch *batch, struct span provenance)
 {
-    AUTO(rows_release) struct rows calls = {0};
     AUTO(rows_release) struct rows units = {0};
-    struct stamp_sets sets;
-    sets.archives = stage_libraries(batch, &calls, provenance, FIELD_ARCHIVE, build_folder);
-    sets.shared = stage_libraries(batch, &calls, provenance, FIELD_NEEDED, build_folder);
-    gather_calls(batch, &calls, provenance, (struct digest){{0}});
-    sets.calls = stage_rows(batch, STAGE_CALL, &calls);
     gather_units(&units, provenance);
     if (units.count == 0)
         gather_comments(&units, provenance);
-    sets.units = stage_rows(batch, STAGE_UNIT, &units);
+    return stage_rows(batch, STAGE_UNIT, &units);
+}
+
+struct stamp_sets stage_stamp(struct batch *batch, const struct event *event,
+                              struct span provenance, struct span build_folder)
+{
+    AUTO(rows_release) struct rows calls = {0};
+    struct stamp_sets sets;
+    sets.archives = stage_libraries(batch, event, &calls, provenance, FIELD_ARCHIVE, build_folder);
+    sets.shared = stage_libraries(batch, event, &calls, provenance, FIELD_NEEDED, build_folder);
+    gather_calls(batch, &calls, provenance, (struct digest){{0}});
+    sets.calls = stage_rows(batch, STAGE_CALL, &calls);
+    sets.units = stage_units(batch, provenance);
     return sets;
 }

@@ -11,5 +11,7 @@ struct stamp_sets {
     struct digest units;
 };
 
-struct stamp_sets stage_stamp(struct batch *batch, struct span provenance,
-                              struct span build_folder);
+struct stamp_sets stage_stamp(struct batch *batch, const struct event *event,
+                              struct span provenance, struct span build_folder);
+
+struct digest stage_units(struct batch *batch, struct span provenance);

@@ -4,8 +4,6 @@
 #include <pwd.h>
 #include <string.h>
 
-#include "audit/policy/policy.h"
-
 enum {
     GROUP_NAMES_SIZE_MAX = 32 << 10
 };
@@ -57,16 +55,17 @@ static void describe(struct user *user, uid_t uid)
     };
 }
 
-bool users_policy_keeps(struct batch *batch, uid_t uid, const struct event *event)
+struct policy users_policy(struct batch *batch, uid_t uid, const struct event *event)
 {
-    if (batch->site->config.size == 0)
-        return true;
     struct user *user = look_up(batch, uid);
-    if (!user->identity.workspace.data)
+    if (batch->site->config.size && !user->identity.workspace.data)
         describe(user, uid);
-    struct policy_subject subject = {event->executable.path, NO_SPAN, event->host, &event->job,
-                                     &user->identity,        false};
-    return policy_decide(batch->site->config, &subject).level != LEVEL_OFF;
+    if (event->imported)
+        user->identity.user_name = event->imported->user; /* who may have no uid here */
+    struct policy_subject subject = {
+        event->executable.path,    NO_SPAN, event->host, &event->job, &user->identity,
+        event->kind == RECORD_LINK};
+    return policy_decide(batch->site->config, &subject);
 }
 
 void users_release(struct map *users)

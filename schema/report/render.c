@@ -4,12 +4,15 @@
 
 #include "linkstamp/base/json.h"
 #include "linkstamp/base/memory.h"
+#include "linkstamp/base/options.h"
 #include "linkstamp/base/text.h"
 
 /* PostgreSQL's fixed ids of types. */
 enum {
+    TYPE_BOOLEAN = 16,
     TYPE_BIGINT = 20,
     TYPE_INTEGER = 23,
+    TYPE_DOUBLE = 701,
     TYPE_TIMESTAMPTZ = 1184,
 };
 
@@ -19,7 +22,8 @@ enum {
 
 static bool is_number(const PGresult *result, int column)
 {
-    return PQftype(result, column) == TYPE_BIGINT || PQftype(result, column) == TYPE_INTEGER;
+    return PQftype(result, column) == TYPE_BIGINT || PQftype(result, column) == TYPE_INTEGER ||
+           PQftype(result, column) == TYPE_DOUBLE;
 }
 
 /* Empty for NULL. A time, which arrives in UTC, is given to the second in ISO 8601. */
@@ -28,6 +32,8 @@ static char *cell_text(const PGresult *result, int row, int column)
     if (row == HEADER_ROW)
         return must(strdup(PQfname(result, column)));
     struct span value = span_of(PQgetvalue(result, row, column));
+    if (PQftype(result, column) == TYPE_BOOLEAN && value.size)
+        return must(strdup(value.data[0] == 't' ? "true" : "false"));
     if (PQftype(result, column) != TYPE_TIMESTAMPTZ || value.size == 0)
         return span_to_string(value);
     struct span date = span_take_until(&value, ' ');
@@ -48,7 +54,7 @@ static char *visible_cell(const PGresult *result, int row, int column, int *widt
     return cell;
 }
 
-void render_table(FILE *stream, const PGresult *result)
+static void render_table(FILE *stream, const PGresult *result)
 {
     const int padded_width_max = 100; /* one long path must not push every row apart */
     int columns = PQnfields(result);
@@ -89,7 +95,7 @@ static void print_csv_cell(FILE *stream, const char *text, bool is_text)
     fputs(is_quoted ? "\"" : "", stream);
 }
 
-void render_csv(FILE *stream, const PGresult *result)
+static void render_csv(FILE *stream, const PGresult *result)
 {
     for (int row = HEADER_ROW; row < PQntuples(result); row++) {
         for (int column = 0; column < PQnfields(result); column++) {
@@ -105,18 +111,37 @@ static json_t *cell_json(const PGresult *result, int row, int column)
     if (PQgetisnull(result, row, column))
         return json_null();
     AUTO_FREE char *text = cell_text(result, row, column);
+    if (PQftype(result, column) == TYPE_BOOLEAN)
+        return json_boolean(text[0] == 't');
+    if (PQftype(result, column) == TYPE_DOUBLE)
+        return json_real(strtod(text, NULL));
     return is_number(result, column) ? json_integer(strtoll(text, NULL, 10)) : json_string(text);
 }
 
-void render_json(FILE *stream, const PGresult *result)
+json_t *render_row(const PGresult *result, int row)
+{
+    json_t *object = must(json_object());
+    for (int column = 0; column < PQnfields(result); column++)
+        json_object_set_new(object, PQfname(result, column), cell_json(result, row, column));
+    return object;
+}
+
+static void render_json(FILE *stream, const PGresult *result)
 {
     fputc('[', stream);
     for (int row = 0; row < PQntuples(result); row++) {
-        json_auto_t *object = must(json_object());
-        for (int column = 0; column < PQnfields(result); column++)
-            json_object_set_new(object, PQfname(result, column), cell_json(result, row, column));
+        json_auto_t *object = render_row(result, row);
         fputs(row ? ",\n" : "\n", stream);
-        json_dumpf(object, stream, 0);
+        json_dumpf(object, stream, RENDER_JSON_FLAGS);
     }
     fputs(PQntuples(result) ? "\n]\n" : "]\n", stream);
+}
+
+renderer *render_choose(const char *name, struct error *error)
+{
+    static renderer *const renderers[] = {render_table, render_csv, render_json};
+    size_t chosen;
+    return cli_choose("format", name, CHOICES("table", "csv", "json"), &chosen, error)
+               ? renderers[chosen]
+               : NULL;
 }

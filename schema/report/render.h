@@ -1,11 +1,17 @@
 /* Prints the result of a query. Users' text stays text in each format. */
 #pragma once
 
+#include <jansson.h>
 #include <libpq-fe.h>
 #include <stdio.h>
 
-void render_table(FILE *stream, const PGresult *result);
-void render_csv(FILE *stream, const PGresult *result);
+#include "linkstamp/base/error.h"
 
-/* An array of objects. */
-void render_json(FILE *stream, const PGresult *result);
+#define RENDER_JSON_FLAGS JSON_REAL_PRECISION(15) /* so that 0.1 stays 0.1 */
+
+typedef void renderer(FILE *stream, const PGresult *result);
+
+/* For "table", "csv" or "json", which is an array of objects. */
+renderer *render_choose(const char *name, struct error *error);
+
+json_t *render_row(const PGresult *result, int row);

@@ -30,9 +30,9 @@ bool settings_address(const struct settings *settings, struct db_address *addres
                       struct error *error);
 PGconn *settings_connect(const struct settings *settings, struct error *error);
 
-static inline struct site settings_site(const struct settings *settings)
+static inline struct site settings_site(const struct settings *settings, struct namer *namer)
 {
-    return (struct site){settings->cluster, {settings->text, settings->size}};
+    return (struct site){settings->cluster, {settings->text, settings->size}, namer};
 }
 
 /* The spool that `db start` makes for a user whose machine has none. */

@@ -1,9 +1,11 @@
 #!/usr/bin/env python3
-"""Turn the SQL files into C, so that the installed program needs no file beside it.
+"""Turn SQL and other text into C, so that the installed program needs no file beside it.
 
-usage: embed.py SOURCE_OUT HEADER_OUT STATEMENTS FILE...
+usage: embed.py SOURCE_OUT HEADER_OUT FILE...
 
-A FILE in migrations/ becomes an entry of sql_migrations, and any other one of sql_definitions.
+In a FILE in statements/, each "-- name:" line starts the constant sql_<name>. One in migrations/
+becomes an entry of sql_migrations, and any other .sql file one of sql_definitions. A file of
+another kind becomes the constant file_<name>_<suffix>.
 """
 
 from __future__ import annotations
@@ -42,20 +44,28 @@ def file_list(name: str, paths: list[Path]) -> str:
     return f"const struct sql_file {name}[] = {{\n{entries}{{0, 0}}}};\n"
 
 
-def main(source: Path, header: Path, statements: Path, *files: Path) -> None:
-    migrations = [path for path in files if path.parent.name == "migrations"]
+def main(source: Path, header: Path, *files: Path) -> None:
+    migrations: list[Path] = []
+    definitions: list[Path] = []
+    named: dict[str, str] = {}
+    for path in files:
+        if path.suffix != ".sql":
+            named["file_" + path.name.replace(".", "_")] = path.read_text("utf-8")
+        elif path.parent.name == "statements":
+            parts = re.split(r"^-- name: (\w+)\n", path.read_text("utf-8"), flags=re.MULTILINE)
+            named.update(zip(("sql_" + name for name in parts[1::2]), parts[2::2]))
+        else:
+            (migrations if path.parent.name == "migrations" else definitions).append(path)
     for number, path in enumerate(migrations, 1):
         if not path.name.startswith(f"{number:04}_"):
             sys.exit(f"{path}: the next migration must be numbered {number:04}")
-    parts = re.split(r"^-- name: (\w+)\n", statements.read_text("utf-8"), flags=re.MULTILINE)
-    named = dict(zip(parts[1::2], parts[2::2]))
 
-    header.write_text(HEADER + "".join(f"extern const char sql_{name}[];\n" for name in named))
+    header.write_text(HEADER + "".join(f"extern const char {name}[];\n" for name in named))
     source.write_text(
         f'#include "{header.name}"\n'
         + file_list("sql_migrations", migrations)
-        + file_list("sql_definitions", [path for path in files if path not in migrations])
-        + "".join(f"const char sql_{name}[] =\n{literal(text)};\n" for name, text in named.items())
+        + file_list("sql_definitions", definitions)
+        + "".join(f"const char {name}[] =\n{literal(text)};\n" for name, text in named.items())
     )
 
 

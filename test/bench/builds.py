@@ -18,7 +18,7 @@ def run(bench: Bench) -> None:
         Case(
             f"{project} with {system}",
             ["/bin/sh", "-c", QUIETLY, PROJECTS, "build", str(folder), system],
-            11,
+            21,
             1.05,
             path="/usr/bin/nice",
         )

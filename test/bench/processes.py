@@ -46,3 +46,7 @@ def run(bench: Bench) -> None:
         "with 50 rules": bench.tracked("rules", fifty_rules()),
     }
     bench.compare(cases, ours)
+
+    hook = {"PYTHONPATH": str(work / "share/libcensus/python"), "PYTHONDONTWRITEBYTECODE": "1"}
+    hooked = Case("the same imports, with the Python hook", imports, 250, 1.03)
+    bench.compare([hooked], {"libcensus": ours["libcensus"] | hook})

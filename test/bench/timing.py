@@ -1,11 +1,13 @@
 """What the benchmarks share: the installation, its environments, and interleaved timing."""
 
+import itertools
 import json
 import os
 import statistics
 import subprocess
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -100,6 +102,25 @@ class Bench:
         config_file.write_text(config)
         own = {"LIBCENSUS_SPOOL": str(self.work / name), "LIBCENSUS_CONFIG": str(config_file)}
         return environment_after(f'eval "$({self.libcensus} env)"', self.plain | own)
+
+    @contextmanager
+    def server(self) -> Iterator[Callable[[], Environment]]:
+        """A private server with its default settings, and a function that adds a database to it."""
+        own = {"XDG_STATE_HOME": str(self.work / "state"), "LIBCENSUS_CONFIG": os.devnull}
+        env = {name: value for name, value in self.plain.items() if name != "LIBCENSUS_DB"} | own
+        call(self.libcensus, "db", "start", env=env)
+        address = call(self.libcensus, "db", "address", env=env).strip()
+        names = (f"bench_{number}" for number in itertools.count())
+
+        def new_database() -> Environment:
+            name = next(names)
+            call("psql", address, "-c", f"CREATE DATABASE {name} TEMPLATE census")
+            return env | {"LIBCENSUS_DB": f"{address} dbname={name}"}
+
+        try:
+            yield new_database
+        finally:
+            call(self.libcensus, "db", "stop", env=env)
 
     def expect(self, holds: bool, problem: str) -> None:
         if not holds:

@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 pytest.register_assert_rewrite("harness")
+from centre import fill  # noqa: E402
 from harness import Server, Site, install  # noqa: E402
 
 
@@ -42,3 +43,8 @@ def site(base, prefix, server):
     site = Site(prefix, server, Path(tempfile.mkdtemp(dir=base)))
     yield site
     site.close()
+
+
+@pytest.fixture
+def centre(site):
+    return fill(site)

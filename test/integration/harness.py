@@ -3,6 +3,7 @@
 import itertools
 import json
 import os
+import shlex
 import shutil
 import subprocess
 import time
@@ -19,6 +20,9 @@ PYTHON = "/usr/bin/python3"
 LOADER = "/lib64/ld-linux-x86-64.so.2"
 NOBODY = 65534
 JOB = {"SLURM_JOB_ID": "77"}
+
+REPORTS = """packages libraries executables unused coverage binaries users flagged compilers functions
+             modules drift accounts gpu""".split()
 
 Outcome = namedtuple("Outcome", "status stdout stderr")
 
@@ -184,8 +188,8 @@ class Site:
 
     def compile(self, output, source, *flags, tracked=False):
         """Build C source. Libraries in the work folder are found, now and at run time."""
-        path = self.write(output + ".c", HEADERS + source)
-        command = ["gcc", "-w", path.name, "-o", output, "-L.", "-Wl,--no-as-needed", *flags]
+        self.write(output + ".c", HEADERS + source)
+        command = ["gcc", "-w", output + ".c", "-o", output, "-L.", "-Wl,--no-as-needed", *flags]
         if "-static-pie" not in flags:
             command.append("-Wl,-rpath,$ORIGIN")
         succeed((self.tracked if tracked else self.plain)(command))
@@ -197,6 +201,11 @@ class Site:
     def library(self, name, source="", *flags, **options):
         self.compile(f"lib{name}.so", source, "-shared", "-fPIC", *flags, **options)
         return "-l" + name
+
+    def install(self, folder, name, source="", *flags, **options):
+        """Build a library in a folder of its own. Returns the flags that link with it."""
+        self.compile(f"{folder}/lib{name}.so", source, "-shared", "-fPIC", *flags, **options)
+        return [f"-L{folder}", f"-l{name}", f"-Wl,-rpath,{self.dir / folder}"]
 
     def archive(self, name, *sources, flags=(), ar="rcs"):
         members = [
@@ -242,6 +251,16 @@ class Site:
         self._address = self._address or self.server.new_database()
         return self._address
 
+    def login(self, name, *roles):
+        """The address at which a member of these roles logs in, as any Unix user."""
+        grants = "".join(f'GRANT {role} TO "{name}";' for role in roles)
+        self.query(f'DROP ROLE IF EXISTS "{name}"; CREATE ROLE "{name}" LOGIN; {grants}')
+        folder = self.server.state / "libcensus/server"
+        for path in (self.server.state, folder.parent, folder):
+            path.chmod(0o711)
+        (folder / ".s.PGSQL.5432").chmod(0o777)
+        return f"{self.address} user={name}"
+
     def with_database(self, *arguments, env=None, **options):
         return self.libcensus(
             *arguments, env={"LIBCENSUS_DB": self.address} | (env or {}), **options
@@ -254,6 +273,26 @@ class Site:
 
     def query(self, sql, *parameters):
         return query(self.address, sql, *parameters)
+
+    def catalog(self, *arguments, **options):
+        outcome = self.with_database("catalog", *arguments, **options)
+        assert (outcome.status, outcome.stderr) == (0, "")
+        return outcome.stdout
+
+    def report(self, line, columns="", **options):
+        """A report's rows; or, with the names of columns, a tuple of those for each."""
+        words = shlex.split(line) + ["--format=json"]
+        rows = json.loads(succeed(self.with_database("report", *words, **options)))
+        return [tuple(row[name] for name in columns.split()) for row in rows] if columns else rows
+
+    def packages(self, name="program"):
+        """The package and version of each library that a program used, by file name."""
+        rows = self.query(
+            """SELECT library, l.package, l.version FROM census.runs
+               JOIN census.run_libraries l USING (run_id) WHERE executable LIKE %s""",
+            "%/" + name,
+        )
+        return {os.path.basename(row.library): row[1:] for row in rows}
 
     def runs(self, name="program"):
         return self.query("SELECT * FROM census.runs WHERE executable LIKE %s", "%/" + name)

@@ -7,7 +7,7 @@ START, DLOPEN, STATIC, LINK, EXIT = range(1, 6)
 TIME, PID, HOST, DIRECTORY, ARGUMENT, JOB_VARIABLE = range(1, 7)
 RUN_KEY, EXECUTABLE, SCRIPT, OBJECT, EXIT_STATUS, PROVENANCE = range(9, 15)
 PATH, BUILD_ID, STAMP_ID, EVIDENCE = range(32, 36)
-ARCHIVE = 67
+ARCHIVE, NEEDED = 67, 68
 
 SECOND = 10**9
 NOON = 1_700_049_600 * SECOND  # 2023-11-15 12:00 UTC
@@ -43,9 +43,17 @@ def file(tag, path, stamp=b""):
     return field(tag, field(PATH, path) + (field(STAMP_ID, stamp) if stamp else b""))
 
 
-def start(path="/apps/program", *fields, key=1, time=NOON, stamp=b"", **options):
-    key_fields = field(RUN_KEY, key), field(TIME, time), field(HOST, "node")
+def start(path="/apps/program", *fields, key=1, time=NOON, stamp=b"", host="node", **options):
+    key_fields = field(RUN_KEY, key), field(TIME, time), field(HOST, host)
     return record(START, file(EXECUTABLE, path, stamp), *key_fields, *fields, **options)
+
+
+def variables(**values):
+    return b"".join(field(JOB_VARIABLE, f"{name}={value}") for name, value in values.items())
+
+
+def objects(*paths):
+    return b"".join(file(OBJECT, path) for path in paths)
 
 
 def dlopen(path, key=1, time=NOON):

@@ -8,7 +8,7 @@ from harness import SOURCE, run, succeed
 
 pytestmark = pytest.mark.uses_libc
 
-COMMANDS = "env collect report catalog dump db spool config doctor".split()
+COMMANDS = "env collect report catalog import dump db spool config doctor".split()
 
 
 @pytest.mark.parametrize(
@@ -19,12 +19,25 @@ COMMANDS = "env collect report catalog dump db spool config doctor".split()
         ("libcensus collect --onse", "--onse", "collect --help"),
         ("libcensus collect --once=yes", "--once", "no value"),
         ("libcensus collect --interval 0", "--interval", "from 1"),
-        ("libcensus report", "report", "libraries or executables"),
-        ("libcensus report libs", "libs", "libraries or executables"),
+        ("libcensus report", "report", "packages, libraries"),
+        ("libcensus report libs", "libs", "packages, libraries"),
         ("libcensus report libraries --format xml", "xml", "table, csv or json"),
         ("libcensus report libraries --format", "--format", "a value"),
         ("libcensus report libraries --top ten", "ten", "whole number"),
         ("libcensus report libraries extra", "extra", "--help"),
+        ("libcensus report job", "job", "report job 4242"),
+        ("libcensus report gpu --by-field", "--by-field", "accounts"),
+        ("libcensus report packages --by size", "size", "launches"),
+        ("libcensus report packages --user=", "--user", "a name"),
+        ("libcensus report packages --since 2026 --until 2025", "2026-01-01", "after"),
+        ("libcensus report packages --html x", "--html", "leave out"),
+        ("libcensus catalog flag", "one thing", "catalog flag"),
+        ("libcensus catalog flag fftw/1..2..3,<<", "fftw", "NAME/1.2..1.4"),
+        ("libcensus catalog flag --build-id xyz", "xyz", "linkstamp show"),
+        ("libcensus catalog unflag fftw", "number", "catalog flags"),
+        ("libcensus catalog lmod", "file", "--help"),
+        ("libcensus import altd x", "altd", "xalt"),
+        ("libcensus db sample --runs 0", "--runs", "from 1"),
         ("libcensus db restart", "restart", "start, stop, migrate"),
         ("libcensus env --shell fish", "fish", "sh, csh"),
         ("libcensus doctor --loader /nowhere", "/nowhere", "ld.so"),
@@ -87,11 +100,12 @@ def test_help_manual_and_completion_agree(site, command):
     program, name = command
     text = succeed(site.plain([site.prefix / "bin" / program, name, "--help"]))
     manual = site.plain(
-        ["man", "--warnings", "-M", site.prefix / "share/man", program], {"LC_ALL": "C"}
+        ["man", "--warnings", "-M", site.prefix / "share/man", program],
+        {"LC_ALL": "C", "MANWIDTH": "2000"},
     )
     assert manual.stderr == "" and f"{program} {name}" in manual.stdout
     assert name in completions(site, program, name[:2])
-    for option in re.findall(r"^  (--[\w-]+)", text, re.MULTILINE):
+    for option in re.findall(r"(?:^  |, )(--[\w-]+)(?=.*  )", text, re.MULTILINE):
         assert option in manual.stdout
         assert option in completions(site, program, name, "x", "--")
 

@@ -26,6 +26,7 @@ def cluster(site):
     succeed(site.libcensus("db", "start", env=env))
     address = succeed(site.libcensus("db", "address", env=env)).strip() + " dbname=postgres"
     query(address, "DROP DATABASE census")
+    query(address, "DROP ROLE census_collector, census_analyst, census_user")
     query(address, "CREATE ROLE admin LOGIN CREATEDB CREATEROLE PASSWORD 'admin'")
     query(address, "CREATE ROLE alice LOGIN PASSWORD 'alice'")
     folder = site.root / "state/libcensus/server"
@@ -86,15 +87,14 @@ def test_from_nothing_to_a_report_and_back_from_a_backup(site, cluster):
         == []
     )
 
+    follow("Let people in")
+    alice = {"LIBCENSUS_DB": f"host={cluster} dbname=census user=alice password=alice"}
     service = subprocess.Popen(
         ["libcensus", "collect", "--interval", "1"], env=site.plain_env, **as_user(collector)
     )
     try:
         succeed(site.plain('eval "$(libcensus env)"; /bin/true', **as_user(54321)))
-        wait_until(
-            lambda: "/true"
-            in succeed(site.plain("libcensus report executables", **as_user(collector)))
-        )
+        wait_until(lambda: "/true" in succeed(site.plain("libcensus report executables", alice)))
     finally:
         service.terminate()
     assert service.wait() == 0
@@ -104,8 +104,7 @@ def test_from_nothing_to_a_report_and_back_from_a_backup(site, cluster):
     )
     assert site.plain("libcensus report executables", **as_user(54321)).status == 1
 
-    follow("Let analysts in")
-    alice = {"LIBCENSUS_DB": f"host={cluster} dbname=census user=alice password=alice"}
+    assert "permission denied" in site.plain("libcensus report gpu", **as_user(collector)).stderr
     before = succeed(
         site.plain("libcensus report libraries && libcensus report executables", alice)
     )

@@ -1,12 +1,13 @@
-"""libcensus report, in each format."""
+"""libcensus report, in each format, and the dates that it takes."""
 
 import csv
 import io
 import json
+import time
 
 import pytest
 import spool_format as spool
-from harness import succeed
+from harness import REPORTS, succeed
 
 pytestmark = pytest.mark.uses_libc
 
@@ -38,14 +39,13 @@ def report(site, *arguments):
 
 def test_libraries(site):
     rows = json.loads(report(site, "libraries", "--format", "json"))
-    assert [list(row.values()) for row in rows] == [
+    assert [list(row.values())[:8] for row in rows] == [
         ["/apps/libblas.a", "static", 3, 6, 2, 2, 1, "2023-11-15T12:00:00Z"],
         ["/apps/libmpi.so", "shared", 0, 6, 2, 2, 1, "2023-11-15T12:00:00Z"],
         ["/apps/libmpi.so", "dlopen", 0, 1, 1, 0, 1, "2023-11-15T12:00:00Z"],
     ]
-    assert (
-        list(rows[0]) == "library linkage links processes launches jobs users last_used_at".split()
-    )
+    columns = "library linkage links processes launches jobs users last_used_at".split()
+    assert list(rows[0])[:8] == columns
     assert json.loads(report(site, "libraries", "--format=json", "--top", "1")) == rows[:1]
 
 
@@ -74,7 +74,55 @@ def test_csv_reads_back_and_holds_no_formula(site):
     assert odd["executable"] == ODD.replace("\x1b", "\\x1b")
 
 
-def test_an_empty_database(site):
-    site.query("TRUNCATE census_private.run, census_private.link")
-    assert json.loads(report(site, "libraries", "--format", "json")) == []
-    assert report(site, "libraries", "--format", "csv").count("\n") == 1
+@pytest.mark.parametrize("name", REPORTS)
+def test_an_empty_database(site, name):
+    empty = {"LIBCENSUS_DB": site.server.new_database()}
+    assert site.report(name, env=empty) == []
+    assert site.libcensus("report", name, "--format", "csv", env=empty).stdout.count("\n") == 1
+
+
+@pytest.mark.parametrize("text", ["x' OR ''='", "%", "_oot", "\\", "$1"])
+def test_what_is_typed_stays_text_in_sql(site, text):
+    for option in ("--user", "--cluster", "--package"):
+        assert report(site, "libraries", option, text, "--format=json") == "[]\n"
+    assert "no run of job" in site.with_database("report", "job", text).stderr
+
+
+@pytest.mark.parametrize(
+    "typed",
+    """2023-11-15; 2023/11/15; 2023.11.15; 20231115; 15.11.2023; 15/11/2023; 11/15/2023; 15 Nov 2023
+    ; 15-NOV-2023; November 15th, 2023; Wed, 15 Nov 2023; 2023-11-15T00:00:00Z; 2023-11; Nov 2023
+    ; 11/2023; 2023""".split(
+        ";"
+    ),
+)
+def test_dates_as_people_type_them(site, typed):
+    spool.append(site, spool.start(key=4, time=spool.NOON + 400 * 86400 * spool.SECOND))
+    spool.append(site, spool.start(key=5, time=spool.NOON - 400 * 86400 * spool.SECOND))
+    site.collect()
+    rows = site.report(f"executables --since '{typed}' --until '{typed}'", "executable")
+    assert rows == [("/apps/sim",), (ODD,)]
+
+
+def test_dates_from_today(site):
+    spool.append(site, spool.start(key=4, time=time.time_ns() - 40 * 86400 * spool.SECOND))
+    site.collect()
+    for typed, count in [("today", 0), ("30d", 0), ("6 weeks", 1), ("2 months ago", 1), ("50y", 3)]:
+        assert len(site.report(f"executables --since '{typed}'")) == count
+
+
+@pytest.mark.parametrize(
+    "typed, cause",
+    [
+        ("01/02/2023", "day or the month first"),
+        ("2023-02-30", "end of its month"),
+        ("2023-13-01", "no date"),
+        ("23-11-15", "no date"),
+        ("2023-11-15 14:00", "whole days"),
+        ("", "no date"),
+        ("soon", "no date"),
+    ],
+)
+def test_a_date_is_refused_with_the_cause(site, typed, cause):
+    status, _, stderr = site.libcensus("report", "packages", "--since", typed)
+    assert status == 2 and cause in stderr and typed in stderr

@@ -1,5 +1,6 @@
 """Migrations, and the views as an interface."""
 
+import re
 import subprocess
 
 import pytest
@@ -16,6 +17,9 @@ PROMISED_COLUMNS = {
     "run_libraries": "run_id library linkage package version",
     "links": "link_id linked_at cluster username output linker compiler exit_status",
     "link_libraries": "link_id library linkage package version",
+    "link_functions": "link_id library function caller",
+    "package_usage": "month cluster package version username links processes launches core_hours",
+    "packages": "package version source last_used_at",
 }
 
 
@@ -31,10 +35,11 @@ def test_every_view_and_column_has_a_comment_and_is_in_the_manual(site):
            FROM pg_class c JOIN pg_attribute ON attrelid = c.oid
            WHERE relnamespace = 'census'::regnamespace ORDER BY attnum"""
     )
-    manual = (SOURCE / "docs/views.md").read_text()
+    manual = "".join((SOURCE / f"docs/{page}.md").read_text() for page in ("views", "reports"))
+    sections = dict(re.findall(r"^## `census.(\w+)`\n(.*?)(?=^## |\Z)", manual, re.M | re.S))
     for column in columns:
         assert column.on_view and column.on_column, column
-        assert f"`{column.attname}`" in manual and f"{column.relname}`" in manual, column
+        assert f"`{column.attname}`" in sections[column.relname], column
     for view, promised in PROMISED_COLUMNS.items():
         actual = [column.attname for column in columns if column.relname == view]
         assert actual[: len(promised.split())] == promised.split()

@@ -1,10 +1,21 @@
 -- Moves this transaction's staged rows into the tables.
 -- Every table is written in the order of its key, so that concurrent loads cannot deadlock.
 CREATE OR REPLACE FUNCTION census_load.take_staged() RETURNS void
-LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
+LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp SET jit = off AS $$
 DECLARE
     part record;
+    new_files uuid[];
+    changes census_private.run_change[];
 BEGIN
+    -- A run's row is its lock. Where there is none to take yet, this load must be the only one.
+    -- So must one that changes the catalogue.
+    IF EXISTS (SELECT FROM census_private.staged_without_start WHERE start IS NOT DISTINCT FROM NULL)
+        OR EXISTS (SELECT FROM census_load.listing)
+    THEN
+        PERFORM pg_advisory_xact_lock(hashtext('libcensus load'));
+    END IF;
+    PERFORM pg_advisory_xact_lock_shared(hashtext('libcensus load'));
+
     -- Each range must start where the last one ended. That is what counts every record once.
     FOR part IN SELECT * FROM census_load.segment ORDER BY segment_id, from_byte LOOP
         INSERT INTO census_private.segment VALUES (part.segment_id, 0, now()) ON CONFLICT DO NOTHING;
@@ -17,9 +28,23 @@ BEGIN
     END LOOP;
     DELETE FROM census_load.segment;
 
-    WITH staged AS (DELETE FROM census_load.file RETURNING *)
-    INSERT INTO census_private.file SELECT * FROM staged ORDER BY file_id
+    WITH staged AS (DELETE FROM census_load.file RETURNING *),
+    inserted AS (
+        INSERT INTO census_private.file SELECT * FROM staged ORDER BY file_id
+        ON CONFLICT DO NOTHING
+        RETURNING file_id
+    )
+    SELECT array_agg(file_id) INTO new_files FROM inserted;
+
+    WITH staged AS (DELETE FROM census_load.installation RETURNING *)
+    INSERT INTO census_private.installation SELECT * FROM staged ORDER BY installation_id
     ON CONFLICT DO NOTHING;
+
+    WITH staged AS (DELETE FROM census_load.claim RETURNING *)
+    INSERT INTO census_private.claim SELECT * FROM staged ORDER BY file_id, installation_id
+    ON CONFLICT DO NOTHING;
+
+    PERFORM census_private.name_files(new_files);
 
     WITH staged AS (DELETE FROM census_load.set_member RETURNING *)
     INSERT INTO census_private.set_member SELECT * FROM staged ORDER BY set_id, file_id
@@ -29,14 +54,40 @@ BEGIN
     INSERT INTO census_private.environment SELECT * FROM staged ORDER BY environment_id
     ON CONFLICT DO NOTHING;
 
-    WITH staged AS (DELETE FROM census_load.run RETURNING *)
-    INSERT INTO census_private.run AS old SELECT * FROM staged ORDER BY run_id
-    ON CONFLICT (run_id, day) DO UPDATE SET
-        started_at = least(old.started_at, excluded.started_at),
-        last_started_at = greatest(old.last_started_at, excluded.last_started_at),
-        processes = old.processes + excluded.processes,
-        launches = old.launches + excluded.launches,
-        is_partial = old.is_partial OR excluded.is_partial;
+    -- Runs that only gain libraries are merged too, with no processes, which locks them.
+    WITH staged AS (DELETE FROM census_load.run RETURNING *),
+    incoming AS MATERIALIZED (
+        SELECT * FROM staged
+        UNION ALL
+        SELECT started_at, last_started_at, 0, 0, uid, day, run_id, executable_id, set_id,
+            environment_id, is_partial, in_container, cluster, host, username, job_id, step, account,
+            queue, script, command, directory, script_id, NULL, NULL
+        FROM (SELECT (start).* FROM census_private.staged_without_start) AS known
+        WHERE run_id IS NOT NULL
+    ),
+    merged AS (
+        INSERT INTO census_private.run AS old SELECT * FROM incoming ORDER BY run_id
+        ON CONFLICT (run_id, day) DO UPDATE SET
+            started_at = least(old.started_at, excluded.started_at),
+            last_started_at = greatest(old.last_started_at, excluded.last_started_at),
+            processes = old.processes + excluded.processes,
+            launches = old.launches + excluded.launches,
+            seconds = coalesce(old.seconds + excluded.seconds, old.seconds, excluded.seconds),
+            core_hours = coalesce(old.core_hours + excluded.core_hours, old.core_hours, excluded.core_hours),
+            is_partial = old.is_partial OR excluded.is_partial
+        RETURNING *
+    )
+    SELECT array_agg(ROW(
+        run_id, run.day, run.last_started_at, run.processes, run.launches, incoming.processes,
+        incoming.launches, run.core_hours, incoming.core_hours, incoming.is_partial, run.executable_id,
+        run.script_id, run.set_id, run.environment_id, run.uid, run.cluster, run.host, run.username, run.job_id, run.account,
+        run.script
+    )::census_private.run_change)
+    INTO changes
+    FROM merged AS run
+    FULL JOIN incoming USING (run_id); -- never a nested loop, as an inner join might be
+
+    PERFORM census_private.roll_up(changes);
 
     WITH staged AS (DELETE FROM census_load.run_dlopen RETURNING *)
     INSERT INTO census_private.run_dlopen SELECT * FROM staged ORDER BY run_id, set_id

@@ -1,24 +1,43 @@
 CREATE OR REPLACE VIEW census.report_executables WITH (security_barrier) AS
+WITH workload AS MATERIALIZED (
+    SELECT workload_id, username, executable, script, linked_by, linked_on, package, version,
+        dense_rank() OVER (ORDER BY executable COLLATE "C", script COLLATE "C") AS number
+    FROM census_private.asked_workload
+    WHERE NOT is_excluded
+),
+job_counts AS (
+    SELECT number, sum(jobs)::bigint AS jobs
+    FROM (
+        SELECT DISTINCT mix_id, jobs, number FROM census_private.period_jobs JOIN workload USING (workload_id)
+    ) AS mix
+    GROUP BY number
+)
 SELECT
-    runs.executable,
-    runs.script,
-    sum(runs.processes)::bigint AS processes,
-    sum(runs.launches)::bigint AS launches,
-    count(DISTINCT ARRAY[runs.cluster, runs.job_id]) FILTER (WHERE runs.job_id IS NOT NULL) AS jobs,
-    count(DISTINCT runs.username) AS users,
-    string_agg(DISTINCT links.username, ', ') FILTER (WHERE NOT links.is_scanned) AS linked_by,
-    max(runs.last_started_at) AS last_run_at
-FROM census.runs
-LEFT JOIN census.links USING (link_id)
-GROUP BY runs.executable, runs.script
-ORDER BY launches DESC, runs.executable, runs.script;
+    executable, script, processes, launches, coalesce(jobs, 0) AS jobs, users, linked_by, last_run_at,
+    core_hours, linked_on, package, version
+FROM (
+    SELECT
+        number, min(executable) AS executable, min(script) AS script, sum(processes)::bigint AS processes,
+        sum(launches)::bigint AS launches, count(DISTINCT username) AS users,
+        string_agg(DISTINCT linked_by, ', ') AS linked_by, max(last_used_at) AS last_run_at,
+        round(sum(core_hours)::numeric, 2)::double precision AS core_hours,
+        string_agg(DISTINCT linked_on, ', ') AS linked_on,
+        string_agg(DISTINCT package, ', ') AS package, string_agg(DISTINCT version, ', ') AS version
+    FROM census_private.period_usage JOIN workload USING (workload_id)
+    GROUP BY number
+) AS report
+LEFT JOIN job_counts USING (number)
+ORDER BY
+    census_private.measure(
+        (SELECT order_by FROM census_private.asked), 0, launches, jobs, users, core_hours) DESC,
+    launches DESC, executable, script;
 
-COMMENT ON VIEW census.report_executables IS 'libcensus report executables: each program and script, the most launched first.';
-COMMENT ON COLUMN census.report_executables.executable IS 'The program''s absolute path.';
-COMMENT ON COLUMN census.report_executables.script IS 'The script that it interpreted.';
-COMMENT ON COLUMN census.report_executables.processes IS 'How often it started.';
-COMMENT ON COLUMN census.report_executables.launches IS 'The starts that were rank 0, or had no rank.';
-COMMENT ON COLUMN census.report_executables.jobs IS 'The jobs that ran it.';
-COMMENT ON COLUMN census.report_executables.users IS 'The users who ran it.';
-COMMENT ON COLUMN census.report_executables.linked_by IS 'The users who linked it, where a link is known.';
-COMMENT ON COLUMN census.report_executables.last_run_at IS 'Its latest start.';
+CALL census_private.describe(
+    'census.report_executables',
+    'libcensus report executables: each program and script, the most run first.', $$
+    script     The script that it interpreted. In a scheduler's copy of a job's script, * stands for the job.
+    users      How many users ran it.
+    linked_by  The users who linked it, where a link is known.
+    linked_on  The clusters on which they did.
+    package    The script's package if it has one, else the program's.
+$$);

@@ -12,7 +12,7 @@ SELECT
     link.host,
     link.job_id,
     link.directory,
-    link.uid,
+    nullif(link.uid, 4294967295) AS uid,
     encode(link.build_id, 'hex') AS build_id,
     replace(link.stamp_id::text, '-', '') AS stamp_id,
     environment.modules,

@@ -3,8 +3,8 @@ SELECT
     run.run_id,
     used.library,
     used.linkage,
-    NULL::text AS package,
-    NULL::text AS version,
+    used.package,
+    used.version,
     encode(used.build_id, 'hex') AS build_id,
     used.inside
 FROM census_private.run
@@ -16,7 +16,7 @@ CROSS JOIN LATERAL (
             UNION ALL
             SELECT file_id, 'shared', 1 FROM census_private.set_member WHERE set_id = run.set_id
             UNION
-            SELECT file_id, 'dlopen', 2
+            SELECT file_id, coalesce(evidence, 'dlopen'), 2
             FROM census_private.run_dlopen
             JOIN census_private.set_member USING (set_id)
             WHERE run_dlopen.run_id = run.run_id AND run_dlopen.day = run.day
@@ -26,7 +26,7 @@ CROSS JOIN LATERAL (
 
     -- The archives inside the executable and inside each stamped shared object.
     embedded AS (
-        SELECT archive.path, loaded.path AS inside, loaded.precedence
+        SELECT archive.file_id, archive.path, loaded.path AS inside, loaded.precedence
         FROM loaded
         CROSS JOIN LATERAL (
             SELECT link.archive_set_id
@@ -44,25 +44,27 @@ CROSS JOIN LATERAL (
         WHERE loaded.stamp_id IS NOT NULL
     )
 
-    SELECT DISTINCT ON (library) *
+    SELECT DISTINCT ON (library, version) every_use.*, package, version
     FROM (
-        SELECT path AS library, linkage, build_id, NULL AS inside, precedence
+        SELECT file_id, path AS library, linkage, build_id, NULL AS inside, precedence
         FROM loaded
         WHERE linkage IS NOT NULL
         UNION ALL
-        SELECT path, 'static', NULL, inside, precedence FROM embedded
+        SELECT file_id, path, 'static', NULL, inside, precedence FROM embedded
     ) AS every_use
-    ORDER BY library, precedence, inside, build_id
-) AS used;
+    LEFT JOIN census_private.file_name USING (file_id)
+    ORDER BY library, version, precedence, linkage, inside, build_id
+) AS used
+WHERE run.username = (SELECT name FROM census_private.viewer) OR (SELECT sees_all FROM census_private.viewer);
 
 COMMENT ON VIEW census.run_libraries IS
     'One row for each run and library that it used, static and dynamic together.';
 COMMENT ON COLUMN census.run_libraries.run_id IS 'The run; joins census.runs.';
 COMMENT ON COLUMN census.run_libraries.library IS 'The library''s absolute path.';
 COMMENT ON COLUMN census.run_libraries.linkage IS
-    'static (inside the executable or a loaded object), shared (loaded at start) or dlopen (loaded later).';
-COMMENT ON COLUMN census.run_libraries.package IS 'NULL: paths are not mapped to packages.';
-COMMENT ON COLUMN census.run_libraries.version IS 'NULL: paths are not mapped to packages.';
+    'static (inside the executable or a loaded object), shared (loaded at start), dlopen (loaded later) or import (by Python or R).';
+COMMENT ON COLUMN census.run_libraries.package IS 'The package; NULL where no source names it.';
+COMMENT ON COLUMN census.run_libraries.version IS 'The package''s version.';
 COMMENT ON COLUMN census.run_libraries.build_id IS 'A shared library''s GNU build-id.';
 COMMENT ON COLUMN census.run_libraries.inside IS
     'For a static library: the executable if that holds it, else a shared object that does.';

@@ -14,8 +14,8 @@ SELECT
     run.directory,
     run.processes,
     run.launches,
-    run_exit.seconds,
-    NULL::double precision AS core_hours,
+    coalesce(run.seconds + run_exit.seconds, run.seconds, run_exit.seconds) AS seconds,
+    run.core_hours,
     (
         SELECT link.link_id
         FROM census_private.link
@@ -29,7 +29,7 @@ SELECT
     ) AS link_id,
     run.last_started_at,
     run.step,
-    run.uid,
+    nullif(run.uid, 4294967295) AS uid,
     encode(executable.build_id, 'hex') AS build_id,
     replace(executable.stamp_id::text, '-', '') AS stamp_id,
     environment.modules,
@@ -40,11 +40,15 @@ SELECT
     run_exit.failures,
     run_exit.exit_status,
     run_exit.cpu_seconds,
-    run_exit.peak_memory
+    run_exit.peak_memory,
+    name.package,
+    name.version
 FROM census_private.run
 JOIN census_private.file AS executable ON executable.file_id = run.executable_id
 LEFT JOIN census_private.environment USING (environment_id)
-LEFT JOIN census_private.run_exit USING (run_id, day);
+LEFT JOIN census_private.run_exit USING (run_id, day)
+LEFT JOIN census_private.file_name AS name ON name.file_id = run.executable_id
+WHERE run.username = (SELECT name FROM census_private.viewer) OR (SELECT sees_all FROM census_private.viewer);
 
 COMMENT ON VIEW census.runs IS
     'One row for the processes of a UTC day that share cluster, host, user, job, step, executable, script and start-up libraries.';
@@ -63,7 +67,7 @@ COMMENT ON COLUMN census.runs.directory IS 'One process''s working folder.';
 COMMENT ON COLUMN census.runs.processes IS 'How many processes the row stands for.';
 COMMENT ON COLUMN census.runs.launches IS 'How many of them were rank 0, or had no rank.';
 COMMENT ON COLUMN census.runs.seconds IS 'Elapsed time, summed over the processes that were timed.';
-COMMENT ON COLUMN census.runs.core_hours IS 'NULL: cores are not recorded.';
+COMMENT ON COLUMN census.runs.core_hours IS 'Cores times hours, for runs that were imported from XALT.';
 COMMENT ON COLUMN census.runs.link_id IS 'The link that made the executable; joins census.links.';
 COMMENT ON COLUMN census.runs.last_started_at IS 'When the last of the processes started.';
 COMMENT ON COLUMN census.runs.step IS 'Slurm''s step, or the index in another scheduler''s job array.';
@@ -79,3 +83,5 @@ COMMENT ON COLUMN census.runs.failures IS 'At level exit: how many of those had 
 COMMENT ON COLUMN census.runs.exit_status IS 'At level exit: the highest status.';
 COMMENT ON COLUMN census.runs.cpu_seconds IS 'At level exit: user and system time, summed.';
 COMMENT ON COLUMN census.runs.peak_memory IS 'At level exit: the largest resident size of any process, in bytes.';
+COMMENT ON COLUMN census.runs.package IS 'The executable''s package.';
+COMMENT ON COLUMN census.runs.version IS 'That package''s version.';

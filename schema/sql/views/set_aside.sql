@@ -1,6 +1,7 @@
 CREATE OR REPLACE VIEW census.set_aside WITH (security_barrier) AS
 SELECT set_aside_at, cluster, uid, reason, size
-FROM census_private.set_aside;
+FROM census_private.set_aside
+WHERE (SELECT sees_all FROM census_private.viewer);
 
 COMMENT ON VIEW census.set_aside IS 'One row for each record, or stretch of damaged bytes, that could not be loaded.';
 COMMENT ON COLUMN census.set_aside.set_aside_at IS 'When a collector met it.';

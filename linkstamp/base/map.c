@@ -1,4 +1,4 @@
-#include "schema/ingest/map.h"
+#include "linkstamp/base/map.h"
 
 #include <search.h>
 #include <string.h>
@@ -20,12 +20,18 @@ static int compare_nodes(const void *left, const void *right)
     return a.size ? memcmp(a.data, b.data, a.size) : 0;
 }
 
-void *map_get(struct map *map, struct span key, size_t value_size, bool *is_new)
+void *map_find(const struct map *map, struct span key)
 {
     struct node **found = tfind(&(struct node){.key = key}, &map->tree, compare_nodes);
+    return found ? (*found)->value : NULL;
+}
+
+void *map_get(struct map *map, struct span key, size_t value_size, bool *is_new)
+{
+    void *found = map_find(map, key);
     *is_new = !found;
     if (found)
-        return (*found)->value;
+        return found;
     size_t size = sizeof(struct node) + value_size + key.size;
     struct node *node = must(calloc(1, size));
     char *key_bytes = (char *)node->value + value_size;

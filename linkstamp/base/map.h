@@ -13,4 +13,7 @@ struct map {
 /* The value for this key. A new one is all zero, and sets `is_new`. */
 void *map_get(struct map *map, struct span key, size_t value_size, bool *is_new);
 
+/* The value for this key, or NULL. */
+void *map_find(const struct map *map, struct span key);
+
 void map_release(struct map *map);

@@ -1,0 +1,82 @@
+/* What one source knows of the installations in one folder, and of the files that are theirs. */
+#pragma once
+
+#include <sys/types.h>
+
+#include "linkstamp/base/memory.h"
+#include "linkstamp/base/names.h"
+
+#define NO_OWNER ((uid_t)-1)
+
+enum {
+    PACKAGE_NAME_SIZE_MAX = 200,
+    METADATA_SIZE_MAX = 16 << 20,
+};
+
+/* The kind of file by which an installation's use would show, from the least telling. */
+enum content {
+    CONTENT_UNKNOWN,
+    CONTENT_NOTHING,
+    CONTENT_HEADERS,
+    CONTENT_IMPORT,
+    CONTENT_SCRIPT,
+    CONTENT_BINARY,
+};
+
+/* One version of a package in one place. It owns its strings, but for `source`. */
+struct installation {
+    const char *source;
+    char *package;
+    char *version;
+    char *prefix;
+    char *project; /* another name that it goes by */
+    char *module;
+    uid_t owner;
+    enum content content;
+    bool owns_prefix;        /* for good, so that it names what was there before a scan */
+    bool is_part_of_another; /* and so cannot be removed by itself */
+};
+
+struct shelf {
+    const char *source;
+    const char *folder;
+    struct installation *items;
+    size_t count;
+    struct name_table files;
+};
+
+/* The path of a file in the shelf's folder. */
+char *shelf_path(const struct shelf *shelf, const char *name);
+
+/* A regular file's text; NULL if it is anything else, unreadable or over METADATA_SIZE_MAX. */
+char *shelf_read(const char *path);
+
+/* The names in a folder that end in `suffix`, sorted. */
+void shelf_list(const char *folder, const char *suffix, struct strings *names);
+
+/* The value of a line "Key: value" before the first empty line. */
+struct span header_value(struct span text, struct span key);
+
+/* Adds an installation with the shelf's folder as prefix. NULL if the name is none. */
+struct installation *shelf_add(struct shelf *shelf, struct span package, struct span version);
+
+/* These give a file, or all below a folder, to the latest installation. Paths may be relative. */
+void shelf_add_file(struct shelf *shelf, struct span path);
+void shelf_add_folder(struct shelf *shelf, struct span path);
+
+/* The same for a system's package. It leaves out what is never run, to save memory. */
+void shelf_add_system_file(struct shelf *shelf, struct span path);
+
+/* Adds an installation to which the whole folder belongs. */
+struct installation *shelf_add_whole(struct shelf *shelf, struct span package, struct span version);
+
+/* The installation that an absolute path belongs to, or NULL. */
+const struct installation *shelf_find(const struct shelf *shelf, const char *path);
+
+void shelf_release(struct shelf *shelf);
+
+enum content content_by_name(struct span path);
+const char *content_name(enum content content);
+
+struct installation installation_copy(const struct installation *installation);
+void installation_release(struct installation *installation);

@@ -1,0 +1,127 @@
+/* The actions flag, unflag and flags of `libcensus catalog`. */
+#include <string.h>
+
+#include "schema/catalog/range.h"
+#include "schema/cli/cli.h"
+#include "schema/report/render.h"
+#include "schema/sql/sql.h"
+
+enum kind {
+    PACKAGE,
+    COMPILER,
+    SONAME,
+    BUILD_ID,
+    KIND_COUNT
+};
+
+static const char *const kind_names[] = {"package", "compiler", "soname", "build-id"};
+
+static bool read_subject(enum kind kind, const char *text, struct range *range, struct error *error)
+{
+    if (!range_parse(text, range, error))
+        return false;
+    if (kind >= SONAME && *range->versions)
+        return FAIL_USAGE(error, "--%s takes no path and no range, as in: --soname libssl.so.1.1",
+                          kind_names[kind]);
+    for (char *digit = range->name; kind == BUILD_ID && *digit; digit++)
+        *digit = to_lower(*digit);
+    size_t size = strlen(range->name);
+    return kind != BUILD_ID || (size % 2 == 0 && strspn(range->name, "0123456789abcdef") == size) ||
+           FAIL_USAGE(error,
+                      "'%s' is no build-id; give all its digits, as linkstamp show prints them",
+                      text);
+}
+
+static bool store(PGconn *db, const char *const *values, struct error *error)
+{
+    AUTO(db_result_release)
+    PGresult *added = db_execute(db, sql_begin_write, NULL, error)
+                          ? db_query(db, sql_add_flag, values, error)
+                          : NULL;
+    if (!added)
+        return false;
+    if (*PQgetvalue(added, 0, 1) == 't')
+        return FAIL_USAGE(error, "the range '%s' holds no version; put the lower bound first",
+                          values[2]);
+    const char *id = PQgetvalue(added, 0, 0);
+    AUTO_FREE char *count = db_value(db, sql_count_flagged, DB_PARAMETERS(id), error);
+    if (!count || !db_execute(db, sql_commit, NULL, error))
+        return false;
+    printf(
+        "Flag %s is set. Binaries that it concerns so far: %s. See 'libcensus report flagged'.\n",
+        id, count);
+    return true;
+}
+
+bool catalog_flag(const struct settings *settings, char **words, struct error *error)
+{
+    const char *subjects[KIND_COUNT] = {NULL};
+    const char *note = "";
+    bool is_faulty = false;
+    bool is_deprecated = false;
+    const struct cli_option options[] = {{"--package", NULL, &subjects[PACKAGE]},
+                                         {"--compiler", NULL, &subjects[COMPILER]},
+                                         {"--soname", NULL, &subjects[SONAME]},
+                                         {"--build-id", NULL, &subjects[BUILD_ID]},
+                                         {"--faulty", &is_faulty, NULL},
+                                         {"--deprecated", &is_deprecated, NULL},
+                                         {"--note", NULL, &note},
+                                         {0}};
+    if (!cli_parse(&(struct cli_syntax){"catalog", options, &subjects[PACKAGE], 1}, words, error))
+        return false;
+    enum kind kind = PACKAGE;
+    unsigned given = 0;
+    for (enum kind each = PACKAGE; each < KIND_COUNT; each++) {
+        given += subjects[each] != NULL;
+        kind = subjects[each] ? each : kind;
+    }
+    if (given != 1)
+        return FAIL_USAGE(error, "name one thing, as in: libcensus catalog flag 'hdf5/<1.12'");
+    if (is_faulty && is_deprecated)
+        return FAIL_USAGE(error, "give --faulty or --deprecated, not both");
+    AUTO(range_release) struct range range;
+    if (!read_subject(kind, subjects[kind], &range, error))
+        return false;
+    AUTO(db_release) PGconn *db = settings_connect(settings, error);
+    return db && store(db,
+                       DB_PARAMETERS(kind_names[kind], range.name, range.versions,
+                                     range.lowest.version, range.lowest.is_inside ? "t" : "f",
+                                     range.highest.version, range.highest.is_inside ? "t" : "f",
+                                     is_faulty ? "faulty" : "deprecated", note),
+                       error);
+}
+
+bool catalog_unflag(const struct settings *settings, char **words, struct error *error)
+{
+    const char *id = "";
+    uint64_t number;
+    if (!cli_parse(&(struct cli_syntax){"catalog", NULL, &id, 1}, words, error))
+        return false;
+    if (!cli_count("unflag", id, INT32_MAX, &number, error))
+        return FAIL_USAGE(error, "give the flag's number, which 'libcensus catalog flags' shows");
+    AUTO(db_release) PGconn *db = settings_connect(settings, error);
+    AUTO_FREE char *name = db ? db_value(db, sql_remove_flag, DB_PARAMETERS(id), error) : NULL;
+    if (name && !*name)
+        return FAIL(error, "there is no flag %s; see 'libcensus catalog flags'", id);
+    if (name)
+        printf("Flag %s is removed.\n", id);
+    return name != NULL;
+}
+
+bool catalog_flags(const struct settings *settings, char **words, struct error *error)
+{
+    const char *format_name = "table";
+    const struct cli_option options[] = {{"--format", NULL, &format_name}, {0}};
+    renderer *render;
+    if (!cli_parse(&(struct cli_syntax){"catalog", options, NULL, 0}, words, error) ||
+        !(render = render_choose(format_name, error)))
+        return false;
+    AUTO(db_release) PGconn *db = settings_connect(settings, error);
+    AUTO(db_result_release)
+    PGresult *flags = db && db_execute(db, sql_begin_report, NULL, error)
+                          ? db_query(db, sql_list_flags, NULL, error)
+                          : NULL;
+    if (flags)
+        render(stdout, flags);
+    return flags != NULL;
+}

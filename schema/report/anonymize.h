@@ -1,0 +1,17 @@
+/* Replaces what tells of persons with pseudonyms, which stay the same for as long as the secret. */
+#pragma once
+
+#include "schema/db/db.h"
+
+/* Start from all zero. */
+struct anonymizer {
+    char *secret;
+    struct strings prefixes; /* of what vendors and the site have installed */
+    struct strings names;    /* of its packages and modules */
+};
+
+bool anonymizer_load(struct anonymizer *anonymizer, PGconn *db, struct error *error);
+void anonymizer_release(struct anonymizer *anonymizer);
+
+/* It goes by the columns' names. Text in a column that it does not know is replaced too. */
+void anonymize(const struct anonymizer *anonymizer, PGresult *result);

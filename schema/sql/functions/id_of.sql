@@ -1,0 +1,11 @@
+-- A key like those that collectors compute: SHA-256, cut to 128 bits.
+CREATE OR REPLACE FUNCTION census_private.id_of(content text) RETURNS uuid
+LANGUAGE sql STABLE PARALLEL SAFE AS $$
+    SELECT encode(substr(sha256(convert_to(content, 'UTF8')), 1, 16), 'hex')::uuid
+$$;
+
+CREATE OR REPLACE FUNCTION census_private.job_group_id(first_day date, last_day date, mix uuid[])
+RETURNS uuid
+LANGUAGE sql STABLE PARALLEL SAFE AS $$
+    SELECT encode(substr(sha256(date_send(first_day) || date_send(last_day) || array_send(mix)), 1, 16), 'hex')::uuid
+$$;

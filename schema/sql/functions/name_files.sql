@@ -1,0 +1,72 @@
+-- Works out the names of these files anew.
+CREATE OR REPLACE FUNCTION census_private.name_files(ids uuid[]) RETURNS void
+LANGUAGE plpgsql STRICT SET search_path = pg_catalog, pg_temp SET jit = off AS $$
+BEGIN
+    PERFORM census_private.claim_files(ids);
+
+    INSERT INTO census_private.file_name AS old
+    SELECT
+        file.file_id,
+        census_private.is_system(file.path),
+        stem ~ ('^(ld|ld-linux.*|lib(c|c_nonshared|m|mvec|dl|rt|util|pthread|gcc(_s|_eh)?|stdc\+\+|c\+\+(abi)?'
+                '|gfortran|quadmath|gomp|i?omp5?|atomic|unwind|imf|svml|intlc|irng|irc|if(core|coremt|port)'
+                '|nv(c|f|omp|cpumath|hpcatm)|flang.*|pgmath|clang_rt\..*|f|fi|u|modules|craymath|csup'
+                '|mpi(ch|cxx|fort|_.*)?|mpich(cxx|fort|_.*)|open-(pal|rte)|pmi[x2]?|pals|fabric|uc[mpst]|hwloc))$')
+            OR coalesce(census_private.name_key(best.package) ~
+                ('^(gcc|gcccore|gcc-runtime|llvm|cce|aocc|nvhpc|intel-compilers|intel-oneapi-(compilers|runtime|mpi)'
+                 '|(cray-)?mpich|openmpi|mvapich2?|impi|ucx|pmix|libfabric)$'), false),
+        file.path ~ '\.libs/[^/]*-[0-9a-f]{8}[.-][^/]*$',
+        CASE WHEN best.source IN ('dpkg', 'rpm', 'cray') THEN 'vendor' ELSE
+            census_private.origin_of(
+                file.path,
+                census_private.is_system(file.path),
+                EXISTS (
+                    SELECT FROM census_private.claim JOIN census_private.installation USING (installation_id)
+                    WHERE claim.file_id = file.file_id AND source IN ('lmod', 'site')
+                ),
+                file.owner_uid < 1000 OR file.owner_uid IN (SELECT uid FROM census_private.staff))
+        END,
+        stem,
+        best.package,
+        best.version,
+        best.project,
+        CASE
+            WHEN stem ~ '^libcuda(rt(_static)?)?$' THEN 'CUDA'
+            WHEN stem ~ '^lib(amdhip64|hsa-runtime64)$' THEN 'ROCm'
+            WHEN stem ~ '^lib(ze_loader|sycl)$' THEN 'oneAPI'
+            WHEN stem = 'libOpenCL' THEN 'OpenCL'
+        END
+    FROM census_private.file
+    CROSS JOIN LATERAL (SELECT census_private.stem_of(coalesce(file.soname, file.path)) OFFSET 0) AS short (stem)
+    LEFT JOIN LATERAL (
+        SELECT *
+        FROM census_private.claim
+        JOIN census_private.ranked_installation USING (installation_id)
+        WHERE claim.file_id = file.file_id
+        ORDER BY precedence, version IS NULL, installation_id
+        LIMIT 1
+    ) AS best ON true
+    WHERE file.file_id = ANY (ids)
+    ON CONFLICT (file_id) DO UPDATE
+    SET (is_system, is_runtime, is_bundled, origin, stem, package, version, project, gpu_runtime) = (
+        excluded.is_system, excluded.is_runtime, excluded.is_bundled, excluded.origin, excluded.stem,
+        excluded.package, excluded.version, excluded.project, excluded.gpu_runtime)
+    WHERE old IS DISTINCT FROM excluded;
+END
+$$;
+
+-- After a change of the catalogue. Loads wait meanwhile, so that none names a file by the old one.
+CREATE OR REPLACE FUNCTION census_private.name_all_files() RETURNS void
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    PERFORM pg_advisory_xact_lock(hashtext('libcensus load'));
+    ANALYZE census_private.file, census_private.claim, census_private.installation,
+        census_private.folder, census_private.scanned, census_private.listing;
+    PERFORM census_private.name_files(array_agg(file_id)) FROM census_private.file;
+    DELETE FROM census_private.installation AS old
+    WHERE NOT EXISTS (SELECT FROM census_private.claim WHERE installation_id = old.installation_id)
+        AND NOT EXISTS (SELECT FROM census_private.listing WHERE installation_id = old.installation_id)
+        AND NOT EXISTS (SELECT FROM census_private.folder WHERE installation_id = old.installation_id);
+    ANALYZE census_private.claim, census_private.file_name;
+END
+$$;

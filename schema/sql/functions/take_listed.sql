@@ -1,0 +1,28 @@
+-- Moves what a scan or a map has staged into the catalogue. `at` is when that command began.
+CREATE OR REPLACE FUNCTION census_private.take_listed(cluster_name text, at timestamptz) RETURNS void
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    INSERT INTO census_private.folder
+    SELECT DISTINCT ON (folder, source) census_private.id_of(folder), source, installation_id
+    FROM census_load.listing
+    JOIN census_private.installation USING (installation_id)
+    WHERE folder IS NOT NULL
+    ORDER BY folder, source, installation_id
+    ON CONFLICT (folder_id, source) DO UPDATE SET installation_id = excluded.installation_id;
+
+    WITH staged AS (DELETE FROM census_load.listing RETURNING *)
+    INSERT INTO census_private.listing
+    SELECT DISTINCT ON (installation_id) census_private.id_of(cluster_name), installation_id, at, content
+    FROM staged
+    ORDER BY installation_id
+    ON CONFLICT (cluster_id, installation_id) DO UPDATE SET listed_at = at, content = excluded.content;
+
+    WITH staged AS (DELETE FROM census_load.scanned RETURNING *)
+    INSERT INTO census_private.scanned
+    SELECT DISTINCT ON (file_id)
+        census_private.id_of(cluster_name), file_id, at, cluster_name, owner, kind, needed, unit_set_id
+    FROM staged
+    ORDER BY file_id
+    ON CONFLICT (file_id, cluster_id) DO UPDATE SET scanned_at = at, owner = excluded.owner;
+END
+$$;

@@ -1,0 +1,42 @@
+-- Of the sources that claim a file, the one with the lowest precedence names it. Those that install
+-- into another's folder come first.
+CREATE OR REPLACE VIEW census_private.ranked_installation AS
+SELECT
+    array_position(
+        '{python, r, conda, site, spack, easybuild, cray, dpkg, rpm, lmod, path}', source) AS precedence,
+    installation.*
+FROM census_private.installation;
+
+CREATE OR REPLACE VIEW census_private.versioned_claim AS
+SELECT file_id, installation_id
+FROM census_private.claim
+JOIN census_private.installation USING (installation_id)
+WHERE is_fixed AND version IS NOT NULL;
+
+-- The site's patterns, then the built-in ones. Those of the source "path" are for files that
+-- nothing else claims, as where their folder cannot be read.
+CREATE OR REPLACE VIEW census_private.every_pattern AS
+SELECT 'site' AS source, * FROM census_private.path_pattern
+UNION ALL
+SELECT source, 1000000 + place, expression, 2, 3, NULL, NULL
+FROM (
+    VALUES
+        (1, 'cray', '^(.*/opt/cray/pe/([^/]+)/([0-9][^/]*))/'),
+        (2, 'path', '^(.*/([^/-]+(?:-[^0-9/][^/-]*)*)-([0-9][^/]*|develop|main|master)-[a-z2-7]{32})/'), -- Spack
+        (3, 'path', '^(.*/software/([^/]+)/([0-9][^/]*))/'), -- EasyBuild
+        (4, 'path', '^(.*/(?:site|dist)-packages)/([A-Za-z][A-Za-z0-9_]*)[./]'),
+        (5, 'path', '^(.*/(?:site-library|[^/]+-library/[0-9.]+))/([^/]+)/(?:libs/|DESCRIPTION$)') -- R
+) AS built_in (place, source, expression);
+
+-- The installations that are there now, each with the kind of file by which its use would show.
+CREATE OR REPLACE VIEW census_private.installed AS
+SELECT installation_id, kinds[min(array_position(kinds, content))] AS content
+FROM (
+    SELECT installation_id, content FROM census_private.listing
+    UNION ALL
+    SELECT installation_id, CASE WHEN kind IN ('script', 'import', 'headers') THEN kind ELSE 'binary' END
+    FROM census_private.scanned
+    JOIN census_private.claim USING (file_id)
+) AS sighting
+CROSS JOIN (VALUES ('{binary, script, import, headers, nothing}'::text[])) AS best_first (kinds)
+GROUP BY installation_id, kinds;

@@ -1,0 +1,33 @@
+CREATE OR REPLACE VIEW census.report_compilers WITH (security_barrier) AS
+WITH fact AS MATERIALIZED (SELECT * FROM census_private.build_fact WHERE unit_set_id IS NOT NULL)
+SELECT *
+FROM (
+    SELECT
+        compiler, version, sum(links)::bigint AS links,
+        round(100 * sum(links) / nullif((SELECT sum(links) FROM fact), 0), 1)::double precision AS percent_of_links,
+        sum(launches)::bigint AS launches,
+        round(100 * sum(launches) / nullif((SELECT sum(launches) FROM fact), 0), 1)::double precision
+            AS percent_of_launches,
+        count(DISTINCT username) AS users, round(sum(core_hours)::numeric, 2)::double precision AS core_hours,
+        max(last_used_at) AS last_used_at
+    FROM fact
+    JOIN (
+        SELECT DISTINCT set_id, compiler, CASE WHEN NOT (SELECT all_versions FROM census_private.asked) THEN version END AS version
+        FROM census_private.unit
+        WHERE compiler IS NOT NULL
+    ) AS unit ON unit.set_id = fact.unit_set_id
+    GROUP BY compiler, version
+) AS report
+ORDER BY
+    census_private.measure(
+        (SELECT order_by FROM census_private.asked), links, launches, 0, users, core_hours) DESC,
+    launches DESC, links DESC, compiler, version;
+
+CALL census_private.describe(
+    'census.report_compilers',
+    'libcensus report compilers: each compiler and version that made a part of a stamped binary.', $$
+    compiler             Such as GCC or rustc.
+    version              The compiler's version; NULL with --all-versions.
+    percent_of_links     Of the links whose compilers are known. A binary may have several, so the sum may pass 100.
+    percent_of_launches  The same for launches.
+$$);

@@ -1,0 +1,89 @@
+CREATE OR REPLACE VIEW census.report_coverage WITH (security_barrier) AS
+WITH heard AS MATERIALIZED (
+    SELECT cluster, day, sum(launches) AS launches, sum(partial_launches) AS partial_launches
+    FROM census_private.asked_node_day_so_far
+    GROUP BY cluster, day
+),
+-- From the cluster's first record to today, within what was asked.
+period AS MATERIALIZED (
+    SELECT cluster, greatest(min(day), min(since)) AS first_day,
+        greatest(max(day), least(min(until), (now() AT TIME ZONE 'UTC')::date)) AS last_day
+    FROM heard, census_private.asked
+    GROUP BY cluster
+),
+observed AS MATERIALIZED (SELECT heard.* FROM heard JOIN period USING (cluster) WHERE day >= first_day),
+gap AS (
+    SELECT cluster, day + 1 AS first_day, lead(day) OVER (PARTITION BY cluster ORDER BY day) - 1 AS last_day
+    FROM (
+        SELECT cluster, day FROM observed
+        UNION ALL SELECT cluster, first_day - 1 FROM period
+        UNION ALL SELECT cluster, last_day + 1 FROM period
+    ) AS edge
+),
+node AS MATERIALIZED (
+    SELECT cluster, host, node.first_day, node.last_day, days,
+        (SELECT count(*) FROM observed WHERE cluster = node.cluster AND day >= node.first_day) AS possible_days
+    FROM (
+        SELECT min(cluster) AS cluster, min(host) AS host, min(day) AS first_day, max(day) AS last_day,
+            count(*) FILTER (WHERE day >= (SELECT since FROM census_private.asked)) AS days
+        FROM census_private.asked_node_day_so_far
+        WHERE host IS NOT NULL
+        GROUP BY node_id
+    ) AS node
+),
+usage AS MATERIALIZED (
+    SELECT cluster, sum(launches) AS launches,
+        sum(launches) FILTER (WHERE link_id IS NULL) AS unlinked, sum(launches - timed_launches) AS untimed
+    FROM census_private.asked_usage
+    WHERE NOT is_excluded
+    GROUP BY cluster
+),
+finding (place, cluster, finding, host, amount, out_of, first_day, last_day) AS (
+    SELECT 1, cluster, 'days observed', NULL, (SELECT count(*) FROM observed WHERE cluster = period.cluster),
+        last_day - first_day + 1, first_day, last_day
+    FROM period
+    WHERE first_day <= last_day
+    UNION ALL
+    SELECT 2, cluster, 'nodes heard', NULL, count(*) FILTER (WHERE days > 0), count(*), NULL, NULL
+    FROM node GROUP BY cluster
+    UNION ALL
+    SELECT 3, cluster, 'launches without link provenance', NULL, coalesce(unlinked, 0), launches, NULL, NULL
+    FROM usage
+    UNION ALL
+    SELECT 4, cluster, 'launches without core-hours', NULL, untimed, launches, NULL, NULL FROM usage
+    UNION ALL
+    SELECT 5, cluster, 'launches with libraries missing', NULL, sum(partial_launches), sum(launches), NULL, NULL
+    FROM observed GROUP BY cluster
+    UNION ALL
+    SELECT 6, cluster, 'links with parts unread', NULL, count(unread), count(*), NULL, NULL
+    FROM census_private.asked_link GROUP BY cluster
+    UNION ALL
+    SELECT 7, cluster, 'records set aside', NULL, count(*), NULL, min(day), max(day)
+    FROM (SELECT cluster, (set_aside_at AT TIME ZONE 'UTC')::date AS day FROM census.set_aside) AS aside
+    JOIN period USING (cluster)
+    WHERE day BETWEEN first_day AND last_day
+    GROUP BY cluster
+    UNION ALL
+    SELECT 8, cluster, 'silent days', NULL, last_day - first_day + 1, NULL, first_day, last_day
+    FROM gap WHERE first_day <= last_day
+    UNION ALL
+    SELECT 9, cluster, 'silent node', host, possible_days - days, possible_days, first_day, last_day
+    FROM node WHERE days < possible_days
+)
+SELECT
+    cluster, finding, host, amount::bigint, out_of::bigint,
+    round(100.0 * amount / nullif(out_of, 0), 1)::double precision AS percent, first_day, last_day
+FROM finding
+ORDER BY greatest(place, 7), cluster, place, amount DESC, first_day, host;
+
+CALL census_private.describe(
+    'census.report_coverage',
+    'libcensus report coverage: how far the other reports can be trusted.', $$
+    finding    What is counted. "silent days" are a stretch with no run on the cluster; a "silent node" has none on days when others have.
+    host       The silent node.
+    amount     How many days, nodes, launches, links or records.
+    out_of     How many there are in all.
+    percent    The one as a share of the other.
+    first_day  The start of the stretch; for a node, when it was first heard.
+    last_day   Its end; for a node, when it was last heard.
+$$);

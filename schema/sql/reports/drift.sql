@@ -1,0 +1,95 @@
+CREATE OR REPLACE VIEW census.report_drift WITH (security_barrier) AS
+WITH file AS MATERIALIZED (
+    SELECT file_id, path, build_id, stem, package, version FROM census_private.asked_file
+),
+-- Runs against their links: each pair of sets once.
+usage AS MATERIALIZED (
+    SELECT cluster, username, executable, set_id, shared_set_id, processes, last_used_at
+    FROM census_private.asked_usage
+    WHERE shared_set_id IS NOT NULL AND set_id IS NOT NULL
+),
+-- Within a step of a job, the processes of one program that are alike.
+variant AS MATERIALIZED (
+    SELECT
+        dense_rank() OVER (ORDER BY job_key, step, executable.path, script) AS program, job.cluster,
+        job.username, job.job_id, executable.path AS executable, executable_id, set_id,
+        sum(launches) AS launches, sum(processes)::bigint AS processes, max(last_started_at) AS last_used_at
+    FROM (
+        SELECT DISTINCT job_key, cluster, username, job_id
+        FROM census_private.uneven_job
+        WHERE coalesce(
+            day >= (SELECT since FROM census_private.asked)
+            AND coalesce(username = ANY ((SELECT included FROM census_private.asked_users)::text[]), true)
+            AND coalesce(username <> ALL ((SELECT excluded FROM census_private.asked_users)::text[]), true)
+            AND coalesce(cluster = ANY ((SELECT clusters FROM census_private.asked)::text[]), true),
+            false
+        )
+    ) AS job
+    CROSS JOIN LATERAL (
+        SELECT step, script, executable_id, set_id, launches, processes, last_started_at
+        FROM census_private.run
+        WHERE job_id = job.job_id AND octet_length(job_id) <= 255 AND cluster = job.cluster
+            AND username = job.username
+            AND day BETWEEN (SELECT since FROM census_private.asked) AND (SELECT until FROM census_private.asked)
+        OFFSET 0
+    ) AS run
+    JOIN census_private.file AS executable ON executable.file_id = executable_id
+    GROUP BY job_key, job.cluster, job.username, job.job_id, step, executable.path, script, executable_id, set_id
+),
+comparison AS MATERIALIZED (
+    SELECT
+        'link' AS compared_with, cluster, username, NULL AS job_id, executable, shared_set_id AS expected_set_id,
+        set_id, processes, last_used_at
+    FROM usage
+    UNION ALL
+    SELECT 'rank 0', other.cluster, other.username, other.job_id, other.executable, pair.*, other.processes,
+        other.last_used_at
+    FROM (SELECT DISTINCT ON (program) * FROM variant ORDER BY program, launches DESC, processes DESC) AS first
+    JOIN variant AS other USING (program)
+    CROSS JOIN LATERAL (VALUES (first.set_id, other.set_id), (first.executable_id, other.executable_id))
+        AS pair (expected_set_id, set_id)
+    WHERE other.launches = 0 AND pair.expected_set_id <> pair.set_id
+),
+member AS MATERIALIZED (
+    SELECT set_id, file.*
+    FROM (
+        SELECT set_id, file_id FROM census_private.set_member
+        UNION ALL SELECT file_id, file_id FROM file
+    ) AS member
+    JOIN file USING (file_id)
+    WHERE set_id IN (SELECT unnest(ARRAY[expected_set_id, set_id]) FROM comparison)
+),
+difference AS (
+    SELECT
+        expected_set_id, pair.set_id, expected.path AS expected, expected.version AS expected_version,
+        loaded.path AS loaded, loaded.version AS loaded_version, loaded.package,
+        expected.version = loaded.version AND expected.package = loaded.package AS is_same_version
+    FROM (SELECT DISTINCT expected_set_id, set_id FROM comparison) AS pair
+    JOIN member AS expected ON expected.set_id = pair.expected_set_id
+    JOIN member AS loaded ON loaded.set_id = pair.set_id AND loaded.stem = expected.stem
+    WHERE expected.file_id <> loaded.file_id AND coalesce(
+        expected.build_id <> loaded.build_id,
+        expected.path <> loaded.path OR expected.version <> loaded.version)
+)
+SELECT
+    compared_with, cluster, username, job_id, executable, package, expected_version, loaded_version,
+    expected, loaded, sum(processes)::bigint AS processes, max(last_used_at) AS last_run_at
+FROM comparison
+JOIN difference USING (expected_set_id, set_id)
+WHERE compared_with = 'rank 0' OR is_same_version IS NOT TRUE
+GROUP BY compared_with, cluster, username, job_id, executable, package, expected_version, loaded_version,
+    expected, loaded
+ORDER BY last_run_at DESC, executable, loaded, job_id;
+
+CALL census_private.describe(
+    'census.report_drift',
+    'libcensus report drift: runs that loaded another version of a library than their link took, and ranks that differ from their rank 0.', $$
+    compared_with     link, or "rank 0".
+    job_id            The job whose ranks differ.
+    package           The package of what was loaded.
+    expected_version  The version that the link took, or rank 0 loaded.
+    loaded_version    The version that was loaded instead.
+    expected          The path of the one.
+    loaded            The path of the other. With the same path and version, the build differs.
+    processes         How many processes loaded it.
+$$);

@@ -1,0 +1,76 @@
+CREATE OR REPLACE VIEW census.report_job WITH (security_barrier) AS
+SELECT
+    program.job_id, program.cluster, program.username, step, executable.path AS executable, script,
+    started_at, nodes, processes, launches, seconds, core_hours, name.package, name.version,
+    link.username AS linked_by, link.cluster AS linked_on, link.linked_at, link.output AS linked_as,
+    link.compiler,
+    (
+        SELECT string_agg(DISTINCT coalesce(package || '/' || version, package, stem), ', ')
+        FROM census_private.set_member JOIN census_private.file_name USING (file_id)
+        WHERE set_id = ANY (program.sets || program.late_sets || chosen.archive_set_id)
+            AND NOT (is_system AND (SELECT exclude_system FROM census_private.asked))
+            AND NOT (is_runtime AND (SELECT exclude_runtimes FROM census_private.asked))
+    ) AS contents
+FROM (
+    SELECT
+        job_id, cluster, username, uid, step, executable_id, script, min(started_at) AS started_at,
+        count(DISTINCT host) AS nodes, sum(processes)::bigint AS processes, sum(launches)::bigint AS launches,
+        round(sum(all_seconds)::numeric, 2)::double precision AS seconds,
+        round(sum(core_hours)::numeric, 2)::double precision AS core_hours,
+        array_agg(DISTINCT set_id) AS sets,
+        string_to_array(string_agg(DISTINCT late_sets, ','), ',')::uuid[] AS late_sets
+    FROM (
+        SELECT run.*, coalesce(run.seconds + run_exit.seconds, run.seconds, run_exit.seconds) AS all_seconds, (
+            SELECT string_agg(set_id::text, ',') FROM census_private.run_dlopen
+            WHERE run_id = run.run_id AND day = run.day
+        ) AS late_sets
+        FROM census_private.run
+        LEFT JOIN LATERAL (
+            SELECT * FROM census_private.run_exit WHERE run_id = run.run_id AND day = run.day OFFSET 0
+        ) AS run_exit ON true
+    ) AS run
+    WHERE octet_length(job_id) <= 255 AND coalesce(
+        day BETWEEN (SELECT since FROM census_private.asked) AND (SELECT until FROM census_private.asked)
+        AND coalesce(username = ANY ((SELECT included FROM census_private.asked_users)::text[]), true)
+        AND coalesce(username <> ALL ((SELECT excluded FROM census_private.asked_users)::text[]), true)
+        AND coalesce(cluster = ANY ((SELECT clusters FROM census_private.asked)::text[]), true),
+        false
+    )
+    GROUP BY job_id, cluster, username, uid, step, executable_id, script
+) AS program
+JOIN census_private.file AS executable ON executable.file_id = executable_id
+JOIN census_private.file_name AS name ON name.file_id = executable_id
+LEFT JOIN LATERAL (
+    SELECT link_id, archive_set_id
+    FROM census_private.link
+    WHERE link.stamp_id = executable.stamp_id
+    ORDER BY
+        link.is_scanned,
+        census_private.link_preference(link.uid, link.linked_at, program.uid, started_at, executable.owner_uid),
+        link.link_id
+    LIMIT 1
+) AS chosen ON true
+LEFT JOIN LATERAL (SELECT * FROM census_private.known_link WHERE link_id = chosen.link_id OFFSET 0) AS link ON true
+WHERE NOT (name.is_system AND coalesce(census_private.is_system(script), true)
+           AND (SELECT exclude_system FROM census_private.asked))
+    AND ((SELECT package IS NULL FROM census_private.asked) OR EXISTS (
+        SELECT FROM unnest(program.sets || program.late_sets || chosen.archive_set_id || executable_id) AS id
+        WHERE id IN (TABLE census_private.asked_set)))
+ORDER BY program.cluster, started_at, executable.path, script;
+
+CALL census_private.describe(
+    'census.report_job',
+    'libcensus report job: what each job ran, and where each binary came from. Ask for one: WHERE job_id = ''...''.', $$
+    job_id      The scheduler's job.
+    step        Slurm's step, or the index in another scheduler's job array.
+    started_at  The first start.
+    nodes       On how many nodes it ran.
+    seconds     Elapsed time, summed over the processes that were timed.
+    package     The program's package.
+    linked_by   Who linked the program, where that is known.
+    linked_on   On which cluster.
+    linked_at   When.
+    linked_as   The path that the link wrote.
+    compiler    The compilers that it names.
+    contents    The packages that it held or loaded; a library's short name where it has no package.
+$$);

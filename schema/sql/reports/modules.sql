@@ -1,0 +1,73 @@
+CREATE OR REPLACE VIEW census.report_modules WITH (security_barrier) AS
+WITH loading AS MATERIALIZED (
+    SELECT
+        row_number() OVER () AS number, modules, username, sets, sum(launches)::bigint AS launches,
+        max(last_used_at) AS last_used_at
+    FROM (
+        SELECT modules, username, sets, launches, last_used_at FROM census_private.asked_usage
+        UNION ALL
+        SELECT modules, username, sets, 0, linked_at
+        FROM census_private.asked_link JOIN census_private.environment USING (environment_id)
+    ) AS every_use
+    WHERE modules IS NOT NULL
+    GROUP BY modules, username, sets
+),
+provided AS MATERIALIZED (
+    SELECT installation_id, coalesce(module, package || '/' || version) AS module
+    FROM census_private.installation
+),
+loaded AS (
+    SELECT module, count(DISTINCT username) AS users, sum(launches)::bigint AS launches,
+        max(last_loaded_at) AS last_loaded_at
+    FROM (
+        SELECT modules, username, sum(launches) AS launches, max(last_used_at) AS last_loaded_at
+        FROM loading GROUP BY modules, username
+    ) AS alike, unnest(modules) AS module
+    GROUP BY module
+),
+used AS (
+    SELECT module, count(*) AS users, sum(launches)::bigint AS launches, max(last_used_at) AS last_used_at
+    FROM (
+        SELECT module, sum(launches) AS launches, max(last_used_at) AS last_used_at
+        FROM (
+            SELECT DISTINCT number, module
+            FROM (SELECT number, modules, unnest(sets) AS set_id FROM loading) AS part
+            JOIN (
+                SELECT DISTINCT set_id, module
+                FROM census_private.set_file JOIN census_private.claim USING (file_id)
+                JOIN provided USING (installation_id)
+            ) AS member USING (set_id)
+            WHERE module = ANY (modules)
+        ) AS pair
+        JOIN loading USING (number)
+        GROUP BY module, username
+    ) AS by_user
+    GROUP BY module
+)
+SELECT *
+FROM (
+    SELECT
+        module,
+        CASE
+            WHEN used.users > 0 THEN 'used'
+            WHEN module IN (SELECT module FROM provided) THEN 'never used'
+            ELSE 'not catalogued'
+        END AS verdict,
+        loaded.users, coalesce(used.users, 0) AS users_using, loaded.launches,
+        coalesce(used.launches, 0) AS launches_using, last_loaded_at, last_used_at
+    FROM loaded LEFT JOIN used USING (module)
+) AS report
+ORDER BY verdict, users DESC, launches DESC, module;
+
+CALL census_private.describe(
+    'census.report_modules',
+    'libcensus report modules: each module that was loaded, and whether that was to any purpose. Those never used come first.', $$
+    module          As LOADEDMODULES names it.
+    verdict         used, "never used", or "not catalogued" where nothing says which files are its own.
+    users           How many users had it loaded.
+    users_using     How many of them linked or ran one of its files meanwhile.
+    launches        The launches that had it loaded.
+    launches_using  Those that used one of its files.
+    last_loaded_at  The latest link or start that had it loaded.
+    last_used_at    The latest that also used it.
+$$);

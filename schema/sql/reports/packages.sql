@@ -1,0 +1,30 @@
+CREATE OR REPLACE VIEW census.report_packages WITH (security_barrier) AS
+SELECT *
+FROM (
+    SELECT
+        package, version,
+        concat_ws(', ', CASE WHEN bool_or(is_vendors) THEN 'vendor' END,
+                  CASE WHEN bool_or(is_sites) THEN 'site' END,
+                  CASE WHEN bool_or(is_users) THEN 'user' END) AS origin,
+        sum(links)::bigint AS links, sum(launches)::bigint AS launches, sum(jobs)::bigint AS jobs,
+        count(*) AS users, round(sum(core_hours)::numeric, 2)::double precision AS core_hours,
+        sum(processes)::bigint AS processes, sum(static_links)::bigint AS static_links,
+        sum(static_launches)::bigint AS static_launches, sum(dynamic_launches)::bigint AS dynamic_launches,
+        max(last_used_at) AS last_used_at
+    FROM census_private.package_use
+    GROUP BY package, version
+) AS report
+ORDER BY
+    census_private.measure(
+        (SELECT order_by FROM census_private.asked), links, launches, jobs, users, core_hours) DESC,
+    launches DESC, links DESC, package, version;
+
+CALL census_private.describe(
+    'census.report_packages',
+    'libcensus report packages: each package and version, the most used first.', $$
+    version           The package's version; NULL with --all-versions.
+    origin            Who installed the copies that were used: any of vendor, site and user.
+    static_links      The links that took one of its archives.
+    static_launches   The launches that had one of its archives inside.
+    dynamic_launches  The launches that loaded one of its shared libraries.
+$$);

@@ -1,0 +1,108 @@
+-- What `libcensus catalog` sends, as the owner of the schema.
+
+-- name: lock_functions
+LOCK census_private.function IN SHARE ROW EXCLUSIVE MODE
+
+-- name: clear_family_rules
+DELETE FROM census_private.family_rule WHERE is_built_in = $1
+
+-- name: copy_family_rule
+COPY census_private.family_rule (is_built_in, place, is_wild, pattern, family) FROM STDIN
+
+-- name: assign_families
+ANALYZE census_private.family_rule;
+UPDATE census_private.function SET family = census_private.family_of(name)
+WHERE family IS DISTINCT FROM census_private.family_of(name);
+
+-- name: now
+SELECT now()
+
+-- name: name_all_files
+SELECT census_private.name_all_files()
+
+-- name: copy_listing
+COPY census_load.listing (installation_id, content, folder) FROM STDIN
+
+-- name: copy_scanned
+COPY census_load.scanned (file_id, owner, kind, needed, unit_set_id) FROM STDIN
+
+-- name: take_listed
+SELECT census_private.take_listed($1, $2)
+
+-- name: forget_unscanned
+-- What an earlier scan found under $3, and the one that began at $2 did not.
+WITH files AS (
+    DELETE FROM census_private.scanned USING census_private.file
+    WHERE file.file_id = scanned.file_id AND cluster = $1 AND scanned_at < $2
+        AND starts_with(path || '/', rtrim($3, '/') || '/')
+)
+DELETE FROM census_private.listing USING census_private.installation
+WHERE installation.installation_id = listing.installation_id AND source <> 'lmod'
+    AND cluster_id = census_private.id_of($1) AND listed_at < $2
+    AND starts_with(prefix || '/', rtrim($3, '/') || '/')
+
+-- name: count_installed
+SELECT count(DISTINCT (package, version))
+FROM census_private.installed JOIN census_private.installation USING (installation_id)
+
+-- name: forget_unmapped
+DELETE FROM census_private.listing USING census_private.installation
+WHERE installation.installation_id = listing.installation_id AND source = 'lmod'
+    AND cluster_id = census_private.id_of($1) AND listed_at < $2
+
+-- name: files_of_remapped_folders
+-- The files of modules whose folders the staged map gives to other modules.
+SELECT DISTINCT file_id, claim.installation_id, path, encode(build_id, 'hex')
+FROM census_load.listing
+JOIN census_private.folder ON folder_id = census_private.id_of(listing.folder) AND source = 'lmod'
+JOIN census_private.claim ON claim.installation_id = folder.installation_id
+JOIN census_private.file USING (file_id)
+WHERE folder.installation_id <> listing.installation_id AND NOT is_fixed
+
+-- name: fix_claim
+UPDATE census_private.claim SET is_fixed = true WHERE file_id = $1 AND installation_id = $2
+
+-- name: clear_path_patterns
+DELETE FROM census_private.path_pattern
+
+-- name: copy_path_pattern
+COPY census_private.path_pattern (place, expression, package_group, version_group, package, version) FROM STDIN
+
+-- name: clear_staff
+DELETE FROM census_private.staff
+
+-- name: copy_staff
+COPY census_private.staff (username, uid) FROM STDIN
+
+-- name: clear_account_fields
+DELETE FROM census_private.account_field
+
+-- name: copy_account_field
+COPY census_private.account_field (account, field) FROM STDIN
+
+-- name: add_flag
+-- $4 and $6 are the bounds, or empty; $5 and $7 say whether they, and all that they abbreviate, are inside.
+WITH same AS (
+    UPDATE census_private.flag SET status = $8, note = nullif($9, '')
+    WHERE kind = $1 AND name = $2 AND versions IS NOT DISTINCT FROM nullif($3, '')
+    RETURNING flag_id
+),
+added AS (
+    INSERT INTO census_private.flag (kind, name, versions, lowest, beyond, status, note)
+    SELECT $1, $2, nullif($3, ''),
+        census_private.version_key($4) || CASE WHEN $5 THEN '' ELSE '~' END,
+        census_private.version_key($6) || CASE WHEN $7 THEN '~' ELSE '' END,
+        $8, nullif($9, '')
+    WHERE NOT EXISTS (SELECT FROM same)
+    RETURNING flag_id, lowest >= beyond AS is_empty
+)
+SELECT flag_id, false FROM same UNION ALL SELECT * FROM added
+
+-- name: count_flagged
+SELECT count(DISTINCT executable) FROM census.report_flagged WHERE flag_id = $1
+
+-- name: remove_flag
+DELETE FROM census_private.flag WHERE flag_id = $1 RETURNING name
+
+-- name: list_flags
+SELECT * FROM census.flags ORDER BY flag_id

@@ -1,0 +1,69 @@
+-- What a collector sends. Columns are named, so that it still loads after a migration has added some.
+
+-- name: prepare_month
+SELECT census_load.prepare_month($1)
+
+-- name: loaded_bytes
+SELECT census_load.loaded_bytes($1)
+
+-- name: take_staged
+SELECT census_load.take_staged()
+
+-- name: copy_segment
+COPY census_load.segment (segment_id, from_byte, to_byte) FROM STDIN
+
+-- name: copy_file
+COPY census_load.file (file_id, stamp_id, owner_uid, path, build_id, soname) FROM STDIN
+
+-- name: copy_set_member
+COPY census_load.set_member (set_id, file_id, evidence) FROM STDIN
+
+-- name: copy_environment
+COPY census_load.environment (environment_id, modules, variables) FROM STDIN
+
+-- name: copy_run
+COPY census_load.run (
+    executable_id, set_id, environment_id, in_container, uid, username, cluster, host, job_id,
+    directory, step, account, queue, script, command, script_id,
+    run_id, day, started_at, last_started_at, processes, launches, is_partial, seconds, core_hours
+) FROM STDIN
+
+-- name: copy_run_dlopen
+COPY census_load.run_dlopen (run_id, day, set_id) FROM STDIN
+
+-- name: copy_run_exit
+COPY census_load.run_exit (run_id, day, exits, failures, seconds, cpu_seconds, peak_memory, exit_status) FROM STDIN
+
+-- name: copy_function
+COPY census_load.function (function_id, name) FROM STDIN
+
+-- name: copy_call
+COPY census_load.call (set_id, place, function_id, file_id, caller) FROM STDIN
+
+-- name: copy_unit
+COPY census_load.unit (set_id, place, units, compiler, version, language, flags) FROM STDIN
+
+-- name: copy_link
+COPY census_load.link (
+    link_id, linked_at, exit_status, stamp_id, archive_set_id, shared_set_id, environment_id,
+    uid, username, cluster, host, job_id, directory, output, build_id, kind, linker, compiler,
+    call_set_id, unit_set_id, linker_version, driver, command, unread, is_scanned
+) FROM STDIN
+
+-- name: copy_set_aside
+COPY census_load.set_aside (segment_id, at_byte, size, uid, cluster, reason, content) FROM STDIN
+
+-- name: copy_installation
+COPY census_load.installation (installation_id, owner_uid, source, package, version, prefix, project, module) FROM STDIN
+
+-- name: copy_claim
+COPY census_load.claim (file_id, installation_id) FROM STDIN
+
+-- name: day_of_run
+SELECT census_load.day_of_run($1)
+
+-- name: may_read
+SELECT has_schema_privilege('census', 'USAGE')
+
+-- name: find_run
+SELECT run_id FROM census.runs WHERE run_id = $1

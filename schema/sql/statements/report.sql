@@ -1,0 +1,109 @@
+-- What `libcensus report` sends.
+
+-- name: begin_report
+BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY;
+SET LOCAL timezone = 'UTC';
+SET LOCAL datestyle = 'ISO';
+SET LOCAL jit = off;
+SET LOCAL work_mem = '128MB';
+
+-- name: ask
+SELECT set_config('census.' || $1, $2, true)
+
+-- name: report_packages
+SELECT * FROM census.report_packages LIMIT $1
+
+-- name: report_libraries
+SELECT * FROM census.report_libraries LIMIT $1
+
+-- name: report_executables
+SELECT * FROM census.report_executables LIMIT $1
+
+-- name: report_unused
+SELECT * FROM census.report_unused LIMIT $1
+
+-- name: report_coverage
+SELECT * FROM census.report_coverage LIMIT $1
+
+-- name: report_binaries
+SELECT * FROM census.report_binaries LIMIT $1
+
+-- name: report_users
+SELECT * FROM census.report_users LIMIT $1
+
+-- name: report_flagged
+SELECT * FROM census.report_flagged LIMIT $1
+
+-- name: report_compilers
+SELECT * FROM census.report_compilers LIMIT $1
+
+-- name: report_functions
+SELECT * FROM census.report_functions LIMIT $1
+
+-- name: report_modules
+SELECT * FROM census.report_modules LIMIT $1
+
+-- name: report_drift
+SELECT * FROM census.report_drift LIMIT $1
+
+-- name: report_accounts
+SELECT * FROM census.report_accounts LIMIT $1
+
+-- name: report_gpu
+SELECT * FROM census.report_gpu LIMIT $1
+
+-- name: report_job
+SELECT * FROM census.report_job WHERE job_id = $2 LIMIT $1
+
+-- name: is_sample
+SELECT is_sample FROM census.site
+
+-- name: secret
+SELECT encode(secret, 'hex') FROM census.site
+
+-- name: public_prefixes
+SELECT DISTINCT prefix FROM census.installations WHERE origin <> 'user' AND source <> 'path' AND prefix <> '/'
+
+-- name: public_names
+SELECT unnest(ARRAY[package, package || '/' || version, module])
+FROM census.installations
+WHERE origin <> 'user' OR source IN ('conda', 'spack', 'easybuild')
+
+-- name: page_totals
+SELECT
+    count(DISTINCT username) AS users, count(DISTINCT package) AS packages,
+    (SELECT count(DISTINCT account) FROM census.report_accounts) AS accounts,
+    (SELECT sum(core_hours) FROM census.report_accounts) AS core_hours
+FROM census.report_users
+LIMIT $1
+
+-- name: page_adoption
+-- The launches of each version, month by month, of the packages whose use is spread the most over versions.
+WITH monthly AS MATERIALIZED (
+    SELECT package, version, month, sum(launches)::bigint AS launches
+    FROM census.package_usage
+    WHERE version IS NOT NULL
+    GROUP BY package, version, month
+)
+SELECT * FROM monthly
+WHERE package IN (
+    SELECT package
+    FROM (SELECT package, sum(launches) AS launches FROM monthly GROUP BY package, version) AS by_version
+    GROUP BY package
+    HAVING sum(launches) > max(launches)
+    ORDER BY sum(launches) - max(launches) DESC, package
+    LIMIT $1
+)
+ORDER BY package, month, version
+
+-- name: page_flags
+SELECT
+    flag, status, note, count(DISTINCT username) AS users, count(DISTINCT executable) AS binaries,
+    count(DISTINCT relink) AS relinks, max(last_used_at) AS last_used_at
+FROM census.report_flagged
+GROUP BY flag_id, flag, status, note
+ORDER BY status DESC, users DESC
+LIMIT $1
+
+-- name: page_coverage
+SELECT * FROM census.report_coverage WHERE finding <> 'silent node' OR percent >= 50 LIMIT $1

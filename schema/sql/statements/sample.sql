@@ -1,0 +1,77 @@
+-- What `libcensus db sample` sends. Its rows take the same way through staging as a collector's.
+
+-- name: lacks_schema
+SELECT to_regnamespace('census_private') IS NULL
+
+-- name: holds_data
+SELECT EXISTS (SELECT FROM census_private.file) OR EXISTS (SELECT FROM census_private.link)
+    OR EXISTS (SELECT FROM census_private.installation) OR EXISTS (SELECT FROM census_private.flag)
+    OR EXISTS (SELECT FROM census_private.staff) OR EXISTS (SELECT FROM census_private.account_field)
+
+-- name: choose_sample
+SELECT
+    set_config('census.sample_runs', $1, false),
+    set_config('census.sample_seed', $2, false),
+    set_config('census.sample_start', to_char($3::date - 364, 'YYYY-MM-DD'), false),
+    set_config('work_mem', '64MB', false),
+    set_config('jit', 'off', false)
+
+-- name: sample_day
+-- Each user works with a few programs on a day, however many runs there are. Jobs take 1 to 8 nodes.
+WITH today AS MATERIALIZED (
+    SELECT
+        number, current_setting('census.sample_start')::date + number AS day,
+        current_setting('census.sample_runs')::bigint * number / 365 AS first_row,
+        current_setting('census.sample_runs')::bigint * (number + 1) / 365 - 1 AS last_row
+    FROM (VALUES ($1::integer)) AS given (number)
+),
+active AS MATERIALIZED (
+    SELECT array_agg(program.number ORDER BY pg_temp.chance(1, program.slot)) AS programs
+    FROM pg_temp.program, today
+    WHERE today.number BETWEEN first_day AND last_day
+        AND pg_temp.chance(2, program.number * 365 + today.number) < 0.25
+        AND NOT (cluster = 'sample-south' AND today.number BETWEEN 200 AND 203) -- an outage
+),
+placed AS (
+    SELECT row, job, row - job AS node, width, today.number AS day_number, day,
+        programs[1 + floor(cardinality(programs) * pg_temp.chance(4, job) ^ 2)] AS number,
+        day::timestamp AT TIME ZONE 'UTC' + floor(86000 * pg_temp.chance(5, job)) * interval '1 second' AS started_at
+    FROM today, active, generate_series(first_row, last_row) AS row,
+        LATERAL (SELECT 1 << floor(4 * pg_temp.chance(3, row / 8))::integer OFFSET 0) AS size (width),
+        LATERAL (SELECT greatest(first_row, row - row % width) OFFSET 0) AS start (job)
+),
+run AS MATERIALIZED (
+    SELECT *, census_private.id_of('sample run ' || row) AS run_id,
+        CASE WHEN kind IN ('shell', 'python') THEN 1 ELSE 64 END AS ranks,
+        60 + 40000 * pg_temp.chance(6, job) ^ 4 AS seconds
+    FROM placed JOIN pg_temp.program USING (number)
+),
+starts AS (
+    INSERT INTO census_load.run (
+        run_id, day, started_at, last_started_at, processes, launches, uid, executable_id, set_id,
+        environment_id, is_partial, in_container, cluster, host, username, job_id, account, queue,
+        script, directory, seconds, core_hours
+    )
+    SELECT
+        run_id, day, started_at, started_at, ranks, (node = 0 OR ranks = 1)::integer, uid, executable_id,
+        -- Now and then a node has other libraries than the rest.
+        CASE WHEN node = 1 AND job < (SELECT first_row + 8 FROM today) THEN coalesce(linked_set_id, set_id) ELSE set_id END,
+        environment_id, false, false, cluster,
+        CASE WHEN kind = 'shell' THEN 'login' || row % 8 + 1 -- and node 200 falls silent
+            ELSE 'node' || 1 + ((hashint8(job) & 65535) + node) % CASE WHEN day_number < 120 THEN 200 ELSE 199 END END,
+        username,
+        CASE WHEN kind <> 'shell' THEN (1000000 + job)::text END,
+        CASE WHEN kind <> 'shell' THEN account END,
+        CASE WHEN kind <> 'shell' THEN 'batch' END,
+        script, '/home/' || username, seconds * ranks,
+        CASE WHEN kind <> 'shell' THEN seconds * ranks / 3600 END
+    FROM run
+),
+later AS (
+    INSERT INTO census_load.run_dlopen (run_id, day, set_id)
+    SELECT run_id, day, late_set_id FROM run WHERE late_set_id IS NOT NULL
+)
+SELECT count(*) FROM run
+
+-- name: tidy_sample
+VACUUM ANALYZE

@@ -1,0 +1,27 @@
+CREATE OR REPLACE VIEW census.installations WITH (security_barrier) AS
+SELECT
+    package, version, source,
+    CASE WHEN source IN ('dpkg', 'rpm', 'cray') THEN 'vendor' ELSE
+        census_private.origin_of(
+            prefix || '/', census_private.is_system(prefix || '/'), source IN ('lmod', 'site'),
+            owner_uid < 1000 OR owner_uid IN (SELECT uid FROM census_private.staff))
+    END AS origin,
+    prefix, module,
+    installed.installation_id IS NOT NULL AS is_installed,
+    installed.content AS seen_by,
+    installation.installation_id
+FROM census_private.installation
+LEFT JOIN census_private.installed USING (installation_id)
+WHERE (SELECT sees_all FROM census_private.viewer)
+    OR installation_id IN (SELECT installation_id FROM census_private.last_use);
+
+CALL census_private.describe(
+    'census.installations',
+    'One row for each version of a package in one place, as one source knows it.', $$
+    source           python, r, conda, site, spack, easybuild, cray, dpkg, rpm, lmod; or path, for a guess from that alone.
+    prefix           The folder that it is installed in.
+    module           The module that loads it: as Lmod's map says, else as Spack, EasyBuild and Cray usually name it.
+    is_installed     Whether the latest scan or map has it. Otherwise it is gone, or known only from its use.
+    seen_by          What would show its use: binary, script or import; or it holds only headers, or nothing. NULL if unknown.
+    installation_id  Identifies the row.
+$$);

@@ -1,8 +1,0 @@
--- A stamp that a scan found stands in for its link only until that is known.
-CREATE OR REPLACE VIEW census_private.known_link AS
-SELECT *
-FROM census_private.link
-WHERE NOT EXISTS (
-    SELECT FROM census_private.link AS recorded
-    WHERE link.is_scanned AND recorded.stamp_id = link.stamp_id AND NOT recorded.is_scanned
-);

@@ -76,7 +76,7 @@ def test_from_nothing_to_a_report_and_back_from_a_backup(site, cluster):
     collector = spool.stat().st_uid
     assert f"libcensus:x:{collector}:" in (root / "etc/passwd").read_text()
     assert collector != 0 and spool.stat().st_mode & 0o7777 == 0o3733
-    follow("Create the database")
+    follow("Create the database", env={"LIBCENSUS_CONFIG": os.devnull})
     follow("Write the configuration")
     assert "Tracking is safe" in follow("Check the node")
     assert (

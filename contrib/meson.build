@@ -1,5 +1,5 @@
 # These are installed as examples. Nothing takes effect until an admin copies it into place.
-foreach folder : ['examples', 'modulefiles', 'profile.d', 'python', 'R', 'systemd']
+foreach folder : ['examples', 'modulefiles', 'profile.d', 'python', 'R', 'slurm', 'systemd']
   install_subdir(folder, install_dir: get_option('datadir') / 'libcensus')
 endforeach
 

@@ -2,6 +2,7 @@ subdir('sql')
 subdir('doctor/probe')
 
 libpq = dependency('libpq')
+threads = dependency('threads')
 schema_library = static_library(
   'schema',
   sql,
@@ -32,7 +33,9 @@ schema_library = static_library(
   'import/xalt.c',
   'import/xalt_file.c',
   'import/xalt_rows.c',
+  'ingest/backlog.c',
   'ingest/batch.c',
+  'ingest/batch_file.c',
   'ingest/drain.c',
   'ingest/event.c',
   'ingest/files.c',
@@ -41,27 +44,38 @@ schema_library = static_library(
   'ingest/listing.c',
   'ingest/load.c',
   'ingest/modules.c',
+  'ingest/needed.c',
+  'ingest/receive.c',
+  'ingest/retry.c',
   'ingest/runs.c',
   'ingest/scan.c',
   'ingest/scanned.c',
   'ingest/shared_rows.c',
   'ingest/stamp_rows.c',
   'ingest/users.c',
+  'ingest/watch/charge.c',
+  'ingest/watch/memo.c',
+  'ingest/watch/proc.c',
+  'ingest/watch/roster.c',
+  'ingest/watch/tail.c',
+  'ingest/watch/watcher.c',
   'report/anonymize.c',
   'report/dates.c',
   'report/inquiry.c',
   'report/page.c',
   'report/render.c',
+  'report/status.c',
   'site/doubts.c',
   'site/mistakes.c',
+  'site/service.c',
   'site/settings.c',
   'site/tracking.c',
-  dependencies: [linkstamp_dependency, libpq],
+  dependencies: [linkstamp_dependency, libpq, threads],
 )
 schema_dependency = declare_dependency(
   sources: sql[1],
   link_with: schema_library,
-  dependencies: [linkstamp_dependency, libpq],
+  dependencies: [linkstamp_dependency, libpq, threads],
 )
 
 executable(
@@ -73,12 +87,16 @@ executable(
   'cli/doctor.c',
   'cli/dump.c',
   'cli/env.c',
+  'cli/export.c',
   'cli/flag.c',
   'cli/import.c',
   'cli/main.c',
+  'cli/removal.c',
   'cli/report.c',
   'cli/sample.c',
+  'cli/shard.c',
   'cli/spool.c',
+  'cli/status.c',
   dependencies: schema_dependency,
   install: true,
 )

@@ -128,6 +128,13 @@ struct job job_interpret(const struct job_variables *variables)
         job.step = NO_SPAN;
     for (size_t i = 0; i < COUNT_OF(ranks) && !job.rank.size; i++)
         job.rank = variables->values[ranks[i]];
+    /* Slurm's task may be the whole of what an MPI launcher then divides. */
+    struct span threads = variables->values[JOB_OMP_NUM_THREADS];
+    bool is_slurms = job.rank.data == variables->values[JOB_SLURM_PROCID].data || job.step.size;
+    job.cores = variables->values[JOB_SLURM_CPUS_PER_TASK];
+    if (!job.cores.size || (threads.size && !is_slurms))
+        job.cores = threads;
+    job.step_cores = variables->values[JOB_SLURM_CPUS_ON_NODE];
     job.in_container = variables->values[JOB_APPTAINER_CONTAINER].size ||
                        variables->values[JOB_SINGULARITY_CONTAINER].size ||
                        means_yes(variables->values[JOB_LIBCENSUS_CONTAINER]);

@@ -15,6 +15,9 @@
     X(SLURM_JOB_ACCOUNT)     \
     X(SLURM_JOB_PARTITION)   \
     X(SLURM_PROCID)          \
+    X(SLURM_CPUS_PER_TASK)   \
+    X(SLURM_CPUS_ON_NODE)    \
+    X(OMP_NUM_THREADS)       \
     X(PBS_JOBID)             \
     X(PBS_ARRAY_INDEX)       \
     X(PBS_ACCOUNT)           \
@@ -65,7 +68,9 @@ struct job {
     struct span account;
     struct span queue;
     struct span rank;
-    struct span modules; /* separated by colons */
+    struct span cores;      /* of each rank, as its first number */
+    struct span step_cores; /* of its step on this node */
+    struct span modules;    /* separated by colons */
     bool in_container;
     bool opted_out;
 };

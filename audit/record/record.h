@@ -32,6 +32,7 @@ enum record_kind {
     RECORD_STATIC = 3, /* a static program, from the start hook or the launcher wrapper */
     RECORD_LINK = 4,
     RECORD_EXIT = 5,
+    RECORD_WATCHED = 6, /* from a collector: a process that it watched has ended */
 };
 
 enum field_tag {
@@ -55,6 +56,8 @@ enum field_tag {
     FIELD_DRIVER = 18,      /* the program that called the linker */
     FIELD_RANKS = 19,       /* the processes that a launcher was asked to start */
     FIELD_IMPORT = 20,      /* a file: a package that Python or R has imported */
+    FIELD_UID = 21,         /* of the process that was watched */
+    FIELD_CORE_TIME = 22,   /* nanoseconds times cores */
 
     /* Inside a file. */
     FIELD_PATH = 32,

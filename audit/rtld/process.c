@@ -81,6 +81,16 @@ static struct span first_operand_if_file(struct span code_letters, bool is_shell
     return NO_SPAN;
 }
 
+RARE static struct span script_of_r(void)
+{
+    for (size_t i = 1; i <= SCRIPT_POSITION_MAX && process.arguments[i]; i++) {
+        const char *name = entry_value(process.arguments[i], SPAN("--file"));
+        if (name || span_equals(span_of(process.arguments[i]), SPAN("-f")))
+            return span_of(name ? name : process.arguments[i + 1]);
+    }
+    return NO_SPAN;
+}
+
 struct span process_script(struct span executable)
 {
     if (!process.arguments[0] || !process.arguments[1])
@@ -90,6 +100,8 @@ struct span process_script(struct span executable)
     struct span name = span_basename(executable);
     if (pattern_list_matches(SHELLS, name))
         return first_operand_if_file(SPAN("cs"), true);
+    if (span_equals(name, SPAN("R")))
+        return script_of_r();
     if (pattern_list_matches(PYTHONS, name))
         return first_operand_if_file(SPAN("cm"), false);
     return pattern_list_matches(OTHER_INTERPRETERS, name) ? first_operand_if_file(SPAN("eE"), false)

@@ -36,6 +36,10 @@ foreach name, sources : objects
       '--localize-symbol=*',
       '--strip-unneeded',
       '--prefix-symbols=libcensus_',
+      # They are empty, and --print-gc-sections would name them.
+      '--remove-section=.data',
+      '--remove-section=.bss',
+      '--remove-section=' + (name == 'id-note.o' ? '.text' : '.bss'),
       '@INPUT@',
       '@OUTPUT@',
     ],

@@ -1,8 +1,8 @@
 # Tells libcensus which packages an R program loads. Source this from Rprofile.site.
 #
 # The auditor sees each name that the loader is asked for, so the hook asks for one that cannot
-# exist. It does nothing where the auditor is not loaded.
-if (grepl("libcensus", Sys.getenv("LD_AUDIT"), fixed = TRUE)) local({
+# exist. It does nothing where the auditor is not loaded, and calls none of the user's functions.
+if (grepl("libcensus", Sys.getenv("LD_AUDIT"), fixed = TRUE)) local(envir = new.env(parent = baseenv()), {
   told <- c("base", "compiler", "datasets", "graphics", "grDevices", "methods", "stats", "utils")
 
   tell <- function(name, ...) {
@@ -12,7 +12,7 @@ if (grepl("libcensus", Sys.getenv("LD_AUDIT"), fixed = TRUE)) local({
       tryCatch({
         folder <- getNamespaceInfo(name, "path")
         dyn.load(paste0("/dev/null/libcensus-import", folder, "/DESCRIPTION"))
-      }, condition = function(refusal) NULL)
+      }, error = function(refusal) NULL)
       .Internal(seterrmessage(last_error))
     }
   }

@@ -19,6 +19,9 @@ class ImportWatcher(object):
         self.pending = []  # type: list[str]
         self.namespaces = {""}
         self.standard = os.path.dirname(os.__file__)
+        self.new_spec = sys.modules["_frozen_importlib"].ModuleSpec
+        self.load = sys.modules["_imp"].create_dynamic
+        self.first_folder = os.readlink("/proc/self/cwd") if os.path.exists("/proc/self") else ""
 
     def find_spec(self, name, path=None, target=None):  # type: (str, object, object) -> None
         if self.pending:
@@ -32,28 +35,31 @@ class ImportWatcher(object):
     def report(self):  # type: () -> None
         names, self.pending = self.pending, []
         for name in names:
-            try:
-                self.report_module(name)
-            except Exception:  # as the loader's refusal always is
-                pass
+            module = sys.modules.get(name)
+            if issubclass(type(module), type(sys)):
+                # Past the module's own look-up, which would wake a lazy one.
+                self.report_module(name, object.__getattribute__(module, "__dict__"))
 
-    def report_module(self, name):  # type: (str) -> None
-        # Past the module's own look-up, which would wake a lazy one.
-        spec = object.__getattribute__(sys.modules[name], "__dict__")["__spec__"]
-        is_package = spec.submodule_search_locations is not None
-        if not spec.has_location:
-            if is_package:
+    def report_module(self, name, members):  # type: (str, dict[str, object]) -> None
+        file = members.get("__file__")
+        if not isinstance(file, str):
+            if "__path__" in members:
                 self.namespaces.add(name)
             return
-        folder = spec.origin.rsplit("/", name.count(".") + 1 + is_package)[0]
-        is_programs_own = folder == (sys.path[0] or os.getcwd()) and "-packages" not in folder
-        if spec.origin.endswith(".py") and folder != self.standard and not is_programs_own:
-            mark = type(spec)("libcensus", None, origin=MARK + os.path.abspath(spec.origin))
-            sys.modules["_imp"].create_dynamic(mark)
+        folder = file.rsplit("/", name.count(".") + 1 + file.endswith("/__init__.py"))[0]
+        if not file.startswith("/") or not file.endswith(".py") or folder == self.standard:
+            return
+        own_folder = (sys.path[0] if sys.path else "") or self.first_folder
+        if folder != own_folder or "-packages" in folder:
+            try:
+                self.load(self.new_spec("libcensus", None, origin=MARK + file))
+            except (ImportError, ValueError):  # the loader always refuses
+                pass
 
 
 def start():  # type: () -> None
-    if sys.version_info >= (3, 5) and "libcensus" in os.environ.get("LD_AUDIT", ""):
+    can_load = hasattr(sys.modules.get("_imp"), "create_dynamic")  # since Python 3.5
+    if can_load and "libcensus" in os.environ.get("LD_AUDIT", ""):
         import atexit
 
         watcher = ImportWatcher()

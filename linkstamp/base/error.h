@@ -12,7 +12,8 @@ enum {
 
 struct error {
     char text[2048];
-    bool is_usage; /* the command line was at fault */
+    bool is_usage;      /* the command line was at fault */
+    bool is_about_data; /* the database works, and refused these rows */
 };
 
 __attribute__((format(printf, 3, 4))) void error_set(struct error *error, bool is_usage,

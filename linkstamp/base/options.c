@@ -50,7 +50,7 @@ static bool run(const char *purpose, const struct subcommand *const *commands, c
 
 int cli_main(const char *purpose, const struct subcommand *const *commands, char **arguments)
 {
-    struct error error = {"", false};
+    struct error error = {0};
     return error_exit_status(run(purpose, commands, arguments, &error), &error);
 }
 

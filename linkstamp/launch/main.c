@@ -15,6 +15,10 @@
 /* "PID:script:script": the scripts that were run on the way here, and may call us in turn. */
 #define VISITED_VARIABLE "LIBCENSUS_LAUNCHER_VISITED"
 
+enum {
+    VISITED_SIZE_MAX = 1024 /* which ends a loop */
+};
+
 struct request {
     const struct launcher *launcher;
     char **words;
@@ -64,7 +68,10 @@ int main(int count, char **arguments)
     const char *visited = visited_on_the_way();
     static struct successor real;
     bool is_in_place = successor_of_stub(&real);
-    if (!is_in_place && !successor_search(&real, getenv("PATH"), name, visited)) {
+    bool is_found = is_in_place || successor_search(&real, getenv("PATH"), name, visited);
+    /* With no other left, this is a launch by what the script has started. */
+    bool is_nested = !is_found && span_of(visited).size < VISITED_SIZE_MAX;
+    if (!is_found && !(is_nested && successor_search(&real, getenv("PATH"), name, NULL))) {
         dprintf(STDERR_FILENO, "%s: command not found\n", name);
         return STATUS_NOT_FOUND;
     }
@@ -72,7 +79,7 @@ int main(int count, char **arguments)
     struct request request = {launcher_named(span_of(name)), arguments + 1};
     if (!request.launcher)
         request.launcher = launcher_named(span_basename(span_of(real.real_path)));
-    if (request.launcher && !visited)
+    if (request.launcher && (!visited || is_nested))
         child_run_contained(record, &request);
 
     if (is_script(real.program)) {

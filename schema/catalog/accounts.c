@@ -80,6 +80,10 @@ static bool add_row(const struct layout *layout, const struct strings *cells, st
     AUTO_FREE char *account = span_to_string(plain_value(cells, layout->account));
     AUTO_FREE char *field = span_to_string(plain_value(cells, layout->field));
     size_t ignored;
+    if (*account && account[0] != '#' && cells->count <= layout->field &&
+        strpbrk(account, SEPARATORS))
+        return FAIL(error, "its cells are not separated by '%c', as the header's are",
+                    layout->separator);
     if (!*account || !*field || account[0] == '#' ||
         (find_column(cells, account_headings, &ignored) &&
          find_column(cells, field_headings, &ignored)))

@@ -4,7 +4,7 @@
 
 static void read_package(struct shelf *shelf, const char *path)
 {
-    AUTO_FREE char *text = shelf_read(path);
+    AUTO_FREE char *text = shelf_read(shelf, path);
     json_auto_t *package = text ? json_loads(text, 0, NULL) : NULL;
     struct installation *added =
         shelf_add(shelf, json_member(package, "name"), json_member(package, "version"));

@@ -10,7 +10,7 @@ static void read_package(struct shelf *shelf, const char *database, struct span 
     AUTO_FREE char *plain = format("%s/info/%.*s.list", database, SPAN_ARGUMENTS(name));
     AUTO_FREE char *qualified = format("%s/info/%.*s:%.*s.list", database, SPAN_ARGUMENTS(name),
                                        SPAN_ARGUMENTS(architecture));
-    AUTO_FREE char *list = shelf_read(access(qualified, F_OK) == 0 ? qualified : plain);
+    AUTO_FREE char *list = shelf_read(shelf, access(qualified, F_OK) == 0 ? qualified : plain);
     struct installation *added =
         list ? shelf_add(shelf, name, header_value(fields, SPAN("Version"))) : NULL;
     if (!added)
@@ -26,7 +26,7 @@ void dpkg_read(struct shelf *shelf)
     const char *database = getenv("DPKG_ADMINDIR");
     database = database ? database : "/var/lib/dpkg";
     AUTO_FREE char *path = format("%s/status", database);
-    AUTO_FREE char *status = shelf_read(path);
+    AUTO_FREE char *status = shelf_read(shelf, path);
     for (const char *entry = status; entry && *entry;) {
         const char *end = strstr(entry, "\n\n");
         read_package(shelf, database,

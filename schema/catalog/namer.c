@@ -1,15 +1,17 @@
 #include "schema/catalog/namer.h"
 
-#include <glob.h>
 #include <string.h>
 #include <time.h>
 
+#include "audit/record/sys.h"
 #include "linkstamp/base/path.h"
 #include "schema/catalog/sources.h"
 
 enum {
     SHELF_BYTES_MAX = 24 << 20,
     ANSWERS_MAX = 8192,
+    DEPTH_MAX = 40,
+    SECONDS_PER_OWNER = 10,
     SETTLED_SECONDS = 600, /* by when an upgrade has also written its records */
 };
 
@@ -37,17 +39,39 @@ static const struct source {
     [RPM] = {"rpm", rpm_read, true},
 };
 
+/* So that no user's folders can hold a collector up, each owner's get only so much time in a pass.
+ */
+static void fill(struct namer *namer, size_t source, const char *folder, struct shelf *shelf)
+{
+    struct stat status;
+    if (stat(folder, &status) != 0)
+        return;
+    bool is_new;
+    uint64_t *spent = map_get(&namer->times, BYTES_OF(status.st_uid), sizeof *spent, &is_new);
+    uint64_t start = sys_clock(CLOCK_MONOTONIC);
+    uint64_t deadline = namer->is_patient
+                            ? UINT64_MAX
+                            : start + SECONDS_PER_OWNER * NANOSECONDS_PER_SECOND - *spent;
+    *shelf = (struct shelf){.source = sources[source].name,
+                            .folder = folder,
+                            .deadline = deadline,
+                            .owner = status.st_uid};
+    if (start < deadline)
+        sources[source].read(shelf);
+    uint64_t end = sys_clock(CLOCK_MONOTONIC);
+    *spent += end - start;
+    namer->was_cut_short |= end > deadline;
+    namer->shelf_bytes += shelf->files.capacity * 2 * sizeof(uint64_t);
+    shelf->folder = NULL;
+}
+
 static const struct shelf *shelf_at(struct namer *namer, size_t source, const char *folder)
 {
     AUTO_FREE char *key = format("%zu%s", source, folder);
     bool is_new;
     struct shelf *shelf = map_get(&namer->shelves, span_of(key), sizeof *shelf, &is_new);
-    if (is_new) {
-        *shelf = (struct shelf){.source = sources[source].name, .folder = folder};
-        sources[source].read(shelf);
-        shelf->folder = NULL;
-        namer->shelf_bytes += shelf->files.capacity * 2 * sizeof(uint64_t);
-    }
+    if (is_new)
+        fill(namer, source, folder, shelf);
     return shelf;
 }
 
@@ -71,7 +95,10 @@ static bool may_be_pythons(struct span path, struct span folder)
 static bool claim_from_above(struct namer *namer, size_t source, const char *path,
                              struct claims *claims)
 {
-    AUTO_FREE char *folder = must(strdup(path));
+    struct span rest = span_of(path);
+    for (unsigned depth = 0; depth < DEPTH_MAX; depth++)
+        span_take_until(&rest, '/');
+    AUTO_FREE char *folder = span_to_string((struct span){path, strlen(path) - rest.size});
     for (char *slash; (slash = strrchr(folder, '/')) && slash != folder;) {
         *slash = '\0';
         if ((source != PYTHON || may_be_pythons(span_of(path), span_of(folder))) &&
@@ -87,19 +114,30 @@ static void claim_python_command(struct namer *namer, const char *path, struct c
     AUTO_FREE char *folder = path_directory(path);
     if (!span_ends_with(span_of(folder), SPAN("/bin")))
         return;
-    AUTO_FREE char *pattern = path_normalize(SPAN("../lib/python*/*-packages"), span_of(folder));
-    glob_t found = {0};
-    glob(pattern, GLOB_NOESCAPE, NULL, &found);
-    for (size_t i = 0; i < found.gl_pathc; i++)
-        if (claim_from(namer, PYTHON, found.gl_pathv[i], path, claims))
-            break;
-    globfree(&found);
+    AUTO_FREE char *lib = path_normalize(SPAN("../lib"), span_of(folder));
+    AUTO(strings_release) struct strings names = {0};
+    shelf_list(lib, "", &names);
+    for (size_t i = 0; i < 2 * names.count; i++) {
+        AUTO_FREE char *packages =
+            format("%s/%s/%s-packages", lib, names.items[i / 2], i % 2 ? "dist" : "site");
+        if (span_starts_with(span_of(names.items[i / 2]), SPAN("python")) &&
+            claim_from(namer, PYTHON, packages, path, claims))
+            return;
+    }
+}
+
+static void forget_folders(struct namer *namer)
+{
+    for (size_t i = 0; i < namer->shelves.count; i++)
+        shelf_release(namer->shelves.values[i]);
+    map_release(&namer->shelves);
+    namer->shelf_bytes = 0;
 }
 
 static void keep_within_bound(struct namer *namer)
 {
     if (namer->shelves.bytes + namer->shelf_bytes > SHELF_BYTES_MAX)
-        namer_forget_folders(namer);
+        forget_folders(namer);
 }
 
 static struct claims look_up(struct namer *namer, const char *path, const struct stat *file)
@@ -109,7 +147,7 @@ static struct claims look_up(struct namer *namer, const char *path, const struct
     bool is_roots = file && file->st_uid == 0;
     bool is_systems = is_roots && (claim_from(namer, DPKG, "/", path, &claims) ||
                                    claim_from(namer, RPM, "/", path, &claims));
-    if (!claim_from_above(namer, PYTHON, path, &claims) && !is_systems)
+    if (!claim_from_above(namer, PYTHON, path, &claims) && file && !is_systems)
         claim_python_command(namer, path, &claims);
     for (size_t source = R; source <= EASYBUILD; source++)
         claim_from_above(namer, source, path, &claims);
@@ -182,17 +220,18 @@ struct claims namer_list(struct namer *namer, const char *folder)
     return listed;
 }
 
-void namer_forget_folders(struct namer *namer)
+void namer_end_pass(struct namer *namer)
 {
-    for (size_t i = 0; i < namer->shelves.count; i++)
-        shelf_release(namer->shelves.values[i]);
-    map_release(&namer->shelves);
-    namer->shelf_bytes = 0;
+    forget_folders(namer);
+    map_release(&namer->times);
+    if (namer->was_cut_short)
+        forget_answers(namer);
+    namer->was_cut_short = false;
 }
 
 void namer_release(struct namer *namer)
 {
-    namer_forget_folders(namer);
+    namer_end_pass(namer);
     forget_answers(namer);
 }
 

@@ -12,6 +12,9 @@ struct namer {
     struct map shelves;
     size_t shelf_bytes;
     struct map answers; /* for files that have not changed since */
+    bool is_patient;    /* else it stops reading the folders of an owner who has had their time */
+    struct map times;
+    bool was_cut_short;
 };
 
 /* How the file at a path now relates to the one that was used. */
@@ -36,7 +39,7 @@ void claims_release(struct claims *claims);
 struct claims namer_list(struct namer *namer, const char *folder);
 
 /* Call when installations may have changed, as between a collector's passes. */
-void namer_forget_folders(struct namer *namer);
+void namer_end_pass(struct namer *namer);
 void namer_release(struct namer *namer);
 
 struct digest installation_id(const struct installation *installation);

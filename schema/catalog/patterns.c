@@ -85,6 +85,9 @@ static const char *write_pattern(FILE *rows, unsigned place, struct span line)
     struct span package = pattern_trim(span_take_until(&version, '/'));
     if (!span_starts_with(folder, SPAN("/")))
         return "a pattern is an absolute path, as in /opt/apps/{package}/{version}";
+    if (span_contains(folder, SPAN("**")) || span_contains(folder, SPAN("[")) ||
+        span_contains(folder, SPAN("->")))
+        return "a pattern knows only *, {package}, {version} and '= name/version'";
     if (folder.size > PATTERN_SIZE_MAX)
         return "a pattern may be at most 1000 bytes long";
     AUTO_FREE char *normal = path_normalize(folder, NO_SPAN);

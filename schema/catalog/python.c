@@ -3,17 +3,17 @@
 #include "linkstamp/base/csv.h"
 #include "schema/catalog/sources.h"
 
-static char *read_part(const char *info, const char *name)
+static char *read_part(struct shelf *shelf, const char *info, const char *name)
 {
     AUTO_FREE char *path = format("%s/%s", info, name);
-    return shelf_read(path);
+    return shelf_read(shelf, path);
 }
 
-static char *read_metadata(const char *info)
+static char *read_metadata(struct shelf *shelf, const char *info)
 {
-    char *text = read_part(info, "METADATA");
-    text = text ? text : read_part(info, "PKG-INFO");
-    return text ? text : shelf_read(info); /* an old .egg-info is that file itself */
+    char *text = read_part(shelf, info, "METADATA");
+    text = text ? text : read_part(shelf, info, "PKG-INFO");
+    return text ? text : shelf_read(shelf, info); /* an old .egg-info is that file itself */
 }
 
 static void add_recorded(struct shelf *shelf, struct span record)
@@ -36,19 +36,19 @@ static void add_top_level(struct shelf *shelf, struct span names)
 
 static void read_distribution(struct shelf *shelf, const char *info)
 {
-    AUTO_FREE char *metadata = read_metadata(info);
+    AUTO_FREE char *metadata = read_metadata(shelf, info);
     struct installation *added = shelf_add(shelf, header_value(span_of(metadata), SPAN("Name")),
                                            header_value(span_of(metadata), SPAN("Version")));
     if (!added)
         return;
-    AUTO_FREE char *installer = read_part(info, "INSTALLER");
+    AUTO_FREE char *installer = read_part(shelf, info, "INSTALLER");
     added->is_part_of_another = span_starts_with(span_of(installer), SPAN("conda"));
-    AUTO_FREE char *record = read_part(info, "RECORD");
+    AUTO_FREE char *record = read_part(shelf, info, "RECORD");
     if (record) {
         add_recorded(shelf, span_of(record));
         return;
     }
-    AUTO_FREE char *top_level = read_part(info, "top_level.txt");
+    AUTO_FREE char *top_level = read_part(shelf, info, "top_level.txt");
     struct span own_name = span_basename(span_of(info));
     added->content = CONTENT_IMPORT;
     add_top_level(shelf, top_level

@@ -4,7 +4,7 @@
 void r_read(struct shelf *shelf)
 {
     AUTO_FREE char *path = shelf_path(shelf, "DESCRIPTION");
-    AUTO_FREE char *text = shelf_read(path);
+    AUTO_FREE char *text = shelf_read(shelf, path);
     struct span fields = span_of(text);
     if (!header_value(fields, SPAN("Built")).size)
         return;

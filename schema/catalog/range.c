@@ -41,6 +41,9 @@ static bool take_condition(struct span *rest, struct range *range)
 bool range_parse(const char *text, struct range *range, struct error *error)
 {
     const char *after_name = text + strcspn(text, "/@<>=");
+    for (const char *at = after_name; at-- > text;) /* as in "fftw 3.3" */
+        if (at[0] == ' ' && is_digit(at[1]) && at > text)
+            after_name = at;
     *range = (struct range){
         .name = span_to_string(pattern_trim((struct span){text, (size_t)(after_name - text)})),
         .versions = span_to_string(pattern_trim(span_of(after_name + strspn(after_name, "/@")))),

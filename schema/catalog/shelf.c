@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 
 #include "audit/policy/pattern.h"
+#include "audit/record/sys.h"
 #include "linkstamp/base/path.h"
 
 char *shelf_path(const struct shelf *shelf, const char *name)
@@ -12,12 +13,14 @@ char *shelf_path(const struct shelf *shelf, const char *name)
     return path_normalize(span_of(name), span_of(shelf->folder));
 }
 
-char *shelf_read(const char *path)
+char *shelf_read(struct shelf *shelf, const char *path)
 {
     struct stat file;
     size_t size;
-    if (stat(path, &file) != 0 || !S_ISREG(file.st_mode) || file.st_size > METADATA_SIZE_MAX)
+    if (stat(path, &file) != 0 || !S_ISREG(file.st_mode) || file.st_size > METADATA_SIZE_MAX ||
+        sys_clock(CLOCK_MONOTONIC) > shelf->deadline)
         return NULL;
+    shelf->owner = file.st_uid;
     return read_file(path, METADATA_SIZE_MAX, &size);
 }
 
@@ -48,14 +51,13 @@ struct installation *shelf_add(struct shelf *shelf, struct span package, struct 
     if (!package.size || package.size > PACKAGE_NAME_SIZE_MAX ||
         version.size > PACKAGE_NAME_SIZE_MAX)
         return NULL;
-    struct stat folder;
     struct installation *added = APPEND(shelf->items, shelf->count);
     *added = (struct installation){
         .source = shelf->source,
         .package = span_to_string(package),
         .version = span_to_string(version),
         .prefix = must(strdup(shelf->folder)),
-        .owner = stat(shelf->folder, &folder) == 0 ? folder.st_uid : NO_OWNER,
+        .owner = shelf->owner,
     };
     return added;
 }

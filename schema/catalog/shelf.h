@@ -40,6 +40,8 @@ struct installation {
 struct shelf {
     const char *source;
     const char *folder;
+    uint64_t deadline; /* on the monotonic clock; nothing is read after it */
+    uid_t owner;       /* of the file that was read last, else of the folder */
     struct installation *items;
     size_t count;
     struct name_table files;
@@ -49,7 +51,7 @@ struct shelf {
 char *shelf_path(const struct shelf *shelf, const char *name);
 
 /* A regular file's text; NULL if it is anything else, unreadable or over METADATA_SIZE_MAX. */
-char *shelf_read(const char *path);
+char *shelf_read(struct shelf *shelf, const char *path);
 
 /* The names in a folder that end in `suffix`, sorted. */
 void shelf_list(const char *folder, const char *suffix, struct strings *names);

@@ -36,8 +36,8 @@ void spack_read(struct shelf *shelf)
 {
     AUTO_FREE char *json_path = shelf_path(shelf, ".spack/spec.json");
     AUTO_FREE char *yaml_path = shelf_path(shelf, ".spack/spec.yaml");
-    AUTO_FREE char *json = shelf_read(json_path);
-    AUTO_FREE char *yaml = json ? NULL : shelf_read(yaml_path);
+    AUTO_FREE char *json = shelf_read(shelf, json_path);
+    AUTO_FREE char *yaml = json ? NULL : shelf_read(shelf, yaml_path);
     struct installation *added = json ? read_json(shelf, json) : read_yaml(shelf, span_of(yaml));
     if (added)
         added->module = format("%s/%s", added->package, added->version);

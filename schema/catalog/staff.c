@@ -34,7 +34,7 @@ static bool add_line(struct strings *names, struct span line, struct error *erro
         words = span_take_until(&line, ';');
         for (struct span word; pattern_next(&words, &word);) {
             AUTO_FREE char *name = span_to_string(word);
-            if (word.size > USER_NAME_SIZE_MAX || strpbrk(name, ":/"))
+            if (word.size > USER_NAME_SIZE_MAX || strpbrk(name, ":/<>()"))
                 return FAIL(error, "'%.40s' is no user's name; list names, or @group", name);
             if (name[0] == '@' && !add_group(names, name + 1))
                 return FAIL(error, "this machine knows no group '%s'", name + 1);
@@ -50,10 +50,14 @@ static void write_member(FILE *rows, const char *name)
     const struct passwd *user = getpwnam(name);
     struct row row = {rows, false};
     row_bytes(&row, span_of(name));
-    if (user)
+    struct error note;
+    error_set(&note, false, "this machine knows no user '%s', who is listed all the same", name);
+    if (user) {
         row_number(&row, user->pw_uid);
-    else
+    } else {
         row_null(&row);
+        error_print(&note);
+    }
     row_end(&row);
 }
 

@@ -1,4 +1,5 @@
 #include <inttypes.h>
+#include <string.h>
 
 #include "schema/catalog/lists.h"
 #include "schema/catalog/lmod.h"
@@ -17,7 +18,7 @@ static bool scan(const struct settings *settings, char **words, struct error *er
     if (!*places)
         return FAIL_USAGE(error, "name a folder, as in: libcensus catalog scan /opt/apps");
     AUTO(db_release) PGconn *db = settings_connect(settings, error);
-    AUTO(namer_release) struct namer namer = {0};
+    AUTO(namer_release) struct namer namer = {.is_patient = true};
     struct site site = settings_site(settings, &namer);
     struct scan_tally tally = {0};
     if (!db || !scanned_load(db, &site, places, &tally, error))
@@ -39,6 +40,15 @@ static const char *file_operand(char **words, struct error *error)
     return files[1] ? NULL : files[0];
 }
 
+/* An export that has failed must not wipe a list. */
+static bool is_meant(const char *path, size_t count, struct error *error)
+{
+    return count || strcmp(path, "/dev/null") == 0 ||
+           FAIL(error,
+                "%s has no entries, so nothing was changed; to clear the list, give /dev/null",
+                path);
+}
+
 static bool load_lmod(const struct settings *settings, char **words, struct error *error)
 {
     const char *path = file_operand(words, error);
@@ -57,7 +67,8 @@ static bool load_families(const struct settings *settings, char **words, struct 
 {
     const char *path = file_operand(words, error);
     AUTO(families_release) struct families families = {0};
-    if (!path || !families_add_file(&families, path, error))
+    if (!path || !families_add_file(&families, path, error) ||
+        !is_meant(path, families.count, error))
         return false;
     AUTO(db_release) PGconn *db = settings_connect(settings, error);
     if (!db || !db_execute(db, sql_begin_write, NULL, error) ||
@@ -81,7 +92,8 @@ static bool replace_list(const struct settings *settings, char **words, const st
 {
     const char *path = file_operand(words, error);
     AUTO(buffer_release) struct buffer rows = {0};
-    if (!path || !list->read(path, buffer_open(&rows), error))
+    if (!path || !list->read(path, buffer_open(&rows), error) ||
+        !is_meant(path, buffer_span(&rows).size, error))
         return false;
     AUTO(db_release) PGconn *db = settings_connect(settings, error);
     if (!db || !db_execute(db, sql_begin_write, NULL, error) ||

@@ -14,8 +14,10 @@ extern const struct subcommand command_env;
 extern const struct subcommand command_import;
 extern const struct subcommand command_report;
 extern const struct subcommand command_spool;
+extern const struct subcommand command_status;
 
 /* An action of a subcommand. `words` are those after its name. */
 typedef bool cli_action(const struct settings *settings, char **words, struct error *error);
 
-cli_action catalog_flag, catalog_unflag, catalog_flags, db_sample;
+cli_action catalog_flag, catalog_unflag, catalog_flags;
+cli_action db_sample, db_prune, db_export, db_forget, db_add_shard, db_remove_shard;

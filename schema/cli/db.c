@@ -91,12 +91,16 @@ static bool run(char **words, struct error *error)
         STOP,
         MIGRATE,
         ADDRESS,
-        SAMPLE
+        FIRST_OTHER
     };
+    static cli_action *const others[] = {db_sample, db_prune,     db_export,
+                                         db_forget, db_add_shard, db_remove_shard};
     size_t action;
-    if (!cli_choose("action", *words, CHOICES("start", "stop", "migrate", "address", "sample"),
+    if (!cli_choose("action", *words,
+                    CHOICES("start", "stop", "migrate", "address", "sample", "prune", "export",
+                            "forget", "add-shard", "remove-shard"),
                     &action, error) ||
-        (action != SAMPLE &&
+        (action < FIRST_OTHER &&
          !cli_parse(&(struct cli_syntax){"db", NULL, NULL, 0}, words + 1, error)))
         return false;
     if (action == STOP)
@@ -104,8 +108,8 @@ static bool run(char **words, struct error *error)
     AUTO(settings_release) struct settings settings;
     if (!settings_load(&settings, error))
         return false;
-    if (action == SAMPLE)
-        return db_sample(&settings, words + 1, error);
+    if (action >= FIRST_OTHER)
+        return others[action - FIRST_OTHER](&settings, words + 1, error);
     if (action == ADDRESS)
         return print_address(&settings, error);
     return action == START ? start(&settings, error) : migrate(&settings, error);
@@ -113,9 +117,12 @@ static bool run(char **words, struct error *error)
 
 const struct subcommand command_db = {
     "db",
-    "start or stop a private server; create or upgrade the schema",
+    "a private server; the schema; pruning, export and shards",
     "usage: libcensus db start|stop|migrate|address\n"
     "       libcensus db sample [--runs N] [--seed N] [--until DATE]\n"
+    "       libcensus db prune [--before DATE] [--arguments-before DATE] [--yes]\n"
+    "       libcensus db export USER | forget USER [--yes]\n"
+    "       libcensus db add-shard NAME CONNECTION | remove-shard NAME\n"
     "\n"
     "  start     start a PostgreSQL server that only you reach, with the schema in it. It lives\n"
     "            in ~/.local/state/libcensus, with a spool if the machine has none\n"
@@ -124,6 +131,13 @@ const struct subcommand command_db = {
     "  address   print that database's connection string, for: psql \"$(libcensus db address)\"\n"
     "  sample    fill that database, which must be empty, with a year of a made-up centre:\n"
     "            N rows of runs (50000), up to DATE (today). The same options give the same data\n"
+    "  prune     drop runs older than 13 months, and arguments older than 3. Totals and links "
+    "stay\n"
+    "  export    print all that is stored of a user, as JSON\n"
+    "  forget    remove a user everywhere, but keep the totals. Without --yes, this and prune "
+    "only\n"
+    "            say what they would do\n"
+    "  add-shard   let this database's views show another server's rows too\n"
     "\n"
     "In force is " DB_VARIABLE ", else the configuration's 'database', else the private server.\n",
     run,

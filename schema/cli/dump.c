@@ -63,7 +63,11 @@ static void describe_event(json_t *object, const struct event *event)
     json_object_set_new(object, "run_key", json_hexadecimal(BYTES_OF(event->run_key)));
     if (event->kind == RECORD_START || event->kind == RECORD_STATIC)
         describe_start(object, event);
-    if (event->kind == RECORD_EXIT) {
+    if (event->kind == RECORD_WATCHED) {
+        set_number(object, "of_uid", event->fields, FIELD_UID);
+        set_number(object, "elapsed_ns", event->fields, FIELD_ELAPSED);
+        set_number(object, "core_ns", event->fields, FIELD_CORE_TIME);
+    } else if (event->kind == RECORD_EXIT) {
         set_number(object, "exit_status", event->fields, FIELD_EXIT_STATUS);
         set_number(object, "elapsed_ns", event->fields, FIELD_ELAPSED);
         set_number(object, "cpu_ns", event->fields, FIELD_CPU_TIME);
@@ -81,7 +85,7 @@ static void print_piece(const struct piece *piece, uid_t uid, bool as_json)
 {
     static const char *const kinds[] = {
         [RECORD_START] = "start", [RECORD_DLOPEN] = "dlopen", [RECORD_STATIC] = "static",
-        [RECORD_LINK] = "link",   [RECORD_EXIT] = "exit",
+        [RECORD_LINK] = "link",   [RECORD_EXIT] = "exit",     [RECORD_WATCHED] = "watched",
     };
     struct event event;
     const char *reason = event_decode(piece, &event);
@@ -102,8 +106,10 @@ static void print_piece(const struct piece *piece, uid_t uid, bool as_json)
 
 static bool dump_file(int folder, const char *name, bool as_json, struct error *error)
 {
+    if (folder_kind(name) == ENTRY_BATCH)
+        return true;
     AUTO(segment_close) struct segment file;
-    if (!segment_open(folder, name, false, &file, error))
+    if (!segment_open(folder, name, NULL, &file, error))
         return false;
     AUTO(scan_release) struct scan scan = {.fd = file.fd, .end = file.size, .is_final = true};
     for (struct piece piece; scan_next(&scan, &piece, error);) {

@@ -10,6 +10,7 @@ enum shell {
     SHELL_SH,
     SHELL_CSH,
     SHELL_MODULES,
+    SHELL_SLURM,
 };
 
 /* It tests the variable as it then is, so the line also serves from a saved file. */
@@ -40,6 +41,8 @@ static void print_variable(const struct tracking_variable *variable, enum shell 
                variable->value);
     } else if (!value) {
         printf("%s %s;\n", shell == SHELL_CSH ? "unsetenv" : "unset", variable->name);
+    } else if (shell == SHELL_SLURM) {
+        printf("export %s=%s\n", variable->name, value);
     } else if (shell == SHELL_CSH) {
         printf("setenv %s ", variable->name);
         print_csh_word(value);
@@ -64,11 +67,10 @@ static bool run(char **words, struct error *error)
                                          {0}};
     size_t shell;
     if (!cli_parse(&(struct cli_syntax){"env", options, NULL, 0}, words, error) ||
-        !cli_choose("shell", shell_name, CHOICES("sh", "csh", "modules"), &shell, error))
+        !cli_choose("shell", shell_name, CHOICES("sh", "csh", "modules", "slurm"), &shell, error))
         return false;
-    if (is_off && shell == SHELL_MODULES)
-        return FAIL_USAGE(error,
-                          "--off does not go with --shell modules; unload the module instead");
+    if (is_off && shell >= SHELL_MODULES)
+        return FAIL_USAGE(error, "--off goes with sh and csh only; unload the module instead");
 
     /* This runs at every login, where users must not hear of a mistake in the site's file. */
     struct error ignored;
@@ -99,6 +101,7 @@ const struct subcommand command_env = {
     "  --off           turn tracking off instead\n"
     "  --launchers     also wrap srun, mpiexec, mpirun and aprun, to record static programs that\n"
     "                  were linked without libcensus\n"
-    "  --shell SHELL   sh (the default), csh, or modules: a plain list for a modulefile to read\n",
+    "  --shell SHELL   sh (the default), csh, modules: a plain list for a modulefile to read, or\n"
+    "                  slurm: for a task prolog to print\n",
     run,
 };

@@ -1,6 +1,7 @@
 /* The actions flag, unflag and flags of `libcensus catalog`. */
 #include <string.h>
 
+#include "audit/policy/pattern.h"
 #include "schema/catalog/range.h"
 #include "schema/cli/cli.h"
 #include "schema/report/render.h"
@@ -23,6 +24,8 @@ static bool read_subject(enum kind kind, const char *text, struct range *range, 
     if (kind >= SONAME && *range->versions)
         return FAIL_USAGE(error, "--%s takes no path and no range, as in: --soname libssl.so.1.1",
                           kind_names[kind]);
+    if (kind == COMPILER && pattern_list_matches(SPAN("g++ gfortran"), span_of(range->name)))
+        memcpy(range->name, "GCC", sizeof "GCC");
     for (char *digit = range->name; kind == BUILD_ID && *digit; digit++)
         *digit = to_lower(*digit);
     size_t size = strlen(range->name);

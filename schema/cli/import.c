@@ -28,7 +28,7 @@ static bool run(char **words, struct error *error)
     AUTO(settings_release) struct settings settings;
     AUTO(db_release)
     PGconn *db = settings_load(&settings, error) ? settings_connect(&settings, error) : NULL;
-    AUTO(namer_release) struct namer namer = {0};
+    AUTO(namer_release) struct namer namer = {.is_patient = true};
     struct site site = settings_site(&settings, &namer);
     struct import_tally tally = {0};
     if (!db || !xalt_import(db, &site, operands[1], &tally, error))

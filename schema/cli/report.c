@@ -11,12 +11,14 @@
 
 #define ALL_ROWS "1000000000"
 
-#define REPORTS(X)                                                                             \
-    X(packages)                                                                                \
-    X(libraries)                                                                               \
-    X(executables)                                                                             \
-    X(unused) X(coverage) X(binaries) X(users) X(flagged) X(compilers) X(functions) X(modules) \
-        X(drift) X(accounts) X(gpu) X(job)
+#define REPORTS(X)                                                                            \
+    X(packages)                                                                               \
+    X(libraries)                                                                              \
+    X(executables)                                                                            \
+    X(unused)                                                                                 \
+    X(coverage)                                                                               \
+    X(binaries) X(users) X(flagged) X(compilers) X(functions) X(modules) X(drift) X(accounts) \
+        X(gpu) X(job)
 #define AS_NAME(name) #name,
 #define AS_QUERY(name) sql_report_##name,
 
@@ -170,7 +172,8 @@ static bool print_report(const struct request *request, struct error *error)
         return FAIL(error, "no run of job %s is known, or none that you may see with these filters",
                     job);
     if (inquiry.is_sample)
-        error_print(&(struct error){"this database holds sample data of a made-up centre", false});
+        error_print(
+            &(struct error){"this database holds sample data of a made-up centre", false, false});
     render(stdout, result);
     return true;
 }

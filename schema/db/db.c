@@ -6,6 +6,7 @@
 
 /* The SQLSTATEs for a schema, table, column or function that is not there. */
 #define STATES_OF_OLD_SCHEMA SPAN("3F000 42P01 42703 42883")
+#define STATES_OF_BAD_DATA SPAN("21* 22* 23* 54* XX000")
 #define STATE_NO_PRIVILEGE SPAN("42501")
 
 enum {
@@ -44,10 +45,20 @@ static void ignore_notice(void *context, const char *message)
 PGconn *db_connect(const struct db_address *address, struct error *error)
 {
     /* The connection string overrides what stands before it, and not what follows. */
-    const char *keywords[] = {"connect_timeout", "fallback_application_name", "dbname",
-                              "client_encoding", NULL};
-    const char *values[] = {getenv("PGCONNECT_TIMEOUT") ? NULL : "10", "libcensus",
-                            address->connection, "UTF8", NULL};
+    const char *keywords[] = {"connect_timeout",
+                              "fallback_application_name",
+                              "keepalives_idle",
+                              "keepalives_interval",
+                              "dbname",
+                              "client_encoding",
+                              NULL};
+    const char *values[] = {getenv("PGCONNECT_TIMEOUT") ? NULL : "10",
+                            "libcensus",
+                            "60",
+                            "10",
+                            address->connection,
+                            "UTF8",
+                            NULL};
     AUTO(db_release) PGconn *db = must(PQconnectdbParams(keywords, values, true));
     if (PQstatus(db) == CONNECTION_OK) {
         PQsetNoticeProcessor(db, ignore_notice, NULL);
@@ -89,7 +100,9 @@ static bool check(PGconn *db, const PGresult *result, struct error *error)
         way_out = "; run 'libcensus db migrate' to create or upgrade the schema";
     else if (span_equals(state, STATE_NO_PRIVILEGE))
         way_out = "; connect as a role that may, or ask the database's owner for a grant";
-    return FAIL(error, "database %s: %.*s%s", PQdb(db), SPAN_ARGUMENTS(cause), way_out);
+    error_set(error, false, "database %s: %.*s%s", PQdb(db), SPAN_ARGUMENTS(cause), way_out);
+    error->is_about_data = pattern_list_matches(STATES_OF_BAD_DATA, state);
+    return false;
 }
 
 PGresult *db_query(PGconn *db, const char *sql, const char *const *parameters, struct error *error)

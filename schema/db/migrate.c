@@ -29,13 +29,19 @@ static bool apply(PGconn *db, const struct sql_file *file, struct error *error)
     return FAIL(error, "%s.sql failed, and nothing was changed: %s", file->name, error->text);
 }
 
-static bool provide_secret(PGconn *db, struct error *error)
+char *db_secret(struct error *error)
 {
     char secret[32];
-    if (getentropy(secret, sizeof secret) != 0)
-        return FAIL(error, "cannot make the site's secret: %m");
-    AUTO_FREE char *digits = text_hexadecimal((struct span){secret, sizeof secret});
-    return db_execute(db, sql_provide_secret, DB_PARAMETERS(digits), error);
+    if (getentropy(secret, sizeof secret) == 0)
+        return text_hexadecimal((struct span){secret, sizeof secret});
+    error_set(error, false, "cannot get random bytes: %m");
+    return NULL;
+}
+
+static bool provide_secret(PGconn *db, struct error *error)
+{
+    AUTO_FREE char *digits = db_secret(error);
+    return digits && db_execute(db, sql_provide_secret, DB_PARAMETERS(digits), error);
 }
 
 bool db_migrate(PGconn *db, struct migration *migration, struct error *error)

@@ -10,3 +10,6 @@ struct migration {
 
 /* All in one transaction, under a lock, so it is safe to run twice, and twice at once. */
 bool db_migrate(PGconn *db, struct migration *migration, struct error *error);
+
+/* Random digits, for the caller to free. */
+char *db_secret(struct error *error);

@@ -87,7 +87,7 @@ size_t doctor_take_records(const struct doctor *doctor, enum record_kind kind,
                 files = folder >= 0 && folder_list(folder, &names, &ignored) ? names.count : 0;
          i < files; i++) {
         AUTO(segment_close) struct segment file;
-        segment_open(folder, names.items[i], false, &file, &ignored);
+        segment_open(folder, names.items[i], NULL, &file, &ignored);
         AUTO(scan_release) struct scan scan = {.fd = file.fd, .end = file.size, .is_final = true};
         for (struct piece piece; scan_next(&scan, &piece, &ignored) && piece.kind != PIECE_END;) {
             bool is_wanted =

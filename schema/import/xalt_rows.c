@@ -3,6 +3,7 @@
 #include <pwd.h>
 #include <string.h>
 
+#include "audit/policy/pattern.h"
 #include "audit/record/sys.h"
 #include "schema/import/xalt_file.h"
 #include "schema/ingest/links.h"
@@ -11,7 +12,6 @@
 
 #define LAST_SECOND 9e9 /* later ones do not fit into 64 bits of nanoseconds */
 #define PROBABILITY_MIN 1e-9
-#define SECONDS_PER_HOUR 3600.0
 
 /* An event, while its fields are written as our own writers would have. */
 struct draft {
@@ -134,6 +134,12 @@ static void put_provenance(struct writer *fields, const json_t *record)
     size_t provenance = field_open(fields, FIELD_PROVENANCE);
     field_put(fields, FIELD_COMPILER,
               xalt_text(json_object_get(record, "resultT"), "link_program"));
+    if (pattern_list_matches(SPAN("gcc g++ gfortran"),
+                             xalt_text(json_object_get(record, "resultT"), "link_program"))) {
+        size_t units = field_open(fields, FIELD_UNITS);
+        field_put(fields, FIELD_NAME, SPAN("GCC")); /* as our own stamps call it */
+        field_close(fields, units);
+    }
     for (size_t i = 0; i < json_array_size(libraries); i++) {
         struct span path = listed_path(libraries, i);
         bool is_archive = span_ends_with(path, SPAN(".a"));

@@ -26,8 +26,8 @@ void batch_release(struct batch *batch)
     strings_release(&batch->months);
 }
 
-static void set_aside(struct batch *batch, struct digest segment, uid_t uid,
-                      const struct piece *piece, const char *reason)
+void batch_set_aside(struct batch *batch, struct digest segment, uid_t uid,
+                     const struct piece *piece, const char *reason)
 {
     struct row row = batch_row(batch, STAGE_SET_ASIDE);
     row_id(&row, segment);
@@ -36,26 +36,58 @@ static void set_aside(struct batch *batch, struct digest segment, uid_t uid,
     row_number(&row, uid);
     row_bytes(&row, span_of(batch->site->cluster));
     row_text(&row, reason);
-    row_bytea(&row, piece->record.bytes);
+    if (piece->record.bytes.size)
+        row_bytea(&row, piece->record.bytes);
+    else
+        row_text(&row, "\\x");
     row_end(&row);
-    batch->tally.set_aside++;
+    batch->tally.set_aside += piece->size > 0;
+}
+
+const char *batch_add_record(struct batch *batch, uid_t uid, const struct piece *piece)
+{
+    struct event event;
+    const char *reason = event_decode(piece, &event);
+    if (reason)
+        return reason;
+    if (event.kind == RECORD_WATCHED) {
+        if (uid != 0 && uid != batch->site->keeper)
+            return "only a collector may write this kind of record";
+        uid = (uid_t)field_number(field_find(event.fields, FIELD_UID));
+    }
+    if (event.kind == RECORD_STATIC && users_policy(batch, uid, &event).level == LEVEL_OFF) {
+        batch->tally.not_kept++;
+        return NULL;
+    }
+    if (event.kind == RECORD_LINK)
+        links_add(batch, uid, &event);
+    else
+        runs_add(batch, uid, &event);
+    batch->tally.records++;
+    return NULL;
 }
 
 void batch_add(struct batch *batch, struct digest segment, uid_t uid, const struct piece *piece)
 {
-    struct event event;
-    const char *reason = event_decode(piece, &event);
-    if (reason) {
-        set_aside(batch, segment, uid, piece, reason);
-    } else if (event.kind == RECORD_STATIC && users_policy(batch, uid, &event).level == LEVEL_OFF) {
-        batch->tally.not_kept++;
-    } else {
-        if (event.kind == RECORD_LINK)
-            links_add(batch, uid, &event);
-        else
-            runs_add(batch, uid, &event);
-        batch->tally.records++;
-    }
+    const char *reason = batch_add_record(batch, uid, piece);
+    if (reason)
+        batch_set_aside(batch, segment, uid, piece, reason);
+}
+
+void tally_add(struct tally *sum, const struct tally *more)
+{
+    sum->records += more->records;
+    sum->processes += more->processes;
+    sum->links += more->links;
+    sum->not_kept += more->not_kept;
+    sum->set_aside += more->set_aside;
+}
+
+void batch_empty(struct batch *batch)
+{
+    const struct site *site = batch->site;
+    batch_release(batch);
+    batch_init(batch, site);
 }
 
 void batch_add_range(struct batch *batch, struct digest segment, uint64_t from, uint64_t to)

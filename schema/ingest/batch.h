@@ -15,8 +15,10 @@ struct site {
     const char *cluster;
     struct span config; /* the configuration's text, for the policy on static programs */
     struct namer *namer;
+    uid_t keeper; /* the spool's owner, who like root may speak for others */
 };
 
+/* Forwarded batches hold these numbers. */
 enum staging_table {
     STAGE_SEGMENT,
     STAGE_FILE,
@@ -32,6 +34,8 @@ enum staging_table {
     STAGE_SET_ASIDE,
     STAGE_INSTALLATION,
     STAGE_CLAIM,
+    STAGE_RUN_TIME,
+    STAGE_COLLECTOR,
     STAGE_LISTING, /* these two are not for collectors */
     STAGE_SCANNED,
     STAGE_COUNT,
@@ -60,9 +64,18 @@ struct batch {
 /* The batch must stay where it is until it is released. */
 void batch_init(struct batch *batch, const struct site *site);
 void batch_release(struct batch *batch);
+void batch_empty(struct batch *batch);
 
 /* Takes a record of this user's segment, or sets it aside. */
 void batch_add(struct batch *batch, struct digest segment, uid_t uid, const struct piece *piece);
+
+/* Takes a record if it can. NULL, or why it cannot. */
+const char *batch_add_record(struct batch *batch, uid_t uid, const struct piece *piece);
+
+void batch_set_aside(struct batch *batch, struct digest segment, uid_t uid,
+                     const struct piece *piece, const char *reason);
+
+void tally_add(struct tally *sum, const struct tally *more);
 
 /* Notes which bytes of a segment the batch stands for. */
 void batch_add_range(struct batch *batch, struct digest segment, uint64_t from, uint64_t to);

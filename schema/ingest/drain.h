@@ -1,9 +1,27 @@
-/* One pass over the spool: every record in it is loaded once, or stays. */
+/* One pass over a spool: each record goes to the database or another folder, exactly once. */
 #pragma once
 
 #include "schema/db/db.h"
+#include "schema/ingest/backlog.h"
 #include "schema/ingest/batch.h"
 
-/* `tally` counts what was committed, also where the pass fails later. */
-bool drain_spool(PGconn *db, const char *spool, const struct site *site, struct tally *tally,
-                 struct error *error);
+struct pass {
+    const char *spool;
+    struct site site;
+    PGconn *db;          /* or else */
+    const char *forward; /* a folder */
+    bool must_report;    /* that this collector lives, even with nothing to load */
+
+    /* These may be NULL. The first is called before any file is deleted. */
+    void (*on_claim)(void *context);
+    bool (*should_pause)(void *context);
+    void *context;
+
+    struct tally tally;
+    uint64_t batches;   /* that were received */
+    bool is_unfinished; /* it has paused */
+    struct error left;  /* about the first file that had to stay; the others were loaded */
+};
+
+/* False if the spool or the destination fails as a whole. */
+bool drain_spool(struct pass *pass, struct error *error);

@@ -4,11 +4,15 @@
 #include "linkstamp/base/text.h"
 #include "linkstamp/elf/stamp.h"
 
+enum {
+    TEXT_SIZE_MAX = 32 << 10
+};
+
 static bool files_are_sound(struct span fields, enum field_tag tag)
 {
     struct file_identity file;
     for (struct span value; field_next_tagged(&fields, tag, &value);)
-        if (!field_file(value, &file))
+        if (!field_file(value, &file) || file.path.size > TEXT_SIZE_MAX)
             return false;
     return fields.size == 0;
 }
@@ -32,6 +36,8 @@ static uint64_t read_fields(struct span *fields, struct event *event)
             event->host = field.value;
         else if (field.tag == FIELD_DIRECTORY)
             event->directory = field.value;
+        else if (field.tag == FIELD_SCRIPT)
+            event->script = field.value;
         else if (field.tag == FIELD_EXECUTABLE)
             event->executable_field = field.value;
         else if (field.tag == FIELD_JOB_VARIABLE)
@@ -48,7 +54,7 @@ const char *event_decode(const struct piece *piece, struct event *event)
         return "the bytes are torn or damaged";
     if (record->version != RECORD_VERSION)
         return "the record's version is unknown to this collector";
-    if (record->kind < RECORD_START || record->kind > RECORD_EXIT)
+    if (record->kind < RECORD_START || record->kind > RECORD_WATCHED)
         return "the record's kind is unknown to this collector";
     *event = (struct event){.kind = record->kind, .fields = record->fields, .processes = 1};
     struct span rest = record->fields;
@@ -61,9 +67,13 @@ const char *event_decode(const struct piece *piece, struct event *event)
     if (event->processes < 1 || event->processes > RANKS_MAX)
         return "the record has an impossible count of ranks";
 
-    bool is_later = event->kind == RECORD_DLOPEN || event->kind == RECORD_EXIT;
+    bool is_later = event->kind == RECORD_DLOPEN || event->kind >= RECORD_EXIT;
     if (!is_later && !field_file(event->executable_field, &event->executable))
         return "the record names no executable";
+    if (event->host.size + event->directory.size + event->executable.path.size +
+            event->script.size >
+        TEXT_SIZE_MAX)
+        return "its host, folder, program and script are past the limit of 32 KiB";
     if ((is_later || event->kind == RECORD_START) && !(tags >> FIELD_RUN_KEY & 1))
         return "the record has no run key";
     struct span provenance =

@@ -8,7 +8,8 @@
 #define NANOSECONDS_PER_DAY (NANOSECONDS_PER_SECOND * 24 * 60 * 60)
 
 enum {
-    EXIT_STATUS_MAX = 255
+    EXIT_STATUS_MAX = 255,
+    SECONDS_PER_HOUR = 3600,
 };
 
 /* What a record of another tool's says in place of the spool's owner and the collector's site. */
@@ -31,6 +32,7 @@ struct event {
     unsigned flags;
     struct span host;
     struct span directory;
+    struct span script;
     struct span executable_field;
     struct file_identity executable;
     struct job job;

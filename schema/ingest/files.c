@@ -1,5 +1,6 @@
 #include "schema/ingest/files.h"
 
+#include <limits.h>
 #include <string.h>
 
 #include "audit/record/sys.h"
@@ -56,7 +57,7 @@ static struct on_disk look(const struct file_identity *file, enum known_by known
     struct on_disk disk = {.named =
                                path_normalize(has_nul ? span_of(escaped) : file->path, NO_SPAN)};
     /* The last two would mean the collector's own descriptors. */
-    if (has_nul || !span_starts_with(file->path, SPAN("/")) ||
+    if (has_nul || file->path.size >= PATH_MAX || !span_starts_with(file->path, SPAN("/")) ||
         span_starts_with(span_of(disk.named), SPAN("/proc/")) ||
         span_starts_with(span_of(disk.named), SPAN("/dev/fd/")))
         return disk;

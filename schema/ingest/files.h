@@ -3,6 +3,8 @@
 
 #include "schema/ingest/batch.h"
 
+#define AS_IT_IS_NOW UINT64_MAX /* for a time */
+
 /* What a record tells of a file, and so how to know it again on the disk. */
 enum known_by {
     KNOWN_BY_IDS,  /* as the loader opened it, perhaps through links */

@@ -15,7 +15,6 @@
 #define SEGMENT_PREFIX "segment-"
 
 enum {
-    LOCK_TRIES = 20,
     LOCK_PAUSE_MICROSECONDS = 1000,
     SWITCH_MODE = 0644,
 };
@@ -59,31 +58,30 @@ bool folder_switch(const char *path, bool is_on, struct error *error)
     int cause = errno;
     release_descriptor(&marker);
     /* Writers look at the switch only when they start a new file. */
-    AUTO(strings_release) struct strings segments = {0};
     if (spool_is_switched_off(span_of(path)) != is_on)
-        return is_on || folder_claim(folder, &segments, error);
+        return is_on || folder_claim(folder, NULL, error);
     return FAIL(error, "cannot change %s/" SPOOL_SWITCH_NAME ": %s; run this as the spool's owner",
                 path, strerror(cause));
 }
 
-static bool is_segment(const char *name)
+enum entry_kind folder_kind(const char *name)
 {
-    return pattern_matches(SPAN(SEGMENT_PREFIX "*" SPOOL_FILE_SUFFIX), span_of(name));
-}
-
-static bool is_writers_file(const char *name)
-{
-    return is_digit(name[0]) && strcmp(name + strspn(name, "0123456789-"), SPOOL_FILE_SUFFIX) == 0;
+    if (pattern_matches(SPAN(SEGMENT_PREFIX "*" SPOOL_FILE_SUFFIX), span_of(name)))
+        return ENTRY_SEGMENT;
+    if (is_digit(name[0]) && strcmp(name + strspn(name, "0123456789-"), SPOOL_FILE_SUFFIX) == 0)
+        return ENTRY_WRITERS_FILE;
+    return pattern_matches(SPAN(BATCH_PREFIX "*" BATCH_SUFFIX), span_of(name)) ? ENTRY_BATCH
+                                                                               : ENTRY_OTHER;
 }
 
 static int is_spool_entry(const struct dirent *entry)
 {
-    return is_segment(entry->d_name) || is_writers_file(entry->d_name);
+    return folder_kind(entry->d_name) != ENTRY_OTHER;
 }
 
 static int compare_entries(const struct dirent **a, const struct dirent **b)
 {
-    int order = is_segment((*b)->d_name) - is_segment((*a)->d_name);
+    int order = (int)folder_kind((*a)->d_name) - (int)folder_kind((*b)->d_name);
     return order ? order : strcmp((*a)->d_name, (*b)->d_name);
 }
 
@@ -98,46 +96,46 @@ bool folder_list(int folder, struct strings *names, struct error *error)
     return count >= 0 || FAIL(error, "cannot list the spool: %m");
 }
 
-bool folder_claim(int folder, struct strings *segments, struct error *error)
+bool folder_claim(int folder, const struct strings *spared, struct error *error)
 {
     AUTO(strings_release) struct strings names = {0};
     if (!folder_list(folder, &names, error))
         return false;
+    bool has_segment = false;
     for (size_t i = 0; i < names.count; i++) {
-        if (is_segment(names.items[i])) {
-            strings_add(segments, span_of(names.items[i]));
+        enum entry_kind kind = folder_kind(names.items[i]);
+        has_segment |= kind != ENTRY_BATCH;
+        if (kind != ENTRY_WRITERS_FILE ||
+            (spared && strings_contain_sorted(spared, names.items[i])))
             continue;
-        }
         struct digest random;
         if (getrandom(&random, sizeof random, 0) != sizeof random)
             return FAIL(error, "cannot get random bytes: %m");
         AUTO_FREE char *digits = text_hexadecimal(BYTES_OF(random));
         AUTO_FREE char *name = format(SEGMENT_PREFIX "%s" SPOOL_FILE_SUFFIX, digits);
-        if (renameat(folder, names.items[i], folder, name) == 0)
-            strings_add(segments, span_of(name));
-        else if (errno != ENOENT)
+        if (renameat(folder, names.items[i], folder, name) != 0 && errno != ENOENT)
             return FAIL(error,
                         "cannot rename %s in the spool: %m; collect as the spool's owner, "
                         "on a file system that can be written",
                         names.items[i]);
     }
     /* If a crash undid a rename after its records were committed, they would count again. */
-    if (segments->count && fsync(folder) != 0 && errno != EINVAL)
+    if (has_segment && fsync(folder) != 0 && errno != EINVAL)
         return FAIL(error, "cannot write the spool to its disk: %m");
     return true;
 }
 
-static bool try_lock(int fd)
+static bool try_lock(int fd, unsigned *pauses)
 {
-    for (int tries = 0; tries < LOCK_TRIES; tries++) {
-        if (flock(fd, LOCK_EX | LOCK_NB) == 0)
-            return true;
+    for (; flock(fd, LOCK_EX | LOCK_NB) != 0; --*pauses) {
+        if (!*pauses)
+            return false;
         usleep(LOCK_PAUSE_MICROSECONDS);
     }
-    return false;
+    return true;
 }
 
-bool segment_open(int folder, const char *name, bool lock, struct segment *segment,
+bool segment_open(int folder, const char *name, unsigned *pauses, struct segment *segment,
                   struct error *error)
 {
     *segment = (struct segment){.name = must(strdup(name)), .fd = -1};
@@ -155,7 +153,7 @@ bool segment_open(int folder, const char *name, bool lock, struct segment *segme
                     "cannot read %s of uid %u in the spool: %m; the spool needs mode %o and "
                     "the collector's group",
                     name, file.st_uid, SPOOL_FOLDER_MODE);
-    segment->is_locked = lock && try_lock(fd);
+    segment->is_locked = pauses && try_lock(fd, pauses);
     if (fstat(fd, &file) != 0 || !S_ISREG(file.st_mode))
         return true;
     segment->uid = file.st_uid;

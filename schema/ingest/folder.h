@@ -7,6 +7,18 @@
 #include "linkstamp/base/error.h"
 #include "linkstamp/base/memory.h"
 
+#define BATCH_PREFIX "batch-"
+#define BATCH_SUFFIX ".census"
+
+enum entry_kind {
+    ENTRY_SEGMENT,
+    ENTRY_WRITERS_FILE,
+    ENTRY_BATCH, /* from a collector that forwards */
+    ENTRY_OTHER,
+};
+
+enum entry_kind folder_kind(const char *name);
+
 /* A file that has been renamed out of the writers' reach. */
 struct segment {
     char *name;
@@ -27,13 +39,14 @@ bool folder_switch(const char *path, bool is_on, struct error *error);
 /* A descriptor for the functions below, or -1. */
 int folder_open(const char *path, struct error *error);
 
-/* The names of all segments, then those of all writers' files. */
+/* The names of all entries but the others, by their kind. */
 bool folder_list(int folder, struct strings *names, struct error *error);
 
-/* Turns each writer's file into a segment, and lists all segments. */
-bool folder_claim(int folder, struct strings *segments, struct error *error);
+/* Turns each writer's file into a segment, but for those in a sorted list, which may be NULL. */
+bool folder_claim(int folder, const struct strings *spared, struct error *error);
 
-/* Opens a listed file. With `lock`, tries for a moment to lock writers out. */
-bool segment_open(int folder, const char *name, bool lock, struct segment *segment,
+/* Opens a listed file. With `pauses`, it tries to lock writers out, and may use those milliseconds
+ * up. */
+bool segment_open(int folder, const char *name, unsigned *pauses, struct segment *segment,
                   struct error *error);
 void segment_close(struct segment *segment);

@@ -19,6 +19,8 @@ static const char *const copy_statements[STAGE_COUNT] = {
     [STAGE_SET_ASIDE] = sql_copy_set_aside,
     [STAGE_INSTALLATION] = sql_copy_installation,
     [STAGE_CLAIM] = sql_copy_claim,
+    [STAGE_RUN_TIME] = sql_copy_run_time,
+    [STAGE_COLLECTOR] = sql_copy_collector,
     [STAGE_LISTING] = sql_copy_listing,
     [STAGE_SCANNED] = sql_copy_scanned,
 };
@@ -42,9 +44,7 @@ bool load_batch(PGconn *db, struct batch *batch, struct error *error)
 
 bool load_commit(PGconn *db, struct batch *batch, struct error *error)
 {
-    const struct site *site = batch->site;
-    batch_release(batch);
-    batch_init(batch, site);
+    batch_empty(batch);
     return db_execute(db, sql_commit, NULL, error);
 }
 

@@ -37,8 +37,7 @@ struct run {
     uint64_t processes;
     uint64_t launches;
     bool is_partial;
-    bool is_timed;
-    double seconds;
+    double seconds; /* both NAN while unknown */
     double core_hours;
     struct file_set dlopened;
     size_t dlopened_distinct;
@@ -47,7 +46,8 @@ struct run {
 
 static struct run_key key_of(uid_t uid, const struct event *event)
 {
-    return (struct run_key){event->run_key, uid, (uint32_t)(event->time / NANOSECONDS_PER_DAY)};
+    return (struct run_key){event->run_key, event->imported ? 0 : uid,
+                            (uint32_t)(event->time / NANOSECONDS_PER_DAY)};
 }
 
 struct digest runs_id(const struct site *site, uid_t uid, const struct event *event)
@@ -89,8 +89,8 @@ static char *constant_columns(struct batch *batch, uid_t uid, const struct event
 {
     AUTO(file_set_release) struct file_set libraries = {NULL, 0};
     add_objects(batch, &libraries, event);
-    struct span script = field_find(event->fields, FIELD_SCRIPT);
-    AUTO_FREE char *script_path = script.size ? path_normalize(script, NO_SPAN) : NULL;
+    AUTO_FREE char *script_path =
+        event->script.size ? path_normalize(event->script, NO_SPAN) : NULL;
     AUTO_FREE char *command = event_command(event);
 
     AUTO(buffer_release) struct buffer columns = {0};
@@ -109,6 +109,22 @@ static char *constant_columns(struct batch *batch, uid_t uid, const struct event
     return must(strdup(buffer_span(&columns).data)); /* the stream's own memory is far larger */
 }
 
+static void add_to(double *sum, double more)
+{
+    *sum = isnan(*sum) ? more : *sum + more;
+}
+
+static void add_watched(struct run *run, struct span fields)
+{
+    struct span elapsed = field_find(fields, FIELD_ELAPSED);
+    struct span core_time = field_find(fields, FIELD_CORE_TIME);
+    if (elapsed.size)
+        add_to(&run->seconds, (double)field_number(elapsed) / NANOSECONDS_PER_SECOND);
+    if (core_time.size)
+        add_to(&run->core_hours,
+               (double)field_number(core_time) / NANOSECONDS_PER_SECOND / SECONDS_PER_HOUR);
+}
+
 static void add_start(struct batch *batch, struct run *run, uid_t uid, const struct event *event)
 {
     if (!run->constant_columns) {
@@ -123,9 +139,8 @@ static void add_start(struct batch *batch, struct run *run, uid_t uid, const str
     run->is_partial |= (event->flags & RECORD_LIBRARIES_PARTIAL) != 0;
     batch->tally.processes += event->processes;
     if (event->imported && event->imported->is_timed) {
-        run->is_timed = true;
-        run->seconds += event->imported->seconds;
-        run->core_hours += event->imported->core_hours;
+        add_to(&run->seconds, event->imported->seconds);
+        add_to(&run->core_hours, event->imported->core_hours);
     }
 }
 
@@ -168,10 +183,13 @@ void runs_add(struct batch *batch, uid_t uid, const struct event *event)
     if (is_new) {
         run->id = runs_id(batch->site, uid, event);
         run->any_time = event->time;
+        run->seconds = run->core_hours = NAN;
         note_month(&batch->months, event->time);
     }
     if (event->kind == RECORD_DLOPEN)
         add_dlopen(batch, run, event);
+    else if (event->kind == RECORD_WATCHED)
+        add_watched(run, event->fields);
     else if (event->kind == RECORD_EXIT)
         add_exit(&run->exits, event->fields);
     else
@@ -195,8 +213,6 @@ static void stage_starts(struct batch *batch, const struct run *run)
     row_number(&row, run->processes);
     row_number(&row, run->launches);
     row_boolean(&row, run->is_partial);
-    row_real(&row, run->is_timed ? run->seconds : NAN);
-    row_real(&row, run->is_timed ? run->core_hours : NAN);
     row_end(&row);
 }
 
@@ -224,6 +240,13 @@ void runs_stage(struct batch *batch)
             stage_starts(batch, run);
         if (run->exits.count)
             stage_exits(batch, run);
+        if (!isnan(run->seconds) || !isnan(run->core_hours)) {
+            struct row row = batch_row(batch, STAGE_RUN_TIME);
+            write_key(&row, run);
+            row_real(&row, run->seconds);
+            row_real(&row, run->core_hours);
+            row_end(&row);
+        }
         if (run->dlopened.count) {
             struct row row = batch_row(batch, STAGE_RUN_DLOPEN);
             write_key(&row, run);

@@ -12,20 +12,21 @@
 #include "schema/ingest/links.h"
 #include "schema/ingest/listing.h"
 #include "schema/ingest/load.h"
+#include "schema/ingest/needed.h"
 #include "schema/ingest/stamp_rows.h"
 #include "schema/ingest/users.h"
 #include "schema/sql/sql.h"
 
-#define AS_IT_IS_NOW UINT64_MAX
-
 enum {
     COMPILER_FIELDS_SIZE_MAX = 256 << 10,
+    SAMPLE_DEPTH = 6, /* by which an installation has shown some file */
 };
 
 struct search {
     struct listing listing;
     struct scan_tally *tally;
-    char *sampled; /* the folder of the latest header or module, one of which stands for all */
+    const char *place;     /* that is being searched */
+    struct digest sampled; /* the latest folder and kind of which one file stands for all */
 };
 
 struct find {
@@ -33,13 +34,13 @@ struct find {
     const struct stat *status;
     const char *kind;
     struct strings needed;
+    struct digest shared;
     struct digest units;
 };
 
 static void search_release(struct search *search)
 {
     listing_release(&search->listing);
-    free(search->sampled);
 }
 
 static bool flush(struct listing *listing, struct error *error)
@@ -55,6 +56,7 @@ static void stage_find(struct batch *batch, const struct find *find)
     row_bytes(&row, span_of(users_name(batch, find->status->st_uid)));
     row_text(&row, find->kind);
     row_array(&row, &find->needed);
+    row_id(&row, find->shared);
     row_id(&row, find->units);
     row_end(&row);
 }
@@ -78,7 +80,8 @@ static bool add_binary(struct search *search, const char *path, const struct sta
     if (!binary_open(&binary, path, ELF_C_READ_MMAP, error) ||
         !stamp_read(&binary, &provenance, &size, error))
         return false;
-    struct find find = {binary_identity(&binary), status, binary_kind(&binary), {0}, {{0}}};
+    struct find find = {
+        .file = binary_identity(&binary), .status = status, .kind = binary_kind(&binary)};
     search->tally->binaries++;
     if (provenance && find.file.stamp_id.size) {
         links_add_scanned(batch, &find.file, status, (struct span){provenance, size});
@@ -86,7 +89,7 @@ static bool add_binary(struct search *search, const char *path, const struct sta
     } else {
         find.units = stage_compilers(batch, &binary);
     }
-    binary_dynamic_strings(&binary, DT_NEEDED, &find.needed);
+    find.shared = stage_needed(batch, &binary, &find.needed);
     stage_find(batch, &find);
     strings_release(&find.needed);
     return true;
@@ -111,14 +114,19 @@ static const char *kind_of_sample(struct search *search, const char *path)
     enum content content = content_by_name(span_of(path));
     AUTO_FREE char *folder = path_directory(path);
     AUTO_FREE char *parent = path_directory(folder);
-    bool is_module =
-        content == CONTENT_IMPORT && (span_ends_with(span_of(folder), SPAN("-packages")) ||
-                                      span_ends_with(span_of(parent), SPAN("-packages")));
-    if ((content != CONTENT_HEADERS && !is_module) ||
-        span_equals(span_of(folder), span_of(search->sampled)))
+    unsigned depth = 0;
+    for (struct span rest = span_skip(span_of(path), strlen(search->place)); rest.size; depth++)
+        span_take_until(&rest, '/');
+    bool is_module = span_ends_with(span_of(folder), SPAN("-packages")) ||
+                     span_ends_with(span_of(parent), SPAN("-packages"));
+    if (content > CONTENT_IMPORT)
+        content = CONTENT_NOTHING; /* whatever its name, it was no program or library */
+    struct digest key = DIGEST(span_of(folder), BYTES_OF(content));
+    bool is_telling = content == CONTENT_HEADERS || (content == CONTENT_IMPORT && is_module) ||
+                      depth <= (content == CONTENT_IMPORT ? 2 : 1) * (unsigned)SAMPLE_DEPTH;
+    if (!is_telling || span_equals(BYTES_OF(key), BYTES_OF(search->sampled)))
         return NULL;
-    free(search->sampled);
-    search->sampled = TAKE(folder);
+    search->sampled = key;
     return content_name(content);
 }
 
@@ -182,9 +190,12 @@ bool scanned_load(PGconn *db, const struct site *site, const char *const *places
         if (access(*place, R_OK) != 0)
             return FAIL(error, "cannot read %s: %m", *place);
     struct walker walker = {visit, &search, .follows_links_to_files = true};
-    for (const char *const *place = places; *place; place++)
+    for (const char *const *place = places; *place; place++) {
+        AUTO_FREE char *real = path_resolve(*place);
+        search.place = real;
         if (!walk_tree(&walker, *place, error))
             return false;
+    }
     tally->passed_over += walker.unreadable;
     if (!flush(&search.listing, error) || !db_execute(db, sql_begin_write, NULL, error))
         return false;

@@ -108,7 +108,11 @@ static void gather_units(struct rows *units, struct span provenance)
     for (struct span fields;
          units->count < STAMP_ROWS_MAX && field_next_tagged(&provenance, FIELD_UNITS, &fields);) {
         struct row row = next_row(units);
-        row_number(&row, (uint32_t)field_number(field_find(fields, FIELD_COUNT)));
+        struct span count = field_find(fields, FIELD_COUNT);
+        if (count.size)
+            row_number(&row, (uint32_t)field_number(count));
+        else
+            row_null(&row);
         row_bytes(&row, field_find(fields, FIELD_NAME));
         row_bytes(&row, field_find(fields, FIELD_VERSION));
         row_bytes(&row, field_find(fields, FIELD_LANGUAGE));

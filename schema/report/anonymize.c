@@ -7,10 +7,12 @@
 #include "linkstamp/base/text.h"
 #include "schema/sql/sql.h"
 
-#define HARMLESS_COLUMNS                                                                           \
-    SPAN(                                                                                          \
-        "cluster linked_on host origin source linkage kind seen_as seen_by finding verdict field " \
-        "status flag note found_as compared_with runtimes family compiler step *version")
+#define HARMLESS_COLUMNS                                                                      \
+    SPAN("cluster linked_on host origin source linkage kind seen_as seen_by finding verdict " \
+         "field status flag note found_as compared_with runtimes family step")
+#define COMPILERS                                                                              \
+    SPAN("GCC* *lang* rustc* Intel* NVIDIA* PGI* Cray* IBM* NAG* Go gcc g++ gfortran icc icx " \
+         "ifort ifx nvc* mpi* cc CC ftn")
 #define PATH_COLUMNS \
     SPAN("library executable script path prefix inside relink expected loaded linked_as")
 #define NAME_COLUMNS SPAN("package packages contents module")
@@ -104,6 +106,11 @@ static bool is_kept(const struct anonymizer *anonymizer, const PGresult *result,
     if (span_equals(name, SPAN("package")) &&
         strcmp(cell(result, row, "found_as"), "compiler") == 0)
         return true;
+    if (span_equals(name, SPAN("compiler"))) /* a source file may add any text to those */
+        return pattern_list_matches(COMPILERS, span_of(value)) && !strpbrk(value, "$@/");
+    if (span_ends_with(name, SPAN("version"))) /* the column that it belongs to has had its turn */
+        return !strstr(cell(result, row, "package"), "private-") &&
+               !strstr(cell(result, row, "compiler"), "private-");
     if (pattern_list_matches(PATH_COLUMNS, name))
         return value[0] == '/' ? is_public_path(anonymizer, value)
                                : is_public_name(anonymizer, span_of(cell(result, row, "package")));

@@ -28,7 +28,7 @@ static const struct part {
     {"flags", sql_page_flags, TABLE_ROWS_MAX + 1, {NULL}},
     {"flagged", sql_report_flagged, TABLE_ROWS_MAX + 1, {NULL}},
     {"unused", sql_report_unused, TABLE_ROWS_MAX + 1, {NULL}},
-    {"adoption", sql_page_adoption, ADOPTION_CHARTS, {"exclude_system", "exclude_runtimes"}},
+    {"adoption", sql_page_adoption, ADOPTION_CHARTS, {"exclude_basics", "exclude_runtimes"}},
     {"top", sql_report_packages, TABLE_ROWS_MAX, {"all_versions"}},
 };
 
@@ -40,10 +40,7 @@ static json_t *gather(const struct inquiry *inquiry, const struct part *part, st
     AUTO_FREE char *limit = format("%d", part->limit);
     AUTO(db_result_release)
     PGresult *result = inquiry_query(inquiry, part->query, DB_PARAMETERS(limit), error);
-    json_t *rows = result ? must(json_array()) : NULL;
-    for (int row = 0; result && row < PQntuples(result); row++)
-        json_array_append_new(rows, render_row(result, row));
-    return rows;
+    return result ? render_rows(result) : NULL;
 }
 
 /* With no "<" in it, nothing in the data can end its element. */

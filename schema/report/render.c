@@ -118,12 +118,20 @@ static json_t *cell_json(const PGresult *result, int row, int column)
     return is_number(result, column) ? json_integer(strtoll(text, NULL, 10)) : json_string(text);
 }
 
-json_t *render_row(const PGresult *result, int row)
+static json_t *render_row(const PGresult *result, int row)
 {
     json_t *object = must(json_object());
     for (int column = 0; column < PQnfields(result); column++)
         json_object_set_new(object, PQfname(result, column), cell_json(result, row, column));
     return object;
+}
+
+json_t *render_rows(const PGresult *result)
+{
+    json_t *rows = must(json_array());
+    for (int row = 0; row < PQntuples(result); row++)
+        json_array_append_new(rows, render_row(result, row));
+    return rows;
 }
 
 static void render_json(FILE *stream, const PGresult *result)

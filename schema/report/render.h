@@ -14,4 +14,5 @@ typedef void renderer(FILE *stream, const PGresult *result);
 /* For "table", "csv" or "json", which is an array of objects. */
 renderer *render_choose(const char *name, struct error *error);
 
-json_t *render_row(const PGresult *result, int row);
+/* As an array of objects. */
+json_t *render_rows(const PGresult *result);

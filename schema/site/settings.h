@@ -32,7 +32,7 @@ PGconn *settings_connect(const struct settings *settings, struct error *error);
 
 static inline struct site settings_site(const struct settings *settings, struct namer *namer)
 {
-    return (struct site){settings->cluster, {settings->text, settings->size}, namer};
+    return (struct site){settings->cluster, {settings->text, settings->size}, namer, geteuid()};
 }
 
 /* The spool that `db start` makes for a user whose machine has none. */

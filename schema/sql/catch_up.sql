@@ -1,21 +1,20 @@
--- Names and roll-ups for what was loaded before there were any. Names also follow new built-in rules.
+-- Names for what was loaded before there were any. They also follow new built-in rules.
 SELECT census_private.name_all_files();
 
+-- Runs from before migration 5 take the way of a load, which also rolls them up.
 DO $$
 DECLARE
     each_day date;
 BEGIN
-    IF EXISTS (SELECT FROM census_private.node) THEN
+    IF to_regclass('census_private.unconverted_run') IS NULL THEN
         RETURN;
     END IF;
-    FOR each_day IN SELECT DISTINCT day FROM census_private.run ORDER BY day LOOP
-        PERFORM census_private.roll_up(array_agg(ROW(
-            run_id, day, last_started_at, processes, launches, processes, launches, NULL, NULL, is_partial,
-            executable_id, script_id, set_id, environment_id, uid, cluster, host, username, job_id,
-            account, script
-        )::census_private.run_change))
-        FROM census_private.run
-        WHERE day = each_day;
+    FOREACH each_day IN ARRAY ARRAY(SELECT DISTINCT day FROM census_private.unconverted_run ORDER BY day) LOOP
+        PERFORM census_load.prepare_month(each_day);
+        INSERT INTO census_load.run SELECT * FROM census_private.unconverted_run WHERE day = each_day;
+        PERFORM census_load.take_staged();
+        TRUNCATE census_load.run;
     END LOOP;
+    DROP TABLE census_private.unconverted_run;
 END
 $$;

@@ -4,8 +4,14 @@ LANGUAGE sql STABLE PARALLEL SAFE AS $$
     SELECT encode(substr(sha256(convert_to(content, 'UTF8')), 1, 16), 'hex')::uuid
 $$;
 
-CREATE OR REPLACE FUNCTION census_private.job_group_id(first_day date, last_day date, mix uuid[])
-RETURNS uuid
+-- Half as long, for what is stored with each run or job.
+CREATE OR REPLACE FUNCTION census_private.short_id_of(content bytea) RETURNS bigint
 LANGUAGE sql STABLE PARALLEL SAFE AS $$
-    SELECT encode(substr(sha256(date_send(first_day) || date_send(last_day) || array_send(mix)), 1, 16), 'hex')::uuid
+    SELECT ('x' || encode(substr(sha256(content), 1, 8), 'hex'))::bit(64)::bigint
+$$;
+
+CREATE OR REPLACE FUNCTION census_private.job_group_id(first_day date, last_day date, mix uuid[])
+RETURNS bigint
+LANGUAGE sql STABLE PARALLEL SAFE AS $$
+    SELECT census_private.short_id_of(date_send(first_day) || date_send(last_day) || array_send(mix))
 $$;

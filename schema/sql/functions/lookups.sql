@@ -9,7 +9,7 @@ $$;
 -- The day of a run whose id it knows, counted from 1970; NULL if that is not loaded.
 CREATE OR REPLACE FUNCTION census_load.day_of_run(id uuid) RETURNS integer
 LANGUAGE sql STABLE SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
-    SELECT min(day) - date '1970-01-01' FROM census_private.run WHERE run_id = id
+    SELECT min(day) - date '1970-01-01' FROM census_private.run_row WHERE run_id = id
 $$;
 
 REVOKE ALL ON FUNCTION census_load.loaded_bytes, census_load.day_of_run FROM PUBLIC;

@@ -16,7 +16,7 @@ BEGIN
                 ('^(gcc|gcccore|gcc-runtime|llvm|cce|aocc|nvhpc|intel-compilers|intel-oneapi-(compilers|runtime|mpi)'
                  '|(cray-)?mpich|openmpi|mvapich2?|impi|ucx|pmix|libfabric)$'), false),
         file.path ~ '\.libs/[^/]*-[0-9a-f]{8}[.-][^/]*$',
-        CASE WHEN best.source IN ('dpkg', 'rpm', 'cray') THEN 'vendor' ELSE
+        CASE WHEN best.source IN ('dpkg', 'rpm') THEN 'vendor' ELSE
             census_private.origin_of(
                 file.path,
                 census_private.is_system(file.path),
@@ -41,9 +41,9 @@ BEGIN
     LEFT JOIN LATERAL (
         SELECT *
         FROM census_private.claim
-        JOIN census_private.ranked_installation USING (installation_id)
+        JOIN census_private.installation USING (installation_id)
         WHERE claim.file_id = file.file_id
-        ORDER BY precedence, version IS NULL, installation_id
+        ORDER BY census_private.precedence(source), version IS NULL, installation_id
         LIMIT 1
     ) AS best ON true
     WHERE file.file_id = ANY (ids)

@@ -1,5 +1,6 @@
 -- Makes sure that each partitioned table has a partition for this day.
 -- Days before 2000 and after 2099 come from a wrong clock, and share one partition each.
+-- Other days that are far from today get one for their year, so that they cannot make thousands.
 CREATE OR REPLACE FUNCTION census_load.prepare_month(day date) RETURNS void
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
@@ -7,6 +8,7 @@ DECLARE
     suffix text := to_char(month, 'YYYY_MM');
     bounds text := format('FROM (%L) TO (%L)', to_char(month, 'YYYY-MM-DD'),
                           to_char(month + interval '1 month', 'YYYY-MM-DD'));
+    year text := to_char(month, 'YYYY');
     parent name;
 BEGIN
     IF day < date '2000-01-01' THEN
@@ -15,11 +17,18 @@ BEGIN
     ELSIF day >= date '2100-01-01' THEN
         suffix := 'late';
         bounds := 'FROM (''2100-01-01'') TO (MAXVALUE)';
+    ELSIF to_regclass('census_private.run_row_' || year) IS NOT NULL OR (
+        (year::integer - date_part('year', now())) NOT BETWEEN -10 AND 1 AND NOT EXISTS (
+            SELECT FROM pg_class
+            WHERE relnamespace = 'census_private'::regnamespace AND relname ~ ('_' || year || '_[0-9]{2}$'))
+    ) THEN
+        suffix := year;
+        bounds := format('FROM (%L) TO (%L)', year || '-01-01', year::integer + 1 || '-01-01');
     END IF;
 
     FOR parent IN
         SELECT relname FROM pg_class
-        WHERE relnamespace = 'census_private'::regnamespace AND relkind = 'p'
+        WHERE relnamespace = 'census_private'::regnamespace AND relkind = 'p' AND relname <> 'unconverted_run'
             AND to_regclass(format('census_private.%I', relname || '_' || suffix)) IS NULL
         ORDER BY relname
     LOOP

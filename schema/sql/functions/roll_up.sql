@@ -19,9 +19,9 @@ BEGIN
             FROM census_load.run_dlopen GROUP BY run_id
         ) AS later USING (run_id)
     ),
-    side AS MATERIALIZED (
+    summed AS (
         SELECT
-            day, executable_id, script_id, set_id, environment_id, uid, cluster, username, account,
+            day, setting_id, cluster, username,
             job_id IS NOT NULL AS in_job, census_private.script_without_job(script) AS script, side.sets,
             sum(side.processes)::bigint AS processes,
             sum(side.launches)::bigint AS launches,
@@ -36,7 +36,14 @@ BEGIN
                 (old_sets || added_sets, processes, launches, nullif(core_hours, 0))
         ) AS side (sets, processes, launches, hours)
         WHERE side.processes <> 0
-        GROUP BY 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12
+        GROUP BY 1, 2, 3, 4, 5, 6, 7
+    ),
+    side AS MATERIALIZED (
+        SELECT summed.*, setting.*
+        FROM summed CROSS JOIN LATERAL (
+            SELECT executable_id, script_id, set_id, environment_id, uid, account
+            FROM census_private.setting WHERE setting_id = summed.setting_id OFFSET 0
+        ) AS setting
     ),
     -- However its libraries were split into batches, a run's later ones make the same set.
     late AS MATERIALIZED (

@@ -4,12 +4,12 @@ CREATE OR REPLACE FUNCTION census_private.roll_up_jobs(usage census_private.usag
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     jobs census_private.job_change[];
-    new_keys uuid[];
-    left_groups uuid[];
+    new_keys bigint[];
+    left_groups bigint[];
     emptied tid[];
 BEGIN
     SELECT array_agg(ROW(
-        census_private.id_of(ROW(cluster, username, job_id)::text),
+        census_private.short_id_of(record_send(ROW(cluster, username, job_id))),
         census_private.job_group_id(first_day, last_day, mix),
         first_day, last_day, mix, cluster, username, job_id
     )::census_private.job_change)

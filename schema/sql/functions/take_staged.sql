@@ -5,7 +5,6 @@ LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp SET jit 
 DECLARE
     part record;
     new_files uuid[];
-    changes census_private.run_change[];
 BEGIN
     -- A run's row is its lock. Where there is none to take yet, this load must be the only one.
     -- So must one that changes the catalogue.
@@ -54,40 +53,7 @@ BEGIN
     INSERT INTO census_private.environment SELECT * FROM staged ORDER BY environment_id
     ON CONFLICT DO NOTHING;
 
-    -- Runs that only gain libraries are merged too, with no processes, which locks them.
-    WITH staged AS (DELETE FROM census_load.run RETURNING *),
-    incoming AS MATERIALIZED (
-        SELECT * FROM staged
-        UNION ALL
-        SELECT started_at, last_started_at, 0, 0, uid, day, run_id, executable_id, set_id,
-            environment_id, is_partial, in_container, cluster, host, username, job_id, step, account,
-            queue, script, command, directory, script_id, NULL, NULL
-        FROM (SELECT (start).* FROM census_private.staged_without_start) AS known
-        WHERE run_id IS NOT NULL
-    ),
-    merged AS (
-        INSERT INTO census_private.run AS old SELECT * FROM incoming ORDER BY run_id
-        ON CONFLICT (run_id, day) DO UPDATE SET
-            started_at = least(old.started_at, excluded.started_at),
-            last_started_at = greatest(old.last_started_at, excluded.last_started_at),
-            processes = old.processes + excluded.processes,
-            launches = old.launches + excluded.launches,
-            seconds = coalesce(old.seconds + excluded.seconds, old.seconds, excluded.seconds),
-            core_hours = coalesce(old.core_hours + excluded.core_hours, old.core_hours, excluded.core_hours),
-            is_partial = old.is_partial OR excluded.is_partial
-        RETURNING *
-    )
-    SELECT array_agg(ROW(
-        run_id, run.day, run.last_started_at, run.processes, run.launches, incoming.processes,
-        incoming.launches, run.core_hours, incoming.core_hours, incoming.is_partial, run.executable_id,
-        run.script_id, run.set_id, run.environment_id, run.uid, run.cluster, run.host, run.username, run.job_id, run.account,
-        run.script
-    )::census_private.run_change)
-    INTO changes
-    FROM merged AS run
-    FULL JOIN incoming USING (run_id); -- never a nested loop, as an inner join might be
-
-    PERFORM census_private.roll_up(changes);
+    PERFORM census_private.roll_up(census_private.merge_runs());
 
     WITH staged AS (DELETE FROM census_load.run_dlopen RETURNING *)
     INSERT INTO census_private.run_dlopen SELECT * FROM staged ORDER BY run_id, set_id
@@ -125,6 +91,11 @@ BEGIN
     WITH staged AS (DELETE FROM census_load.set_aside RETURNING *)
     INSERT INTO census_private.set_aside SELECT * FROM staged ORDER BY segment_id, at_byte
     ON CONFLICT DO NOTHING;
+
+    WITH staged AS (DELETE FROM census_load.collector RETURNING *)
+    INSERT INTO census_private.collector SELECT * FROM staged ORDER BY collector_id
+    ON CONFLICT (collector_id) DO UPDATE SET (heard_at, backlog_bytes, lag_seconds, version) =
+        (excluded.heard_at, excluded.backlog_bytes, excluded.lag_seconds, excluded.version);
 END
 $$;
 

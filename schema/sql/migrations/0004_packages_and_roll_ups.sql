@@ -2,13 +2,10 @@
 
 ALTER TABLE census_private.file ADD soname text;
 ALTER TABLE census_load.file ADD soname text;
-ALTER TABLE census_private.run ADD script_id uuid, ADD seconds double precision, ADD core_hours double precision;
-ALTER TABLE census_load.run ADD script_id uuid, ADD seconds double precision, ADD core_hours double precision;
+ALTER TABLE census_load.run ADD script_id uuid;
 
 CREATE INDEX ON census_private.file (build_id) WHERE build_id IS NOT NULL;
 CREATE INDEX ON census_private.file USING hash (path);
--- A key of a B-tree has a limit of length, which a job's id, being a user's claim, has not.
-CREATE INDEX ON census_private.run (job_id) WHERE octet_length(job_id) <= 255;
 
 -- It has one row.
 CREATE TABLE census_private.site (
@@ -73,8 +70,9 @@ CREATE TABLE census_private.scanned (
     scanned_at timestamptz NOT NULL,
     cluster text NOT NULL,
     owner text NOT NULL,
-    kind text NOT NULL, -- that of a link; or archive, script, import or headers
-    needed text[],
+    kind text NOT NULL, -- that of a link; or archive, script, import, headers or nothing
+    needed text[], -- those that were not found
+    shared_set_id uuid,
     unit_set_id uuid,
     PRIMARY KEY (file_id, cluster_id)
 );
@@ -149,19 +147,19 @@ CREATE TABLE census_private.job_group (
     jobs bigint NOT NULL,
     first_day date NOT NULL,
     last_day date NOT NULL,
-    group_id uuid PRIMARY KEY,
+    group_id bigint PRIMARY KEY,
     mix_id uuid NOT NULL,
     mix uuid[] NOT NULL
 ) WITH (fillfactor = 90);
 
 CREATE TABLE census_private.job (
-    job_key uuid PRIMARY KEY,
-    group_id uuid NOT NULL
+    job_key bigint PRIMARY KEY,
+    group_id bigint NOT NULL
 );
 
 -- Jobs that ran one program with different libraries, whose ranks may therefore differ.
 CREATE TABLE census_private.uneven_job (
-    job_key uuid,
+    job_key bigint,
     day date,
     cluster text NOT NULL,
     username text NOT NULL,
@@ -189,8 +187,7 @@ CREATE TYPE census_private.run_change AS (
     run_id uuid, day date, last_started_at timestamptz,
     processes bigint, launches bigint, added_processes bigint, added_launches bigint,
     core_hours double precision, added_core_hours double precision,
-    is_partial boolean, executable_id uuid, script_id uuid, set_id uuid, environment_id uuid,
-    uid bigint, cluster text, host text, username text, job_id text, account text, script text
+    is_partial boolean, setting_id bigint, cluster text, host text, username text, job_id text, script text
 );
 
 CREATE TYPE census_private.usage_change AS (
@@ -199,7 +196,7 @@ CREATE TYPE census_private.usage_change AS (
 );
 
 CREATE TYPE census_private.job_change AS (
-    job_key uuid, group_id uuid, first_day date, last_day date, mix uuid[],
+    job_key bigint, group_id bigint, first_day date, last_day date, mix uuid[],
     cluster text, username text, job_id text
 );
 
@@ -216,6 +213,7 @@ CREATE UNLOGGED TABLE census_load.scanned (
     file_id uuid NOT NULL,
     owner text NOT NULL,
     kind text NOT NULL,
-    needed text[],
+    needed text[], -- those that were not found
+    shared_set_id uuid,
     unit_set_id uuid
 );

@@ -10,7 +10,7 @@ SELECT
     regexp_split_to_array(nullif(current_setting('census.username', true), ''), ' *, *') AS usernames,
     census_private.name_key(substring(current_setting('census.package', true) FROM '^[^/]+')) AS package,
     lower(substring(current_setting('census.package', true) FROM '/(.+)')) AS version,
-    nullif(current_setting('census.origin', true), '') AS origin,
+    nullif(lower(current_setting('census.origin', true)), '') AS origin,
     nullif(current_setting('census.order_by', true), '') AS order_by,
     nullif(current_setting('census.in_jobs', true), '')::boolean IS TRUE AS in_jobs,
     nullif(current_setting('census.exclude_staff', true), '')::boolean IS TRUE AS exclude_staff,
@@ -18,7 +18,9 @@ SELECT
     nullif(current_setting('census.exclude_runtimes', true), '')::boolean IS TRUE AS exclude_runtimes,
     nullif(current_setting('census.all_versions', true), '')::boolean IS TRUE AS all_versions,
     nullif(current_setting('census.by_family', true), '')::boolean IS TRUE AS by_family,
-    nullif(current_setting('census.by_field', true), '')::boolean IS TRUE AS by_field;
+    nullif(current_setting('census.by_field', true), '')::boolean IS TRUE AS by_field,
+    -- For the page's charts: the system's files, but for scientific libraries.
+    nullif(current_setting('census.exclude_basics', true), '')::boolean IS TRUE AS exclude_basics;
 
 -- Both NULL for everyone.
 CREATE OR REPLACE VIEW census_private.asked_users AS
@@ -45,15 +47,19 @@ $$;
 -- The files that a report may list.
 CREATE OR REPLACE VIEW census_private.asked_file AS
 SELECT file_name.*, file.path, file.build_id, file.soname
-FROM census_private.file_name
-JOIN census_private.file USING (file_id)
+FROM census_source.file_name
+JOIN census_source.file USING (file_id)
 WHERE coalesce(
     NOT (is_system AND (SELECT exclude_system FROM census_private.asked))
     AND NOT (is_runtime AND (SELECT exclude_runtimes FROM census_private.asked))
     AND origin = coalesce((SELECT origin FROM census_private.asked), origin)
-    AND census_private.is_asked_package(
-        package, project, version,
-        (SELECT package FROM census_private.asked), (SELECT version FROM census_private.asked)),
+    AND NOT (is_system AND (SELECT exclude_basics FROM census_private.asked)
+             AND path !~ '/(dist-packages|site-packages|site-library)/|blas|lapack|fftw|hdf|netcdf|gsl|petsc|boost')
+    AND ((SELECT package IS NULL FROM census_private.asked) OR file_id IN (
+        SELECT file_id FROM census_source.claim JOIN census_source.installation USING (installation_id)
+        WHERE census_private.is_asked_package(
+            package, project, version,
+            (SELECT package FROM census_private.asked), (SELECT version FROM census_private.asked)))),
     false
 );
 
@@ -86,16 +92,16 @@ SELECT
     -- What --exclude-system leaves out of lists of programs.
     (SELECT exclude_system FROM census_private.asked) AND program_name.is_system
         AND coalesce(census_private.is_system(workload.script), true) AS is_excluded
-FROM census_private.workload
-JOIN census_private.file AS program ON program.file_id = workload.executable_id
-JOIN census_private.file_name AS program_name ON program_name.file_id = workload.executable_id
-LEFT JOIN census_private.file_name AS script_name ON script_name.file_id = workload.script_id
+FROM census_source.workload
+JOIN census_source.file AS program ON program.file_id = workload.executable_id
+JOIN census_source.file_name AS program_name ON program_name.file_id = workload.executable_id
+LEFT JOIN census_source.file_name AS script_name ON script_name.file_id = workload.script_id
 LEFT JOIN LATERAL (
     SELECT
         link_id, archive_set_id, shared_set_id, call_set_id, unit_set_id, username, cluster,
         NOT is_scanned AND (username = (SELECT name FROM census_private.viewer)
                             OR (SELECT sees_all FROM census_private.viewer)) AS is_visible
-    FROM census_private.link
+    FROM census_source.link
     WHERE link.stamp_id = program.stamp_id AND program.stamp_id IS NOT NULL
     ORDER BY
         link.is_scanned,
@@ -117,31 +123,30 @@ WHERE coalesce(
     false
 );
 
--- Recorded links up to the period's end.
-CREATE OR REPLACE VIEW census_private.asked_link_so_far AS
+-- Recorded links, of any date.
+CREATE OR REPLACE VIEW census_private.asked_link_ever AS
 WITH wanted AS MATERIALIZED (SELECT set_id FROM census_private.asked_set)
 SELECT
     link.*,
     array_remove(ARRAY[shared_set_id, archive_set_id], NULL) AS sets,
     (linked_at AT TIME ZONE 'UTC')::date AS day
-FROM census_private.link
+FROM census_source.link
 WHERE NOT is_scanned AND coalesce(
     coalesce(username = ANY ((SELECT included FROM census_private.asked_users)::text[]), true)
     AND coalesce(username <> ALL ((SELECT excluded FROM census_private.asked_users)::text[]), true)
     AND coalesce(cluster = ANY ((SELECT clusters FROM census_private.asked)::text[]), true)
     AND (job_id IS NOT NULL OR NOT (SELECT in_jobs FROM census_private.asked))
-    AND linked_at < (SELECT (until + interval '1 day') AT TIME ZONE 'UTC' FROM census_private.asked)
     AND ((SELECT package IS NULL FROM census_private.asked)
          OR shared_set_id IN (TABLE wanted) OR archive_set_id IN (TABLE wanted)),
     false
 );
 
 CREATE OR REPLACE VIEW census_private.asked_link AS
-SELECT * FROM census_private.asked_link_so_far
-WHERE coalesce(day >= (SELECT since FROM census_private.asked), false);
+SELECT * FROM census_private.asked_link_ever
+WHERE coalesce(day BETWEEN (SELECT since FROM census_private.asked) AND (SELECT until FROM census_private.asked), false);
 
 CREATE OR REPLACE VIEW census_private.asked_day AS
-SELECT * FROM census_private.usage_day
+SELECT * FROM census_source.usage_day
 WHERE coalesce(day BETWEEN (SELECT since FROM census_private.asked) AND (SELECT until FROM census_private.asked), false);
 
 -- The period's sums, for every workload. Join it with asked_workload.
@@ -159,7 +164,7 @@ CREATE OR REPLACE VIEW census_private.period_jobs AS
 SELECT mix_id, jobs, unnest(mix) AS workload_id
 FROM (
     SELECT mix_id, sum(jobs)::bigint AS jobs, min(mix) AS mix
-    FROM census_private.job_group
+    FROM census_source.job_group
     WHERE coalesce(last_day >= (SELECT since FROM census_private.asked)
            AND first_day <= (SELECT until FROM census_private.asked), false)
     GROUP BY mix_id
@@ -186,8 +191,8 @@ $$;
 -- The days on which each node was heard, up to the period's end. Only for those who see everything.
 CREATE OR REPLACE VIEW census_private.asked_node_day_so_far AS
 SELECT node.*, day, launches, partial_launches
-FROM census_private.node_day
-JOIN census_private.node USING (node_id)
+FROM census_source.node_day
+JOIN census_source.node USING (node_id)
 WHERE coalesce(
     (SELECT sees_all FROM census_private.viewer)
     AND day <= (SELECT until FROM census_private.asked)

@@ -1,11 +1,12 @@
 -- Of the sources that claim a file, the one with the lowest precedence names it. Those that install
 -- into another's folder come first.
+CREATE OR REPLACE FUNCTION census_private.precedence(source text) RETURNS integer
+LANGUAGE sql IMMUTABLE PARALLEL SAFE AS $$
+    SELECT array_position('{python, r, conda, site, spack, easybuild, cray, dpkg, rpm, lmod, path}', source)
+$$;
+
 CREATE OR REPLACE VIEW census_private.ranked_installation AS
-SELECT
-    array_position(
-        '{python, r, conda, site, spack, easybuild, cray, dpkg, rpm, lmod, path}', source) AS precedence,
-    installation.*
-FROM census_private.installation;
+SELECT census_private.precedence(source), installation.* FROM census_source.installation;
 
 CREATE OR REPLACE VIEW census_private.versioned_claim AS
 SELECT file_id, installation_id
@@ -32,11 +33,11 @@ FROM (
 CREATE OR REPLACE VIEW census_private.installed AS
 SELECT installation_id, kinds[min(array_position(kinds, content))] AS content
 FROM (
-    SELECT installation_id, content FROM census_private.listing
+    SELECT installation_id, content FROM census_source.listing
     UNION ALL
-    SELECT installation_id, CASE WHEN kind IN ('script', 'import', 'headers') THEN kind ELSE 'binary' END
-    FROM census_private.scanned
-    JOIN census_private.claim USING (file_id)
+    SELECT installation_id, CASE WHEN kind IN ('script', 'import', 'headers', 'nothing') THEN kind ELSE 'binary' END
+    FROM census_source.scanned
+    JOIN census_source.claim USING (file_id)
 ) AS sighting
 CROSS JOIN (VALUES ('{binary, script, import, headers, nothing}'::text[])) AS best_first (kinds)
 GROUP BY installation_id, kinds;

@@ -9,20 +9,21 @@ $$;
 CREATE OR REPLACE VIEW census_private.flagged_file AS
 WITH file AS MATERIALIZED (
     SELECT file_name.*, file.path, file.build_id, file.stamp_id, file.soname
-    FROM census_private.file_name
-    JOIN census_private.file USING (file_id)
+    FROM census_source.file_name
+    JOIN census_source.file USING (file_id)
 ),
 named AS MATERIALIZED (
     SELECT flag_id, kind, file.*,
-        census_private.is_in_range(census_private.version_key(version), lowest, beyond) AS is_in_range
+        census_private.is_in_range(census_private.version_key(claimant.version), lowest, beyond) AS is_in_range
     FROM census_private.flag
     JOIN (
-        SELECT DISTINCT file_id, census_private.name_key(name) AS key
-        FROM file, LATERAL (VALUES (package), (project)) AS names (name)
+        SELECT DISTINCT installation_id, version, census_private.name_key(name) AS key
+        FROM census_source.installation, LATERAL (VALUES (package), (project)) AS names (name)
         WHERE name IS NOT NULL
-    ) AS keyed ON keyed.key = census_private.name_key(flag.name)
+    ) AS claimant ON claimant.key = census_private.name_key(flag.name)
+    JOIN census_source.claim USING (installation_id)
     JOIN file USING (file_id)
-    WHERE kind = 'package'
+    WHERE kind = 'package' AND (claimant.version IS NOT NULL OR file.version IS NULL)
     UNION ALL
     SELECT flag_id, kind, file.*, true
     FROM census_private.flag

@@ -3,8 +3,8 @@
 CREATE OR REPLACE VIEW census_private.file_link AS
 SELECT DISTINCT ON (file.file_id)
     file.file_id, link.archive_set_id, link.shared_set_id, link.unit_set_id, link.username, link.is_scanned
-FROM census_private.file
-JOIN census_private.link USING (stamp_id)
+FROM census_source.file
+JOIN census_source.link USING (stamp_id)
 ORDER BY
     file.file_id, link.is_scanned, (link.uid = file.owner_uid) IS NOT TRUE, link.output <> file.path,
     link.linked_at, link.link_id;
@@ -20,12 +20,12 @@ SELECT
         ELSE 'static'
     END AS linkage,
     NULL::uuid AS inside_id
-FROM census_private.set_member
+FROM census_source.set_member
 UNION ALL
 SELECT loaded.set_id, archive.file_id, 'static', loaded.file_id
-FROM census_private.set_member AS loaded
+FROM census_source.set_member AS loaded
 JOIN census_private.file_link USING (file_id)
-JOIN census_private.set_member AS archive ON archive.set_id = file_link.archive_set_id
+JOIN census_source.set_member AS archive ON archive.set_id = file_link.archive_set_id
 WHERE loaded.evidence IS NULL OR loaded.evidence = 'dlopen'
 UNION ALL
-SELECT file_id, file_id, 'program', NULL FROM census_private.file_name;
+SELECT file_id, file_id, 'program', NULL FROM census_source.file_name;

@@ -6,7 +6,7 @@ SELECT
     file.owner_uid, NULL AS owner, NULL AS kind, sets || executable_id AS sets, unit_set_id,
     NULL::text[] AS needed, linked_by, launches, last_used_at
 FROM census_private.asked_usage
-JOIN census_private.file ON file.file_id = executable_id
+JOIN census_source.file ON file.file_id = executable_id
 WHERE NOT is_excluded
 UNION ALL (
     SELECT DISTINCT ON (output COLLATE "C", cluster COLLATE "C", uid)
@@ -20,16 +20,16 @@ UNION ALL
 SELECT
     'scanned', scanned.cluster, scanned.owner, file.path, NULL, file.build_id, file.stamp_id,
     file.owner_uid, scanned.owner, scanned.kind,
-    array_remove(ARRAY[link.shared_set_id, link.archive_set_id, file_id], NULL),
+    array_remove(ARRAY[coalesce(link.shared_set_id, scanned.shared_set_id), link.archive_set_id, file_id], NULL),
     coalesce(link.unit_set_id, scanned.unit_set_id),
     CASE WHEN link.shared_set_id IS NULL THEN scanned.needed END,
     CASE WHEN NOT link.is_scanned AND (SELECT sees_all FROM census_private.viewer) THEN link.username END,
     0, NULL
-FROM census_private.scanned
-JOIN census_private.file USING (file_id)
-JOIN census_private.file_name USING (file_id)
+FROM census_source.scanned
+JOIN census_source.file USING (file_id)
+JOIN census_source.file_name USING (file_id)
 LEFT JOIN census_private.file_link AS link USING (file_id)
-WHERE scanned.kind NOT IN ('archive', 'script', 'import', 'headers') AND coalesce(
+WHERE scanned.kind NOT IN ('archive', 'script', 'import', 'headers', 'nothing') AND coalesce(
     (SELECT since = '-infinity' AND NOT in_jobs FROM census_private.asked)
     AND coalesce(scanned.owner = ANY ((SELECT included FROM census_private.asked_users)::text[]), true)
     AND coalesce(scanned.owner <> ALL ((SELECT excluded FROM census_private.asked_users)::text[]), true)
@@ -37,7 +37,7 @@ WHERE scanned.kind NOT IN ('archive', 'script', 'import', 'headers') AND coalesc
     AND NOT (is_system AND (SELECT exclude_system FROM census_private.asked))
     AND ((SELECT package IS NULL FROM census_private.asked)
          OR file_id IN (TABLE census_private.asked_set)
-         OR link.shared_set_id IN (TABLE census_private.asked_set)
+         OR coalesce(link.shared_set_id, scanned.shared_set_id) IN (TABLE census_private.asked_set)
          OR link.archive_set_id IN (TABLE census_private.asked_set)),
     false
 );

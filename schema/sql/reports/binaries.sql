@@ -11,7 +11,7 @@ content AS (
         JOIN (
             SELECT DISTINCT set_id, coalesce(package || '/' || version, package, stem) AS name
             FROM census_private.set_file
-            JOIN (SELECT file_id, package, version, stem FROM census_private.file_name
+            JOIN (SELECT file_id, package, version, stem FROM census_source.file_name
                   WHERE NOT (is_system AND (SELECT exclude_system FROM census_private.asked))
                       AND NOT (is_runtime AND (SELECT exclude_runtimes FROM census_private.asked))
             ) AS file USING (file_id)
@@ -24,7 +24,7 @@ content AS (
 ),
 owner AS (
     SELECT uid, min(username) AS name
-    FROM (SELECT uid, username FROM census_private.workload UNION VALUES (0, 'root')) AS known
+    FROM (SELECT uid, username FROM census_source.workload UNION VALUES (0, 'root')) AS known
     WHERE uid = 0 OR username = (SELECT name FROM census_private.viewer)
         OR (SELECT sees_all FROM census_private.viewer)
     GROUP BY uid

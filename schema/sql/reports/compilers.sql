@@ -13,8 +13,8 @@ FROM (
     FROM fact
     JOIN (
         SELECT DISTINCT set_id, compiler, CASE WHEN NOT (SELECT all_versions FROM census_private.asked) THEN version END AS version
-        FROM census_private.unit
-        WHERE compiler IS NOT NULL
+        FROM census_source.unit
+        WHERE compiler !~ '^(GNU AS|[$]|@[(]#[)])' -- nor are the assembler and #ident compilers
     ) AS unit ON unit.set_id = fact.unit_set_id
     GROUP BY compiler, version
 ) AS report

@@ -59,7 +59,7 @@ finding (place, cluster, finding, host, amount, out_of, first_day, last_day) AS 
     FROM census_private.asked_link GROUP BY cluster
     UNION ALL
     SELECT 7, cluster, 'records set aside', NULL, count(*), NULL, min(day), max(day)
-    FROM (SELECT cluster, (set_aside_at AT TIME ZONE 'UTC')::date AS day FROM census.set_aside) AS aside
+    FROM (SELECT cluster, (set_aside_at AT TIME ZONE 'UTC')::date AS day FROM census.set_aside WHERE size > 0) AS aside
     JOIN period USING (cluster)
     WHERE day BETWEEN first_day AND last_day
     GROUP BY cluster

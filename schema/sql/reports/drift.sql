@@ -15,25 +15,26 @@ variant AS MATERIALIZED (
         job.username, job.job_id, executable.path AS executable, executable_id, set_id,
         sum(launches) AS launches, sum(processes)::bigint AS processes, max(last_started_at) AS last_used_at
     FROM (
-        SELECT DISTINCT job_key, cluster, username, job_id
-        FROM census_private.uneven_job
+        SELECT job_key, cluster, username, job_id, min(day) AS first_day, max(day) AS last_day
+        FROM census_source.uneven_job
         WHERE coalesce(
-            day >= (SELECT since FROM census_private.asked)
-            AND coalesce(username = ANY ((SELECT included FROM census_private.asked_users)::text[]), true)
+            coalesce(username = ANY ((SELECT included FROM census_private.asked_users)::text[]), true)
             AND coalesce(username <> ALL ((SELECT excluded FROM census_private.asked_users)::text[]), true)
             AND coalesce(cluster = ANY ((SELECT clusters FROM census_private.asked)::text[]), true),
             false
         )
+        GROUP BY job_key, cluster, username, job_id
+        HAVING max(day) >= (SELECT since FROM census_private.asked)
     ) AS job
     CROSS JOIN LATERAL (
         SELECT step, script, executable_id, set_id, launches, processes, last_started_at
-        FROM census_private.run
+        FROM census_source.run
         WHERE job_id = job.job_id AND octet_length(job_id) <= 255 AND cluster = job.cluster
-            AND username = job.username
+            AND username = job.username AND day BETWEEN first_day AND last_day
             AND day BETWEEN (SELECT since FROM census_private.asked) AND (SELECT until FROM census_private.asked)
         OFFSET 0
     ) AS run
-    JOIN census_private.file AS executable ON executable.file_id = executable_id
+    JOIN census_source.file AS executable ON executable.file_id = executable_id
     GROUP BY job_key, job.cluster, job.username, job.job_id, step, executable.path, script, executable_id, set_id
 ),
 comparison AS MATERIALIZED (
@@ -53,7 +54,7 @@ comparison AS MATERIALIZED (
 member AS MATERIALIZED (
     SELECT set_id, file.*
     FROM (
-        SELECT set_id, file_id FROM census_private.set_member
+        SELECT set_id, file_id FROM census_source.set_member
         UNION ALL SELECT file_id, file_id FROM file
     ) AS member
     JOIN file USING (file_id)

@@ -11,8 +11,8 @@ hit AS (
     FROM census_private.flagged_file
     JOIN census_private.set_file USING (file_id)
     JOIN (SELECT number, seen_as, unnest(sets) AS set_id FROM sighting) AS part USING (set_id)
-    JOIN (SELECT * FROM census_private.file JOIN census_private.file_name USING (file_id)) AS file USING (file_id)
-    LEFT JOIN census_private.file AS holder ON holder.file_id = inside_id
+    JOIN (SELECT * FROM census_source.file JOIN census_source.file_name USING (file_id)) AS file USING (file_id)
+    LEFT JOIN census_source.file AS holder ON holder.file_id = inside_id
     WHERE linkage <> 'program' OR seen_as = 'run'
     UNION ALL
     SELECT DISTINCT flag_id, number, NULL, compiler, version, 'compiler', NULL, is_in_range IS TRUE, false
@@ -20,7 +20,7 @@ hit AS (
         SELECT flag_id, set_id, compiler, version,
             census_private.is_in_range(census_private.version_key(version), lowest, beyond) AS is_in_range
         FROM census_private.flag
-        JOIN (SELECT DISTINCT set_id, compiler, version FROM census_private.unit) AS unit
+        JOIN (SELECT DISTINCT set_id, compiler, version FROM census_source.unit) AS unit
             ON strpos(' ' || lower(compiler) || ' ', ' ' || lower(flag.name) || ' ') > 0 -- clang means Debian clang too
         WHERE kind = 'compiler'
     ) AS unit
@@ -49,11 +49,17 @@ SELECT
     END AS found_as,
     library, package, version, is_certain,
     CASE
+        WHEN latest.linked_at > last_used_at THEN NULL
         WHEN linkage IN ('static', 'compiler') THEN coalesce(inside, path)
         WHEN flag.kind = 'soname' AND linkage = 'shared' AND NOT is_bundled THEN path
     END AS relink,
-    launches, last_used_at, note
-FROM summed JOIN census_private.flag USING (flag_id)
+    launches, last_used_at, note, (latest.linked_at > last_used_at) IS TRUE AS was_relinked
+FROM summed
+JOIN census_private.flag USING (flag_id)
+LEFT JOIN (
+    SELECT cluster AS on_cluster, output, max(linked_at) AS linked_at
+    FROM census_private.known_link WHERE exit_status = 0 GROUP BY cluster, output
+) AS latest ON on_cluster = cluster AND output = coalesce(inside, path)
 ORDER BY status DESC, flag_id, last_used_at DESC NULLS LAST, username, path, script, library, linkage;
 
 CALL census_private.describe(
@@ -68,6 +74,7 @@ CALL census_private.describe(
     library     The flagged file.
     package     That file's package, which for a wheel is the wheel's; or the compiler.
     is_certain  False where the version is unknown, and so may lie outside the range.
-    relink      The binary that must be built again to be rid of it; NULL where a new library or wheel is enough.
+    relink      The binary that must be built again to be rid of it; NULL where a new library or wheel is enough, or that was done.
     note        What the staff say about it.
+    was_relinked  Whether that path has been linked again since this use.
 $$);

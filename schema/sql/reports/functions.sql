@@ -4,13 +4,13 @@ WITH item AS MATERIALIZED (
     FROM (
         SELECT function_id, family,
             CASE WHEN NOT (SELECT by_family FROM census_private.asked) THEN name END AS function
-        FROM census_private.function
+        FROM census_source.function
     ) AS named
     WHERE family IS NOT NULL OR function IS NOT NULL
 ),
 called AS MATERIALIZED (
     SELECT DISTINCT set_id, number, package
-    FROM (SELECT DISTINCT set_id, function_id, file_id FROM census_private.call) AS call
+    FROM (SELECT DISTINCT set_id, function_id, file_id FROM census_source.call) AS call
     JOIN item USING (function_id)
     LEFT JOIN census_private.asked_file USING (file_id)
     WHERE asked_file.file_id IS NOT NULL

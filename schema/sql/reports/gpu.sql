@@ -1,7 +1,7 @@
 CREATE OR REPLACE VIEW census.report_gpu WITH (security_barrier) AS
 WITH runtime AS MATERIALIZED (
     SELECT set_id, array_agg(DISTINCT gpu_runtime) AS runtimes
-    FROM census_private.set_file JOIN census_private.file_name USING (file_id)
+    FROM census_private.set_file JOIN census_source.file_name USING (file_id)
     WHERE gpu_runtime IS NOT NULL
     GROUP BY set_id
 ),

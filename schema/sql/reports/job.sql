@@ -6,7 +6,7 @@ SELECT
     link.compiler,
     (
         SELECT string_agg(DISTINCT coalesce(package || '/' || version, package, stem), ', ')
-        FROM census_private.set_member JOIN census_private.file_name USING (file_id)
+        FROM census_source.set_member JOIN census_source.file_name USING (file_id)
         WHERE set_id = ANY (program.sets || program.late_sets || chosen.archive_set_id)
             AND NOT (is_system AND (SELECT exclude_system FROM census_private.asked))
             AND NOT (is_runtime AND (SELECT exclude_runtimes FROM census_private.asked))
@@ -14,19 +14,19 @@ SELECT
 FROM (
     SELECT
         job_id, cluster, username, uid, step, executable_id, script, min(started_at) AS started_at,
-        count(DISTINCT host) AS nodes, sum(processes)::bigint AS processes, sum(launches)::bigint AS launches,
+        nullif(count(DISTINCT host), 0) AS nodes, sum(processes)::bigint AS processes, sum(launches)::bigint AS launches,
         round(sum(all_seconds)::numeric, 2)::double precision AS seconds,
         round(sum(core_hours)::numeric, 2)::double precision AS core_hours,
         array_agg(DISTINCT set_id) AS sets,
         string_to_array(string_agg(DISTINCT late_sets, ','), ',')::uuid[] AS late_sets
     FROM (
         SELECT run.*, coalesce(run.seconds + run_exit.seconds, run.seconds, run_exit.seconds) AS all_seconds, (
-            SELECT string_agg(set_id::text, ',') FROM census_private.run_dlopen
+            SELECT string_agg(set_id::text, ',') FROM census_source.run_dlopen
             WHERE run_id = run.run_id AND day = run.day
         ) AS late_sets
-        FROM census_private.run
+        FROM census_source.run
         LEFT JOIN LATERAL (
-            SELECT * FROM census_private.run_exit WHERE run_id = run.run_id AND day = run.day OFFSET 0
+            SELECT * FROM census_source.run_exit WHERE run_id = run.run_id AND day = run.day OFFSET 0
         ) AS run_exit ON true
     ) AS run
     WHERE octet_length(job_id) <= 255 AND coalesce(
@@ -38,11 +38,11 @@ FROM (
     )
     GROUP BY job_id, cluster, username, uid, step, executable_id, script
 ) AS program
-JOIN census_private.file AS executable ON executable.file_id = executable_id
-JOIN census_private.file_name AS name ON name.file_id = executable_id
+JOIN census_source.file AS executable ON executable.file_id = executable_id
+JOIN census_source.file_name AS name ON name.file_id = executable_id
 LEFT JOIN LATERAL (
     SELECT link_id, archive_set_id
-    FROM census_private.link
+    FROM census_source.link
     WHERE link.stamp_id = executable.stamp_id
     ORDER BY
         link.is_scanned,

@@ -7,14 +7,14 @@ WITH loading AS MATERIALIZED (
         SELECT modules, username, sets, launches, last_used_at FROM census_private.asked_usage
         UNION ALL
         SELECT modules, username, sets, 0, linked_at
-        FROM census_private.asked_link JOIN census_private.environment USING (environment_id)
+        FROM census_private.asked_link JOIN census_source.environment USING (environment_id)
     ) AS every_use
     WHERE modules IS NOT NULL
     GROUP BY modules, username, sets
 ),
 provided AS MATERIALIZED (
     SELECT installation_id, coalesce(module, package || '/' || version) AS module
-    FROM census_private.installation
+    FROM census_source.installation
 ),
 loaded AS (
     SELECT module, count(DISTINCT username) AS users, sum(launches)::bigint AS launches,
@@ -34,7 +34,7 @@ used AS (
             FROM (SELECT number, modules, unnest(sets) AS set_id FROM loading) AS part
             JOIN (
                 SELECT DISTINCT set_id, module
-                FROM census_private.set_file JOIN census_private.claim USING (file_id)
+                FROM census_private.set_file JOIN census_source.claim USING (file_id)
                 JOIN provided USING (installation_id)
             ) AS member USING (set_id)
             WHERE module = ANY (modules)
@@ -50,6 +50,10 @@ FROM (
         module,
         CASE
             WHEN used.users > 0 THEN 'used'
+            WHEN module IN (
+                SELECT module FROM provided JOIN census_private.installed USING (installation_id)
+                GROUP BY module HAVING bool_and(content IN ('headers', 'nothing'))
+            ) THEN 'use cannot be seen'
             WHEN module IN (SELECT module FROM provided) THEN 'never used'
             ELSE 'not catalogued'
         END AS verdict,
@@ -63,7 +67,7 @@ CALL census_private.describe(
     'census.report_modules',
     'libcensus report modules: each module that was loaded, and whether that was to any purpose. Those never used come first.', $$
     module          As LOADEDMODULES names it.
-    verdict         used, "never used", or "not catalogued" where nothing says which files are its own.
+    verdict         used, "never used", "use cannot be seen" as for headers, or "not catalogued" where nothing says which files are its own.
     users           How many users had it loaded.
     users_using     How many of them linked or ran one of its files meanwhile.
     launches        The launches that had it loaded.

@@ -37,11 +37,11 @@ WHERE (SELECT sees_all FROM census_private.viewer)
     AND (last_used_at AT TIME ZONE 'UTC' >= (SELECT since FROM census_private.asked)) IS NOT TRUE
     AND origin = coalesce((SELECT origin FROM census_private.asked), origin)
     AND NOT (census_private.is_system(prefix || '/') AND (SELECT exclude_system FROM census_private.asked))
-ORDER BY place.seen_by IS DISTINCT FROM 'binary', last_used_at NULLS FIRST, package, version, prefix;
+ORDER BY origin = 'user', place.seen_by IS DISTINCT FROM 'binary', last_used_at NULLS FIRST, package, version, prefix;
 
 CALL census_private.describe(
     'census.report_unused',
-    'libcensus report unused: what is installed, and was not linked or run in the period. The safest to remove come first.', $$
+    'libcensus report unused: what is installed, and was not linked or run in the period or after it. The safest to remove come first.', $$
     source          What names it: see census.installations.
     prefix          The folder that it is installed in.
     last_used_at    Its latest link or start before the period; NULL if there is none.

@@ -24,7 +24,7 @@ SELECT census_private.name_all_files()
 COPY census_load.listing (installation_id, content, folder) FROM STDIN
 
 -- name: copy_scanned
-COPY census_load.scanned (file_id, owner, kind, needed, unit_set_id) FROM STDIN
+COPY census_load.scanned (file_id, owner, kind, needed, shared_set_id, unit_set_id) FROM STDIN
 
 -- name: take_listed
 SELECT census_private.take_listed($1, $2)

@@ -1,4 +1,5 @@
 -- What a collector sends. Columns are named, so that it still loads after a migration has added some.
+-- Forwarded batches hold rows in these orders, so a change of one needs a new version of those.
 
 -- name: prepare_month
 SELECT census_load.prepare_month($1)
@@ -25,7 +26,7 @@ COPY census_load.environment (environment_id, modules, variables) FROM STDIN
 COPY census_load.run (
     executable_id, set_id, environment_id, in_container, uid, username, cluster, host, job_id,
     directory, step, account, queue, script, command, script_id,
-    run_id, day, started_at, last_started_at, processes, launches, is_partial, seconds, core_hours
+    run_id, day, started_at, last_started_at, processes, launches, is_partial
 ) FROM STDIN
 
 -- name: copy_run_dlopen
@@ -33,6 +34,12 @@ COPY census_load.run_dlopen (run_id, day, set_id) FROM STDIN
 
 -- name: copy_run_exit
 COPY census_load.run_exit (run_id, day, exits, failures, seconds, cpu_seconds, peak_memory, exit_status) FROM STDIN
+
+-- name: copy_run_time
+COPY census_load.run_time (run_id, day, seconds, core_hours) FROM STDIN
+
+-- name: copy_collector
+COPY census_load.collector (collector_id, cluster, host, backlog_bytes, lag_seconds, version) FROM STDIN
 
 -- name: copy_function
 COPY census_load.function (function_id, name) FROM STDIN

@@ -62,12 +62,12 @@ SELECT is_sample FROM census.site
 SELECT encode(secret, 'hex') FROM census.site
 
 -- name: public_prefixes
-SELECT DISTINCT prefix FROM census.installations WHERE origin <> 'user' AND source <> 'path' AND prefix <> '/'
+SELECT DISTINCT prefix FROM census.installations WHERE origin <> 'user' AND source NOT IN ('path', 'python', 'conda') AND prefix <> '/'
 
 -- name: public_names
 SELECT unnest(ARRAY[package, package || '/' || version, module])
 FROM census.installations
-WHERE origin <> 'user' OR source IN ('conda', 'spack', 'easybuild')
+WHERE origin <> 'user'
 
 -- name: page_totals
 SELECT
@@ -101,6 +101,7 @@ SELECT
     flag, status, note, count(DISTINCT username) AS users, count(DISTINCT executable) AS binaries,
     count(DISTINCT relink) AS relinks, max(last_used_at) AS last_used_at
 FROM census.report_flagged
+WHERE NOT was_relinked
 GROUP BY flag_id, flag, status, note
 ORDER BY status DESC, users DESC
 LIMIT $1

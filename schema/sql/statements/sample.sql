@@ -50,7 +50,7 @@ starts AS (
     INSERT INTO census_load.run (
         run_id, day, started_at, last_started_at, processes, launches, uid, executable_id, set_id,
         environment_id, is_partial, in_container, cluster, host, username, job_id, account, queue,
-        script, directory, seconds, core_hours
+        script, directory
     )
     SELECT
         run_id, day, started_at, started_at, ranks, (node = 0 OR ranks = 1)::integer, uid, executable_id,
@@ -63,9 +63,12 @@ starts AS (
         CASE WHEN kind <> 'shell' THEN (1000000 + job)::text END,
         CASE WHEN kind <> 'shell' THEN account END,
         CASE WHEN kind <> 'shell' THEN 'batch' END,
-        script, '/home/' || username, seconds * ranks,
-        CASE WHEN kind <> 'shell' THEN seconds * ranks / 3600 END
+        script, '/home/' || username
     FROM run
+),
+times AS (
+    INSERT INTO census_load.run_time (run_id, day, seconds, core_hours)
+    SELECT run_id, day, seconds * ranks, CASE WHEN kind <> 'shell' THEN seconds * ranks / 3600 END FROM run
 ),
 later AS (
     INSERT INTO census_load.run_dlopen (run_id, day, set_id)

@@ -1,7 +1,7 @@
 CREATE OR REPLACE VIEW census.installations WITH (security_barrier) AS
 SELECT
     package, version, source,
-    CASE WHEN source IN ('dpkg', 'rpm', 'cray') THEN 'vendor' ELSE
+    CASE WHEN source IN ('dpkg', 'rpm') THEN 'vendor' ELSE
         census_private.origin_of(
             prefix || '/', census_private.is_system(prefix || '/'), source IN ('lmod', 'site'),
             owner_uid < 1000 OR owner_uid IN (SELECT uid FROM census_private.staff))
@@ -10,7 +10,7 @@ SELECT
     installed.installation_id IS NOT NULL AS is_installed,
     installed.content AS seen_by,
     installation.installation_id
-FROM census_private.installation
+FROM census_source.installation
 LEFT JOIN census_private.installed USING (installation_id)
 WHERE (SELECT sees_all FROM census_private.viewer)
     OR installation_id IN (SELECT installation_id FROM census_private.last_use);

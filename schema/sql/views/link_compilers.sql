@@ -1,7 +1,7 @@
 CREATE OR REPLACE VIEW census.link_compilers WITH (security_barrier) AS
 SELECT link.link_id, unit.compiler, unit.version, unit.language, unit.flags, unit.units
 FROM census_private.known_link AS link
-JOIN census_private.unit ON unit.set_id = link.unit_set_id;
+JOIN census_source.unit ON unit.set_id = link.unit_set_id;
 
 COMMENT ON VIEW census.link_compilers IS
     'One row for each link and kind of compilation unit in its DWARF; without DWARF, for each compiler in .comment.';

@@ -6,9 +6,9 @@ SELECT
     call.caller,
     function.family
 FROM census_private.known_link AS link
-JOIN census_private.call ON call.set_id = link.call_set_id
-JOIN census_private.function USING (function_id)
-LEFT JOIN census_private.file USING (file_id);
+JOIN census_source.call ON call.set_id = link.call_set_id
+JOIN census_source.function USING (function_id)
+LEFT JOIN census_source.file USING (file_id);
 
 COMMENT ON VIEW census.link_functions IS
     'One row for each link, library function that the user''s own code calls, and caller.';

@@ -12,9 +12,9 @@ FROM census_private.known_link AS link
 CROSS JOIN LATERAL (
     VALUES (link.archive_set_id, 'static'), (link.shared_set_id, 'shared')
 ) AS part (set_id, linkage)
-JOIN census_private.set_member USING (set_id)
-JOIN census_private.file USING (file_id)
-LEFT JOIN census_private.file_name USING (file_id);
+JOIN census_source.set_member USING (set_id)
+JOIN census_source.file USING (file_id)
+LEFT JOIN census_source.file_name USING (file_id);
 
 COMMENT ON VIEW census.link_libraries IS 'One row for each link and library that contributed to it.';
 COMMENT ON COLUMN census.link_libraries.link_id IS 'The link; joins census.links.';

@@ -23,7 +23,7 @@ SELECT
     link.unread,
     link.is_scanned
 FROM census_private.known_link AS link
-LEFT JOIN census_private.environment USING (environment_id);
+LEFT JOIN census_source.environment USING (environment_id);
 
 COMMENT ON VIEW census.links IS 'One row for each link, failed ones too; and for each scanned binary whose link is unknown.';
 COMMENT ON COLUMN census.links.link_id IS 'Identifies the link; joins census.link_libraries and census.runs.';

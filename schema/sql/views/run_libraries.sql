@@ -7,21 +7,21 @@ SELECT
     used.version,
     encode(used.build_id, 'hex') AS build_id,
     used.inside
-FROM census_private.run
+FROM census_source.run
 CROSS JOIN LATERAL (
     WITH loaded AS (
         SELECT file.*, origin.linkage, origin.precedence
         FROM (
             SELECT run.executable_id AS file_id, NULL AS linkage, 0 AS precedence
             UNION ALL
-            SELECT file_id, 'shared', 1 FROM census_private.set_member WHERE set_id = run.set_id
+            SELECT file_id, 'shared', 1 FROM census_source.set_member WHERE set_id = run.set_id
             UNION
             SELECT file_id, coalesce(evidence, 'dlopen'), 2
-            FROM census_private.run_dlopen
-            JOIN census_private.set_member USING (set_id)
+            FROM census_source.run_dlopen
+            JOIN census_source.set_member USING (set_id)
             WHERE run_dlopen.run_id = run.run_id AND run_dlopen.day = run.day
         ) AS origin
-        JOIN census_private.file USING (file_id)
+        JOIN census_source.file USING (file_id)
     ),
 
     -- The archives inside the executable and inside each stamped shared object.
@@ -30,7 +30,7 @@ CROSS JOIN LATERAL (
         FROM loaded
         CROSS JOIN LATERAL (
             SELECT link.archive_set_id
-            FROM census_private.link
+            FROM census_source.link
             WHERE link.stamp_id = loaded.stamp_id
             ORDER BY
                 link.is_scanned,
@@ -39,8 +39,8 @@ CROSS JOIN LATERAL (
                 link.link_id
             LIMIT 1
         ) AS chosen
-        JOIN census_private.set_member ON set_member.set_id = chosen.archive_set_id
-        JOIN census_private.file AS archive ON archive.file_id = set_member.file_id
+        JOIN census_source.set_member ON set_member.set_id = chosen.archive_set_id
+        JOIN census_source.file AS archive ON archive.file_id = set_member.file_id
         WHERE loaded.stamp_id IS NOT NULL
     )
 
@@ -52,7 +52,7 @@ CROSS JOIN LATERAL (
         UNION ALL
         SELECT file_id, path, 'static', NULL, inside, precedence FROM embedded
     ) AS every_use
-    LEFT JOIN census_private.file_name USING (file_id)
+    LEFT JOIN census_source.file_name USING (file_id)
     ORDER BY library, version, precedence, linkage, inside, build_id
 ) AS used
 WHERE run.username = (SELECT name FROM census_private.viewer) OR (SELECT sees_all FROM census_private.viewer);

@@ -18,7 +18,7 @@ SELECT
     run.core_hours,
     (
         SELECT link.link_id
-        FROM census_private.link
+        FROM census_source.link
         WHERE link.stamp_id = executable.stamp_id
         ORDER BY
             link.is_scanned,
@@ -43,11 +43,11 @@ SELECT
     run_exit.peak_memory,
     name.package,
     name.version
-FROM census_private.run
-JOIN census_private.file AS executable ON executable.file_id = run.executable_id
-LEFT JOIN census_private.environment USING (environment_id)
-LEFT JOIN census_private.run_exit USING (run_id, day)
-LEFT JOIN census_private.file_name AS name ON name.file_id = run.executable_id
+FROM census_source.run
+JOIN census_source.file AS executable ON executable.file_id = run.executable_id
+LEFT JOIN census_source.environment USING (environment_id)
+LEFT JOIN census_source.run_exit USING (run_id, day)
+LEFT JOIN census_source.file_name AS name ON name.file_id = run.executable_id
 WHERE run.username = (SELECT name FROM census_private.viewer) OR (SELECT sees_all FROM census_private.viewer);
 
 COMMENT ON VIEW census.runs IS
@@ -67,7 +67,7 @@ COMMENT ON COLUMN census.runs.directory IS 'One process''s working folder.';
 COMMENT ON COLUMN census.runs.processes IS 'How many processes the row stands for.';
 COMMENT ON COLUMN census.runs.launches IS 'How many of them were rank 0, or had no rank.';
 COMMENT ON COLUMN census.runs.seconds IS 'Elapsed time, summed over the processes that were timed.';
-COMMENT ON COLUMN census.runs.core_hours IS 'Cores times hours, for runs that were imported from XALT.';
+COMMENT ON COLUMN census.runs.core_hours IS 'Cores times hours, over the timed processes in a job or with a rank. One that waits for another adds none.';
 COMMENT ON COLUMN census.runs.link_id IS 'The link that made the executable; joins census.links.';
 COMMENT ON COLUMN census.runs.last_started_at IS 'When the last of the processes started.';
 COMMENT ON COLUMN census.runs.step IS 'Slurm''s step, or the index in another scheduler''s job array.';

@@ -1,0 +1,54 @@
+-- Defines the views of census_source. Without shards each is just its table.
+CREATE OR REPLACE PROCEDURE census_private.gather_sources()
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    source record;
+    place name;
+    columns text;
+    query text;
+    missing text;
+BEGIN
+    -- Rows with a key may be on several servers, and count once: the one that knows the most.
+    FOR source IN
+        SELECT unnest('{run, run_dlopen, run_exit, link, set_aside, usage_day, job_group, uneven_job, node_day,
+                        collector, listing, scanned}'::text[]) AS name, NULL AS key, NULL AS preference
+        UNION ALL
+        VALUES
+            ('file', 'file_id', 'owner_uid, soname'),
+            ('file_name', 'file_id', 'version IS NULL, package IS NULL, origin'),
+            ('set_member', 'set_id, file_id', NULL),
+            ('environment', 'environment_id', NULL),
+            ('function', 'function_id', 'family'),
+            ('call', 'set_id, place', 'caller'),
+            ('unit', 'set_id, place', NULL),
+            ('installation', 'installation_id', 'owner_uid'),
+            ('claim', 'file_id, installation_id', NULL),
+            ('workload', 'workload_id', NULL),
+            ('node', 'node_id', NULL)
+    LOOP
+        SELECT string_agg(quote_ident(attname), ', ' ORDER BY attnum) INTO columns
+        FROM pg_attribute
+        WHERE attrelid = ('census_private.' || source.name)::regclass AND attnum > 0 AND NOT attisdropped;
+        query := format('SELECT %s FROM census_private.%I', columns, source.name);
+
+        FOR place IN SELECT 'census_shard_' || name FROM census_private.shard ORDER BY name LOOP
+            EXECUTE format('CREATE SCHEMA IF NOT EXISTS %1$I;
+                            CREATE FOREIGN TABLE IF NOT EXISTS %1$I.%2$I () SERVER %1$I
+                            OPTIONS (schema_name ''census_private'')', place, source.name);
+            SELECT string_agg(format('ADD IF NOT EXISTS %I %s', attname, atttypid::regtype), ', ') INTO missing
+            FROM pg_attribute
+            WHERE attrelid = ('census_private.' || source.name)::regclass AND attnum > 0 AND NOT attisdropped;
+            EXECUTE format('ALTER FOREIGN TABLE %I.%I %s', place, source.name, missing);
+            query := format('%s UNION ALL SELECT %s FROM %I.%I', query, columns, place, source.name);
+        END LOOP;
+
+        IF source.key IS NOT NULL AND EXISTS (SELECT FROM census_private.shard) THEN
+            query := format('SELECT DISTINCT ON (%s) * FROM (%s) AS copies ORDER BY %s',
+                            source.key, query, concat_ws(', ', source.key, source.preference));
+        END IF;
+        EXECUTE format('CREATE OR REPLACE VIEW census_source.%I AS %s', source.name, query);
+    END LOOP;
+END
+$$;
+
+CALL census_private.gather_sources();

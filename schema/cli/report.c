@@ -11,14 +11,14 @@
 
 #define ALL_ROWS "1000000000"
 
-#define REPORTS(X)                                                                            \
-    X(packages)                                                                               \
-    X(libraries)                                                                              \
-    X(executables)                                                                            \
-    X(unused)                                                                                 \
-    X(coverage)                                                                               \
-    X(binaries) X(users) X(flagged) X(compilers) X(functions) X(modules) X(drift) X(accounts) \
-        X(gpu) X(job)
+#define REPORTS(X) \
+    X(packages)    \
+    X(libraries)   \
+    X(executables) \
+    X(unused)      \
+    X(coverage)    \
+    X(binaries)    \
+    X(users) X(flagged) X(compilers) X(functions) X(modules) X(drift) X(accounts) X(gpu) X(job)
 #define AS_NAME(name) #name,
 #define AS_QUERY(name) sql_report_##name,
 

@@ -1,5 +1,5 @@
 # test/fuzz/run builds these, with clang and the flags that libFuzzer needs.
-foreach name : ['arguments', 'stamp']
+foreach name : ['arguments', 'record', 'stamp']
   executable(
     'fuzz_' + name,
     name + '.c',

@@ -12,7 +12,8 @@ static void read_fields(struct span provenance)
     describe_provenance(object, provenance);
     free(must(json_dumps(object, 0)));
     struct batch batch;
-    batch_init(&batch, &(struct site){"cluster", NO_SPAN});
+    const struct site site = {.cluster = "cluster"};
+    batch_init(&batch, &site);
     stage_stamp(&batch, provenance, SPAN("/build"));
     batch_release(&batch);
 }

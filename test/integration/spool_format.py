@@ -3,9 +3,10 @@
 import os
 import struct
 
-START, DLOPEN, STATIC, LINK, EXIT = range(1, 6)
+START, DLOPEN, STATIC, LINK, EXIT, WATCHED = range(1, 7)
 TIME, PID, HOST, DIRECTORY, ARGUMENT, JOB_VARIABLE = range(1, 7)
 RUN_KEY, EXECUTABLE, SCRIPT, OBJECT, EXIT_STATUS, PROVENANCE = range(9, 15)
+ELAPSED, UID, CORE_TIME = 16, 21, 22
 PATH, BUILD_ID, STAMP_ID, EVIDENCE = range(32, 36)
 ARCHIVE, NEEDED = 67, 68
 
@@ -58,6 +59,11 @@ def objects(*paths):
 
 def dlopen(path, key=1, time=NOON):
     return record(DLOPEN, field(RUN_KEY, key), field(TIME, time), file(OBJECT, path))
+
+
+def watched(uid, seconds, cores=1, key=1, time=NOON):
+    times = field(ELAPSED, seconds * SECOND), field(CORE_TIME, seconds * cores * SECOND)
+    return record(WATCHED, field(RUN_KEY, key), field(TIME, time), field(UID, uid), *times)
 
 
 def link(stamp, archive, time=NOON):

@@ -4,29 +4,17 @@ import fcntl
 import os
 import random
 import shutil
-import signal
 import subprocess
 
 import pytest
 import spool_format as spool
 from harness import NOBODY, as_user, succeed, wait_until
+from services import collector, processes
 from spool_format import NOON, SECOND
 
 pytestmark = pytest.mark.uses_libc
 
 STAMP = b"sixteen byte id!"
-
-
-def processes(site):
-    return site.query("SELECT coalesce(sum(processes), 0) AS n FROM census.runs")[0].n
-
-
-def collector(site, *arguments):
-    command = [site.prefix / "bin/libcensus", "collect", *arguments]
-    env = site.plain_env | {"LIBCENSUS_DB": site.address}
-    return subprocess.Popen(
-        command, env=env, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True
-    )
 
 
 def test_collecting_twice_counts_once(site):
@@ -225,17 +213,3 @@ def test_dump_consumes_nothing_and_is_safe_for_a_terminal(site):
     text = succeed(site.libcensus("dump"))
     assert "executable: /apps/\\x1b[2Jprogram" in text and "2023-11-15T12:00:00" in text
     assert text == succeed(site.libcensus("dump", "--format", "text"))
-
-
-def test_the_service_outlasts_a_failure_and_stops_cleanly(site):
-    site.query("ALTER SCHEMA census_load RENAME TO away")
-    spool.append(site, spool.start())
-    service = collector(site, "--interval", "1")
-    try:
-        assert "db migrate" in service.stderr.readline()
-        site.query("ALTER SCHEMA away RENAME TO census_load")
-        assert service.stdout.readline().startswith("Loaded 1 record")
-    finally:
-        service.send_signal(signal.SIGTERM)
-    assert service.communicate() == ("", "") and service.returncode == 0
-    assert processes(site) == 1

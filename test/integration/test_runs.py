@@ -207,6 +207,9 @@ def test_a_program_run_through_the_loader_is_recorded_as_itself(site):
         ("JOB_ID=3 QUEUE=q", [None] * 5),
         ("FLUX_JOB_ID=ƒ2 FLUX_TASK_RANK=4", ["ƒ2", None, None, None, "4"]),
         ("SLURM_JOB_ID=5 SLURM_PROCID=0 OMPI_COMM_WORLD_RANK=7", ["5", None, None, None, "7"]),
+        ("PBS_JOBID=6[2].pbs PBS_ARRAY_INDEX=2 ALPS_APP_PE=8", ["6[2].pbs", "2", None, None, "8"]),
+        ("JOB_ID=3 SGE_TASK_ID=9 MV2_COMM_WORLD_RANK=5", ["3", "9", None, None, "5"]),
+        ("SLURM_JOB_ID=5 SLURM_STEP_ID=1 SLURM_PROCID=0 PMIX_RANK=6", ["5", "1", None, None, "6"]),
         ("SLURM_JOB_ID= PALS_RANKID=2", [None, None, None, None, "2"]),
     ],
 )

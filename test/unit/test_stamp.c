@@ -69,7 +69,8 @@ TEST(a_stamp_comes_back_whole_or_is_refused)
             refused++;
             continue;
         }
-        assert_true(damage != 2 && span_equals((struct span){unpacked, size}, writer_span(&fields)));
+        assert_true(damage != 2 &&
+                    span_equals((struct span){unpacked, size}, writer_span(&fields)));
         json_auto_t *object = json_object();
         describe_provenance(object, (struct span){unpacked, size});
         assert_true(damage || json_array_size(json_object_get(object, "archives")) == count);

@@ -35,6 +35,10 @@ static void print_csh_word(const char *word)
 
 static void print_variable(const struct tracking_variable *variable, enum shell shell, bool is_on)
 {
+    /* With no PATH, each program searches its own default, which one of only ours would end. */
+    if (strcmp(variable->name, "PATH") == 0 && !getenv("PATH") &&
+        (shell == SHELL_SLURM || shell == SHELL_CSH))
+        return;
     AUTO_FREE char *value = tracking_value(variable, is_on);
     if (shell == SHELL_MODULES) {
         printf("%s %s %s\n", variable->is_list ? "prepend" : "set", variable->name,

@@ -46,11 +46,6 @@ class OwnServer:
         succeed(self.site.libcensus("db", "start", env=self.env))
         self.address = succeed(self.site.libcensus("db", "address", env=self.env)).strip()
 
-    def open_to_all(self):
-        for path in (self.folder, *self.folder.parents[:2]):
-            path.chmod(0o711)
-        (self.folder / ".s.PGSQL.5432").chmod(0o777)
-
     def __enter__(self):
         self.start()
         return self

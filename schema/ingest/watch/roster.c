@@ -93,7 +93,8 @@ static void describe(struct watched *watched, const struct event *event, uint64_
     watched->time = event->time;
     watched->began = watched->counted_until = began;
     watched->core_time = 0;
-    watched->step = record_hash(job->step, record_hash(job->id, watched->uid));
+    uint64_t user = record_hash(BYTES_OF(watched->uid), 0); /* a bare uid is a weak seed */
+    watched->step = record_hash(job->step, record_hash(job->id, user));
     watched->cores = job->id.size || job->rank.size ? count_in(job->cores, 1) : 0;
     watched->step_cores = job->id.size ? count_in(job->step_cores, 0) : 0;
     watched->is_launcher = pattern_list_matches(LAUNCHERS, span_basename(event->executable.path));

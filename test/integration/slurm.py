@@ -1,0 +1,81 @@
+"""Debian's Slurm on one node, in namespaces of its own, so that nothing of it reaches the machine."""
+
+from collections import namedtuple
+from datetime import datetime
+from pathlib import Path
+
+from harness import succeed
+
+USERS = {"alice": 7001, "bob": 7002, "libcensus": 7003}
+
+SETTINGS = """ClusterName=alpha
+SlurmctldHost=node(127.0.0.2)
+SlurmUser=root
+AuthType=auth/none
+CredType=cred/none
+ProctrackType=proctrack/linuxproc
+SelectType=select/cons_tres
+SelectTypeParameters=CR_CPU
+SchedulerParameters=batch_sched_delay=0,sched_min_interval=0
+SlurmdParameters=config_overrides
+JobCompType=jobcomp/filetxt
+JobCompLoc={state}/jobs
+StateSaveLocation={state}
+SlurmdSpoolDir={state}
+SlurmctldPidFile={state}/slurmctld.pid
+SlurmdPidFile={state}/slurmd.pid
+SlurmctldLogFile={state}/slurmctld.log
+SlurmdLogFile={state}/slurmd.log
+MailProg=/bin/true
+NodeName=node NodeAddr=127.0.0.2 CPUs=8
+PartitionName=batch Nodes=node Default=YES State=UP
+"""
+
+# Name look-ups fail on a machine with no address but 127.0.0.1. The end of this shell, which has
+# pid 1, ends all that it has started.
+BOOT = """set -e
+hostname node
+ip link set lo up
+ip address add 127.0.0.2/8 dev lo
+mount -t overlay -o lowerdir=$1/etc:/etc none /etc
+mount -t tmpfs none /opt
+mkdir /opt/libcensus
+ln -s "$2" /opt/libcensus/current
+slurmctld
+slurmd
+until [ "$(sinfo -h -o %t)" = idle ]; do sleep 0.1; done
+as() { user=$1; shift; setpriv --reuid "$user" --regid "$user" --clear-groups "$@"; }
+"""
+
+Job = namedtuple("Job", "id user state seconds cpus")
+
+
+def read_job(line):
+    fields = dict(word.split("=", 1) for word in line.split() if "=" in word)
+    start, end = (datetime.fromisoformat(fields[name]) for name in ("StartTime", "EndTime"))
+    user = fields["UserId"].partition("(")[0]
+    seconds = (end - start).total_seconds()
+    return Job(fields["JobId"], user, fields["JobState"], seconds, int(fields["ProcCnt"]))
+
+
+def run_cluster(site, script, settings=""):
+    """Run a script as root of a node that is set up as docs/deploy.md says. Returns the jobs."""
+    state = site.dir / "slurm"
+    accounts = {
+        "passwd": "".join(f"{name}:x:{uid}:{uid}::/tmp:/bin/sh\n" for name, uid in USERS.items()),
+        "group": "".join(f"{name}:x:{uid}:\n" for name, uid in USERS.items()),
+    }
+    for name, lines in accounts.items():
+        site.write(f"slurm/etc/{name}", Path("/etc", name).read_text() + lines)
+    site.write("slurm/etc/hosts", "127.0.0.1 localhost\n127.0.0.2 node\n")
+    site.write("slurm/etc/slurm/slurm.conf", SETTINGS.format(state=state) + settings)
+    database = site.login("node", "census_collector")
+    site.write("slurm/etc/libcensus.conf", f"spool = {site.spool}\ndatabase = {database}\n")
+    keeper = USERS["libcensus"]
+    succeed(site.plain(f"chown {keeper} . && chgrp -R {keeper} .", cwd=site.spool))
+
+    unshare = "unshare --net --mount --uts --ipc --pid --fork --kill-child --mount-proc"
+    unset = "env -u LIBCENSUS_SPOOL -u LIBCENSUS_CONFIG"
+    words = [*unshare.split(), *unset.split(), "sh", "-c", BOOT + script, "sh", state, site.prefix]
+    succeed(site.plain(words))
+    return {job.id: job for job in map(read_job, (state / "jobs").read_text().splitlines())}

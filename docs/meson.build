@@ -1,6 +1,7 @@
 install_man('libcensus.1', 'libcensus.conf.5', 'linkstamp.1')
 install_data(
   'catalog.md',
+  'collector.md',
   'configuration.md',
   'containers.md',
   'cookbook.md',
@@ -12,6 +13,7 @@ install_data(
   'performance.md',
   'privacy.md',
   'reports.md',
+  'scaling.md',
   'views.md',
   'xalt.md',
   install_dir: get_option('datadir') / 'doc' / 'libcensus',

@@ -1,4 +1,5 @@
 executable('interleave', 'bench/interleave.c', build_by_default: false)
+executable('multiply', 'bench/multiply.c', dependencies: schema_dependency, build_by_default: false)
 subdir('fuzz')
 
 cmocka = dependency('cmocka', required: get_option('tests'))

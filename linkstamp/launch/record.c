@@ -22,6 +22,15 @@ static bool records_itself(const struct binary *program)
             binary_note(program, SPAN(STAMP_NOTE_OWNER), STAMP_NOTE_ID, &ignored).size);
 }
 
+/* As in `srun mpiexec`. */
+static bool is_this_wrapper(const char *path)
+{
+    struct stat own;
+    struct stat file;
+    return stat("/proc/self/exe", &own) == 0 && stat(path, &file) == 0 &&
+           own.st_dev == file.st_dev && own.st_ino == file.st_ino;
+}
+
 /* Without a count of its own, a launcher takes the job's. */
 static uint64_t ranks_of(const struct launch *launch)
 {
@@ -72,7 +81,8 @@ void launch_record(const struct launcher *launcher, char *const *words)
         words = launcher_read_part(launcher, words, &launch);
         struct error ignored;
         AUTO(binary_close) struct binary program = BINARY_CLOSED;
-        if (launch.program && binary_open(&program, launch.program, ELF_C_READ, &ignored) &&
+        if (launch.program && !is_this_wrapper(launch.program) &&
+            binary_open(&program, launch.program, ELF_C_READ, &ignored) &&
             !records_itself(&program)) {
             struct file_identity identity = binary_identity(&program);
             append_record(&launch, &identity);

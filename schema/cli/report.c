@@ -11,14 +11,11 @@
 
 #define ALL_ROWS "1000000000"
 
+/* clang-format off */
 #define REPORTS(X) \
-    X(packages)    \
-    X(libraries)   \
-    X(executables) \
-    X(unused)      \
-    X(coverage)    \
-    X(binaries)    \
-    X(users) X(flagged) X(compilers) X(functions) X(modules) X(drift) X(accounts) X(gpu) X(job)
+    X(packages) X(libraries) X(executables) X(unused) X(coverage) X(binaries) X(users) X(flagged) \
+    X(compilers) X(functions) X(modules) X(drift) X(accounts) X(gpu) X(job)
+/* clang-format on */
 #define AS_NAME(name) #name,
 #define AS_QUERY(name) sql_report_##name,
 
@@ -71,10 +68,17 @@ static bool parse(char **words, struct request *request, struct error *error)
         {"--top", NULL, &request->top},
         {"--html", NULL, &request->page},
         {"--anonymize", &request->is_anonymous, NULL}};
-    for (size_t i = 0; i < COUNT_OF(filters); i++)
+    for (size_t i = 0; i < COUNT_OF(filters); i++) {
         options[OTHER_OPTIONS + i] = (struct cli_option){
             filters[i].option, filters[i].takes_value ? NULL : &request->switches[i],
             &request->values[i]};
+        size_t uses = 0;
+        for (char **word = words; *word; word++)
+            uses += span_equals(entry_name(*word), span_of(filters[i].option));
+        if (uses > 1 && filters[i].takes_value)
+            return FAIL_USAGE(error, "%s is given twice; commas separate several users or clusters",
+                              filters[i].option);
+    }
     return cli_parse(&(struct cli_syntax){"report", options, request->operands, 2}, words, error);
 }
 

@@ -48,6 +48,8 @@ class OwnServer:
 
     def __enter__(self):
         self.start()
+        for path in self.folder.parents[:2]:  # so that root's servers reach each other
+            path.chmod(0o711)
         return self
 
     def __exit__(self, *failure):

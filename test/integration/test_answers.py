@@ -41,7 +41,9 @@ def test_packages_and_users(centre):
 
 
 def test_each_filter(centre):
-    centre.catalog("staff", centre.write("staff", "# support\n7002, somebody\n@root"))
+    staff = centre.write("staff", "# support\n7002, somebody\n@root")
+    status, _, warnings = centre.with_database("catalog", "staff", staff)
+    assert status == 0 and "no user 'somebody'" in warnings
     for options, expected in {
         "--since 2023-11-16": {"3.3.8": 1, "4.1": 1},
         "--until 2023-11-17": {"3.3.8": 2, "4.1": 1, "3.3.10": 1, "1": 1},

@@ -60,7 +60,7 @@ def test_binaries_that_were_run_linked_or_only_scanned(site):
     assert (stamped["seen_as"], stamped["contents"]) == ("linked, run, scanned", "it/1")
     assert stamped["last_run_at"] and stamped["owner"] == stamped["linked_by"] == foreign["owner"]
     assert (foreign["seen_as"], foreign["last_run_at"]) == ("scanned", None)
-    assert "libit.so" in foreign["contents"]
+    assert foreign["contents"] == "it/1"
 
 
 def write_module(site, name, prefix, more=""):
@@ -137,7 +137,8 @@ def test_the_sites_patterns(site):
     (site.dir / "patterns").write_bytes(text.encode("utf-16"))
     assert site.catalog("patterns", "patterns") == "Patterns: 3.\n"
     assert site.packages() == {path.rpartition("/")[2]: name for path, name in expected.items()}
-    site.catalog("patterns", site.write("patterns", ""))
+    assert "no entries" in site.with_database("catalog", "patterns", site.write("none", "")).stderr
+    site.catalog("patterns", "/dev/null")
     assert set(site.packages().values()) == {(None, None)}
 
 

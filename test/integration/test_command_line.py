@@ -8,7 +8,7 @@ from harness import SOURCE, run, succeed
 
 pytestmark = pytest.mark.uses_libc
 
-COMMANDS = "env collect report catalog import dump db spool config doctor".split()
+COMMANDS = "env collect status report catalog import dump db spool config doctor".split()
 
 
 @pytest.mark.parametrize(
@@ -28,6 +28,11 @@ COMMANDS = "env collect report catalog import dump db spool config doctor".split
         ("libcensus report job", "job", "report job 4242"),
         ("libcensus report gpu --by-field", "--by-field", "accounts"),
         ("libcensus report packages --by size", "size", "launches"),
+        ("libcensus report packages --user a --user b", "--user", "twice"),
+        ("libcensus collect --retry --forward x", "--retry", "leave out"),
+        ("libcensus status --format xml", "xml", "prometheus"),
+        ("libcensus db forget", "user", "forget alice"),
+        ("libcensus db add-shard B host=b", "name", "add-shard beta"),
         ("libcensus report packages --user=", "--user", "a name"),
         ("libcensus report packages --since 2026 --until 2025", "2026-01-01", "after"),
         ("libcensus report packages --html x", "--html", "leave out"),

@@ -120,4 +120,4 @@ def test_from_nothing_to_a_report_and_back_from_a_backup(site, cluster):
     )
     succeed(site.plain('eval "$(libcensus env)"; exec /bin/true', **as_user(54321)))
     assert "1 process" in succeed(site.plain("libcensus collect --once", **as_user(collector)))
-    assert os.listdir(spool) == []
+    assert os.listdir(spool) == ["watcher.lock"]

@@ -135,3 +135,11 @@ def test_drift_from_the_link_and_between_ranks(site):
         ("link", None, "bad", "1", "2", 1),
         ("rank 0", "uneven", "bad", "1", "2", 1),
     ]
+
+
+def test_a_binary_that_was_linked_again_needs_no_relink(uses):
+    uses.catalog("flag", "bad/<1.10")
+    uses.compile("static", CALLS_USED, "apps/bad-1.10/lib/libbad.a", tracked=True)
+    uses.collect()
+    rows = uses.report("flagged", "was_relinked relink executable")
+    assert [row for row in rows if row[0]] == [(True, None, str(uses.dir / "static"))]

@@ -153,3 +153,12 @@ def test_a_launcher_behind_another_wrapper_and_in_place(site):
     assert site.plain(line, {"PATH": str(site.dir)}) == plain
     assert site.plain(with_launchers(site, line), env) == plain
     assert len(site.records("static")) == 3
+
+
+def test_a_launcher_script_may_be_started_again_by_what_it_starts(site):
+    site.compile("bare", HELLO, "-static")
+    site.write("folder/srun", '#!/bin/sh\nexec "$@"\n', 0o755)
+    env = {"PATH": f"{site.dir}/folder"}
+    line = "srun srun ./bare"
+    assert site.plain(with_launchers(site, line), env) == (0, "hello\n", "")
+    assert len(site.records("static")) == 1

@@ -86,3 +86,16 @@ def test_r_packages_with_and_without_compiled_code(site):
     assert ("purer", "1.2-3") in imports(site)
     site.catalog("scan", ".")
     assert site.report("unused", "package version seen_by") == [("idle", "1.0", "import")]
+
+
+def test_r_is_not_misled_by_the_users_functions_and_its_script_is_named(site):
+    site.write("mine.R", "dyn.load <- paste0 <- function(...) cat('called'); library(splines)")
+    env = {"R_PROFILE_USER": str(site.prefix / "share/libcensus/R/libcensus.R")}
+    assert site.same(["Rscript", "mine.R"], env) == ""
+    assert site.starts("R")[-1]["script"] == str(site.dir / "mine.R")
+
+
+def test_python_is_not_misled_by_a_module_that_imports_on_any_look(site, python):
+    site.write("target/odd.py", "def __getattr__(name):\n    print(name)\n    raise AttributeError")
+    command = [PYTHON, "-c", "import odd, pure, single"]
+    assert site.tracked(command, python[1]) == site.plain(command, python[0])

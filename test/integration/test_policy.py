@@ -28,7 +28,7 @@ def kept(site, env=None, **options):
     """Which of a dynamic run, a static run and a link reach the database."""
     line = "./app-dynamic && ./app-static && rm -f app-linked && gcc main.o -o app-linked"
     site.same(line, env, **options)
-    site.query("TRUNCATE census_private.run, census_private.link")
+    site.query("TRUNCATE census_private.run_row, census_private.link")
     site.collect()
     found = {kind for kind in ("dynamic", "static") if site.runs("app-" + kind)}
     is_linked = bool(site.query("SELECT 1 FROM census.links"))

@@ -61,7 +61,7 @@ def fill_clusters(site, head, beta, gamma):
         succeed(site.tracked([program], {"SLURM_JOB_ID": "1"}, **as_user(uid)))
         ranks = [
             spool.start(solver, job(1, "chem", rank), modules, libraries, stamp=STAMP, key=rank)
-            for rank, libraries in enumerate([spool.objects(MPI), spool.objects(MPI, NEW + ".so")])
+            for rank, libraries in enumerate(spool.objects(MPI, f + ".so") for f in (OLD, NEW))
         ]
         spool.append(site, *ranks, spool.dlopen("/opt/libcudart.so.12"), b"junk", uid=uid)
         spool.append(site, spool.watched(uid, 3600, cores=2))
@@ -86,7 +86,7 @@ def test_three_servers_answer_as_one(site):
         succeed(add_shard("beta", beta.address))
         assert "count twice" in add_shard("again", beta.address).stderr
         assert "count twice" in add_shard("itself", head.address).stderr
-        assert "could not connect" in add_shard("away", f"host={site.root}").stderr
+        assert "No such file" in add_shard("away", f"host={site.root}").stderr
         assert "beta, gamma" in succeed(add_shard("gamma", gamma.address))
         succeed(site.libcensus("db", "migrate", **on_head))
 

@@ -66,7 +66,7 @@ def test_jobs_steps_ranks_and_core_hours(site):
         )
         # Slurm counts whole seconds, and also the time that it takes to start each step.
         assert 6.5 < row.seconds / job.cpus == pytest.approx(job.seconds, abs=2)
-    assert ("mpich", "bob") in site.report("users --package mpich*", "package username")
+    assert set(site.report("users --package mpich --in-jobs", "username")) == {("alice",), ("bob",)}
 
 
 def test_the_task_prolog_sees_a_job_without_environment_and_the_epilog_loads_it(site):

@@ -17,6 +17,7 @@ def assert_needs_nothing(site, auditor):
     assert sorted(row[-1] for row in rows) == [
         "la_activity",
         "la_objopen",
+        "la_objsearch",
         "la_preinit",
         "la_version",
     ]
@@ -27,7 +28,7 @@ def assert_needs_nothing(site, auditor):
 
 
 @pytest.mark.parametrize("folder", ["lib64", "lib32"])
-def test_the_auditor_exports_four_functions_and_needs_nothing(site, folder):
+def test_the_auditor_exports_only_its_entry_points_and_needs_nothing(site, folder):
     assert_needs_nothing(site, site.prefix / "lib/libcensus" / folder / "libcensus-audit.so")
 
 

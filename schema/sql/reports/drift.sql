@@ -80,7 +80,7 @@ JOIN difference USING (expected_set_id, set_id)
 WHERE compared_with = 'rank 0' OR is_same_version IS NOT TRUE
 GROUP BY compared_with, cluster, username, job_id, executable, package, expected_version, loaded_version,
     expected, loaded
-ORDER BY last_run_at DESC, executable, loaded, job_id;
+ORDER BY last_run_at DESC, executable, loaded, job_id, cluster, username;
 
 CALL census_private.describe(
     'census.report_drift',

@@ -60,7 +60,7 @@ LEFT JOIN (
     SELECT cluster AS on_cluster, output, max(linked_at) AS linked_at
     FROM census_private.known_link WHERE exit_status = 0 GROUP BY cluster, output
 ) AS latest ON on_cluster = cluster AND output = coalesce(inside, path)
-ORDER BY status DESC, flag_id, last_used_at DESC NULLS LAST, username, path, script, library, linkage;
+ORDER BY status DESC, flag_id, last_used_at DESC NULLS LAST, username, path, script, library, linkage, cluster;
 
 CALL census_private.describe(
     'census.report_flagged',

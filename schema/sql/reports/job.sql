@@ -56,7 +56,7 @@ WHERE NOT (name.is_system AND coalesce(census_private.is_system(script), true)
     AND ((SELECT package IS NULL FROM census_private.asked) OR EXISTS (
         SELECT FROM unnest(program.sets || program.late_sets || chosen.archive_set_id || executable_id) AS id
         WHERE id IN (TABLE census_private.asked_set)))
-ORDER BY program.cluster, started_at, executable.path, script;
+ORDER BY program.cluster, started_at, executable.path, script, program.step;
 
 CALL census_private.describe(
     'census.report_job',

@@ -1,6 +1,7 @@
 #include "linkstamp/launch/record.h"
 
 #include <string.h>
+#include <sys/stat.h>
 
 #include "audit/policy/policy.h"
 #include "audit/record/notes.h"

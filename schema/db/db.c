@@ -127,6 +127,19 @@ bool db_execute(PGconn *db, const char *sql, const char *const *parameters, stru
     return result != NULL;
 }
 
+bool db_send(PGconn *db, const char *sql, struct error *error)
+{
+    return PQsendQuery(db, sql) || check(db, NULL, error);
+}
+
+bool db_await(PGconn *db, struct error *error)
+{
+    bool is_done = true;
+    for (PGresult *result; (result = PQgetResult(db)); PQclear(result))
+        is_done = is_done && check(db, result, error);
+    return is_done;
+}
+
 char *db_value(PGconn *db, const char *sql, const char *const *parameters, struct error *error)
 {
     AUTO(db_result_release) PGresult *result = db_query(db, sql, parameters, error);

@@ -24,6 +24,12 @@ void db_result_release(PGresult **result);
 PGresult *db_query(PGconn *db, const char *sql, const char *const *parameters, struct error *error);
 bool db_execute(PGconn *db, const char *sql, const char *const *parameters, struct error *error);
 
+/* Starts statements, and returns at once. The next use of the connection must be db_await. */
+bool db_send(PGconn *db, const char *sql, struct error *error);
+
+/* Waits for all that db_send has started, if anything. */
+bool db_await(PGconn *db, struct error *error);
+
 /* The first value of the result, for the caller to free; empty if there is none. */
 char *db_value(PGconn *db, const char *sql, const char *const *parameters, struct error *error);
 

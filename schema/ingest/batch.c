@@ -5,7 +5,7 @@
 #include "schema/ingest/users.h"
 
 enum {
-    BATCH_BYTES_MAX = 12 << 20
+    BATCH_BYTES_MAX = 6 << 20
 };
 
 void batch_init(struct batch *batch, const struct site *site)

@@ -33,6 +33,7 @@ struct drain {
     unsigned pauses;
     struct batch batch;
     struct batch_range range;
+    struct tally unconfirmed; /* of the batch that the database is working on */
     /* Read to their end. They stay locked until the batch is committed and they are deleted. */
     struct segment finished[SEGMENTS_PER_BATCH];
     size_t finished_count;
@@ -80,21 +81,39 @@ static bool send_batch(struct drain *drain, struct error *error)
     struct pass *pass = drain->pass;
     stage_sign_of_life(drain);
     if (pass->db)
-        return load_batch(pass->db, &drain->batch, error) &&
-               db_execute(pass->db, sql_commit, NULL, error);
+        return load_in_background(pass->db, &drain->batch, error);
     size_t size;
     AUTO_FREE char *file = batch_pack(&drain->batch, &drain->range, &size);
     AUTO_FREE char *name = batch_new_name((struct span){file, size});
     return batch_deliver(pass->forward, name, (struct span){file, size}, error);
 }
 
-static bool commit(struct drain *drain, struct error *error)
+static bool confirm(struct drain *drain, struct error *error)
+{
+    bool is_loaded = !drain->pass->db || db_await(drain->pass->db, error);
+    if (is_loaded)
+        tally_add(&drain->pass->tally, &drain->unconfirmed);
+    drain->unconfirmed = (struct tally){0};
+    return is_loaded;
+}
+
+/* The next batch can be gathered while the database works on this one. */
+static bool hand_over(struct drain *drain, struct error *error)
 {
     bool has_rows = drain->range.to || buffer_span(&drain->batch.tables[STAGE_SET_ASIDE]).size;
-    if (has_rows && !send_batch(drain, error))
+    if (!confirm(drain, error) || (has_rows && !send_batch(drain, error)))
         return false;
     drain->pass->must_report &= !has_rows;
-    tally_add(&drain->pass->tally, &drain->batch.tally);
+    drain->unconfirmed = drain->batch.tally;
+    batch_empty(&drain->batch);
+    drain->range = (struct batch_range){0};
+    return true;
+}
+
+static bool commit(struct drain *drain, struct error *error)
+{
+    if (!hand_over(drain, error) || !confirm(drain, error))
+        return false;
     for (size_t i = 0; i < drain->finished_count; i++)
         unlinkat(drain->folder, drain->finished[i].name, 0);
     discard(drain);
@@ -160,8 +179,8 @@ static bool read_segment(struct drain *drain, const struct segment *segment, boo
         add_range(drain, segment->id, from, scan.offset);
         from = scan.offset;
         if (*is_at_end || pauses)
-            return true;
-        if (!commit(drain, error))
+            return confirm(drain, error);
+        if (!hand_over(drain, error))
             return false;
     }
 }
@@ -292,5 +311,5 @@ bool drain_spool(struct pass *pass, struct error *error)
             return false;
     }
     return receive_batches(pass, drain.folder, &drain.backlog, error) &&
-           (!pass->must_report || send_batch(&drain, error));
+           (!pass->must_report || (send_batch(&drain, error) && confirm(&drain, error)));
 }

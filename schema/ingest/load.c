@@ -25,7 +25,7 @@ static const char *const copy_statements[STAGE_COUNT] = {
     [STAGE_SCANNED] = sql_copy_scanned,
 };
 
-bool load_batch(PGconn *db, struct batch *batch, struct error *error)
+static bool stage(PGconn *db, struct batch *batch, struct error *error)
 {
     runs_stage(batch);
     /* Each in a transaction of its own, which holds its locks only for a moment. */
@@ -39,7 +39,17 @@ bool load_batch(PGconn *db, struct batch *batch, struct error *error)
         if (rows.size && !db_copy(db, copy_statements[table], rows, error))
             return false;
     }
-    return db_execute(db, sql_take_staged, NULL, error);
+    return true;
+}
+
+bool load_batch(PGconn *db, struct batch *batch, struct error *error)
+{
+    return stage(db, batch, error) && db_execute(db, sql_take_staged, NULL, error);
+}
+
+bool load_in_background(PGconn *db, struct batch *batch, struct error *error)
+{
+    return stage(db, batch, error) && db_send(db, sql_take_staged_and_commit, error);
 }
 
 bool load_commit(PGconn *db, struct batch *batch, struct error *error)

@@ -7,6 +7,9 @@
 /* Begins a transaction and loads the batch. The caller commits or rolls back. */
 bool load_batch(PGconn *db, struct batch *batch, struct error *error);
 
+/* Hands the batch over, for the server to load and commit. db_await tells whether it has. */
+bool load_in_background(PGconn *db, struct batch *batch, struct error *error);
+
 /* Commits what was loaded, and empties the batch for more. */
 bool load_commit(PGconn *db, struct batch *batch, struct error *error);
 

@@ -21,6 +21,7 @@ JOB = {
     "LOADEDMODULES": "gcc/12.2:openmpi/4.1.4:fftw/3.3.10:hdf5/1.14.0",
 }
 RECORDS_PER_FILE = 100_000
+SERVER_SETTINGS = ["shared_buffers = '1GB'", "max_wal_size = '8GB'"]
 
 
 @dataclass

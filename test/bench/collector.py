@@ -6,7 +6,7 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
-from backlogs import ask, collect, fill, processes, record_models
+from backlogs import SERVER_SETTINGS, ask, collect, fill, processes, record_models
 from timing import Bench, Environment, install_packages, print_heading, print_row
 
 RUNS = 150_000
@@ -97,7 +97,7 @@ def idle(bench: Bench, env: Environment) -> None:
 def run(bench: Bench) -> None:
     install_packages("postgresql", "time")
     models = record_models(bench)
-    with bench.server() as new_database:
+    with bench.server(*SERVER_SETTINGS) as new_database:
         print_heading("backlog", "time", "a second", "`COPY`", "ratio", "bytes a row", "memory")
         if bench.only in "runs":
             runs = round(RUNS * bench.scale)

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from backlogs import ask, collect, fill, processes, record_models
+from backlogs import SERVER_SETTINGS, collect, fill, processes, record_models
 from timing import Bench, Environment, call, install_packages, print_heading, print_row
 
 COLLECTORS = 200
@@ -68,12 +68,8 @@ def load_rounds(bench: Bench, name: str, env: Environment, models: bytes) -> Non
 def run(bench: Bench) -> None:
     install_packages("postgresql", "pgbouncer", "time")
     models = record_models(bench)
-    with bench.server() as new_database:
-        direct = new_database()
-        ask(direct, f"ALTER SYSTEM SET max_connections = {COLLECTORS + 20}")
-        for action in ("stop", "start"):
-            call(bench.libcensus, "db", action, env=direct)
+    with bench.server(*SERVER_SETTINGS, f"max_connections = {COLLECTORS + 20}") as new_database:
         print_heading("connection", "rows each", "time for all", "server's CPU", "collector's CPU")
-        load_rounds(bench, "direct", direct, models)
+        load_rounds(bench, "direct", new_database(), models)
         with pooled(bench, new_database()) as env:
             load_rounds(bench, "PgBouncer", env, models)

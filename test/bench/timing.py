@@ -3,6 +3,7 @@
 import itertools
 import json
 import os
+import shutil
 import statistics
 import subprocess
 import sys
@@ -104,12 +105,16 @@ class Bench:
         return environment_after(f'eval "$({self.libcensus} env)"', self.plain | own)
 
     @contextmanager
-    def server(self) -> Iterator[Callable[[], Environment]]:
-        """A private server with its default settings, and a function that adds a database to it."""
+    def server(self, *settings: str) -> Iterator[Callable[[], Environment]]:
+        """A new private server, and a function that adds a database to it."""
         own = {"XDG_STATE_HOME": str(self.work / "state"), "LIBCENSUS_CONFIG": os.devnull}
         env = {name: value for name, value in self.plain.items() if name != "LIBCENSUS_DB"} | own
         call(self.libcensus, "db", "start", env=env)
         address = call(self.libcensus, "db", "address", env=env).strip()
+        for setting in settings:
+            call("psql", address, "-c", f"ALTER SYSTEM SET {setting}")
+        for action in ("stop", "start"):
+            call(self.libcensus, "db", action, env=env)
         names = (f"bench_{number}" for number in itertools.count())
 
         def new_database() -> Environment:
@@ -121,6 +126,7 @@ class Bench:
             yield new_database
         finally:
             call(self.libcensus, "db", "stop", env=env)
+            shutil.rmtree(own["XDG_STATE_HOME"])
 
     def expect(self, holds: bool, problem: str) -> None:
         if not holds:

@@ -7,7 +7,7 @@ import signal
 import psycopg2
 import pytest
 import spool_format as spool
-from harness import query, succeed, wait_until
+from harness import JOB, query, succeed, wait_until
 from services import OwnServer, collector, processes, service
 
 WAITERS = "SELECT 1 FROM pg_locks WHERE NOT granted"
@@ -122,11 +122,11 @@ def test_a_full_disk_under_the_database(site):
 def test_one_users_flood_is_loaded_after_anothers_records(site):
     spool.append(site, (b"junk" + spool.start("/apps/flood")) * 60_000, uid=7001)
     os.truncate(spool.append(site, uid=7002), 100 << 20)
-    spool.append(site, spool.start(), uid=7003)
+    spool.append(site, spool.start("/apps/program", spool.variables(**JOB)), uid=7003)
     with service(site):
         wait_until(lambda: not list(site.spool.glob("*.records")))
     transactions = "SELECT xmin::text::int AS first FROM census_private.{} ORDER BY 1 LIMIT 1"
-    assert site.query(transactions.format("run_row WHERE username = '7003'")) < site.query(
+    assert site.query(transactions.format("run_row WHERE job_id = '77'")) < site.query(
         transactions.format("set_aside")
     )
     assert site.runs("flood")[0].processes == 60_000

@@ -70,7 +70,11 @@ BEGIN
     files := census_private.private_files(person, uids);
     workloads := ARRAY(SELECT workload_id FROM census_private.workload WHERE username = person);
 
-    WITH runs AS (DELETE FROM census_private.run_row WHERE username = person RETURNING run_id),
+    WITH runs AS (
+        DELETE FROM census_private.run_row
+        WHERE setting_id IN (SELECT setting_id FROM census_private.setting WHERE username = person)
+        RETURNING run_id
+    ),
     later AS (DELETE FROM census_private.run_dlopen WHERE run_id IN (TABLE runs))
     DELETE FROM census_private.run_exit WHERE run_id IN (TABLE runs);
     DELETE FROM census_private.uneven_job WHERE username = person;

@@ -15,12 +15,14 @@ BEGIN
     WITH staged AS (DELETE FROM census_load.run RETURNING *),
     keyed AS MATERIALIZED (
         SELECT *, census_private.short_id_of(record_send(ROW(
-            uid, executable_id, set_id, environment_id, script_id, in_container, account, queue))) AS setting_id
+            uid, executable_id, set_id, environment_id, script_id, in_container, cluster, username, account, queue
+        ))) AS setting_id
         FROM staged
     ),
     settings AS (
         INSERT INTO census_private.setting
-        SELECT DISTINCT setting_id, uid, executable_id, set_id, environment_id, script_id, in_container, account, queue
+        SELECT DISTINCT setting_id, uid, executable_id, set_id, environment_id, script_id, in_container,
+            cluster, username, account, queue
         FROM keyed
         ORDER BY setting_id
         ON CONFLICT DO NOTHING
@@ -30,14 +32,15 @@ BEGIN
     incoming AS MATERIALIZED (
         SELECT
             started_at, last_started_at, processes, launches, setting_id, seconds, core_hours, day, run_id,
-            is_partial, cluster, host, username, job_id, step, script, command, directory
+            is_partial, cluster, host, job_id, step, script, command, directory
         FROM (
             SELECT started_at, last_started_at, processes, launches, setting_id, day, run_id, is_partial,
-                cluster, host, username, job_id, step, script, command, directory
+                cluster, host, job_id, step, script, command, directory
             FROM keyed
             UNION ALL
             SELECT started_at, last_started_at, 0, 0, setting_id, day, run_id, is_partial,
-                cluster, host, username, job_id, step, script, command, directory
+                (SELECT cluster FROM census_private.setting WHERE setting_id = known.setting_id),
+                host, job_id, step, script, command, directory
             FROM (SELECT (start).* FROM census_private.staged_without_start) AS known
             WHERE run_id IS NOT NULL
         ) AS run
@@ -52,7 +55,9 @@ BEGIN
     ),
     merged AS (
         INSERT INTO census_private.run_row AS old
-        SELECT * FROM incoming WHERE setting_id IS NOT NULL ORDER BY run_id
+        SELECT started_at, last_started_at, processes, launches, setting_id, seconds, core_hours, day, run_id,
+            is_partial, host, job_id, step, script, command, directory
+        FROM incoming WHERE setting_id IS NOT NULL ORDER BY run_id
         ON CONFLICT (run_id, day) DO UPDATE SET
             started_at = least(old.started_at, excluded.started_at),
             last_started_at = greatest(old.last_started_at, excluded.last_started_at),
@@ -61,13 +66,12 @@ BEGIN
             seconds = coalesce(old.seconds + excluded.seconds, old.seconds, excluded.seconds),
             core_hours = coalesce(old.core_hours + excluded.core_hours, old.core_hours, excluded.core_hours),
             is_partial = old.is_partial OR excluded.is_partial
-        RETURNING run_id, day, last_started_at, processes, launches, core_hours, setting_id, cluster, host,
-            username, job_id, script
+        RETURNING run_id, day, last_started_at, processes, launches, core_hours, setting_id, host, job_id, script
     )
     SELECT array_agg(ROW(
         run_id, run.day, run.last_started_at, run.processes, run.launches, incoming.processes,
         incoming.launches, run.core_hours, incoming.core_hours, incoming.is_partial, run.setting_id,
-        run.cluster, run.host, run.username, run.job_id, run.script
+        incoming.cluster, run.host, run.job_id, run.script
     )::census_private.run_change) FILTER (WHERE run.setting_id IS NOT NULL)
     INTO changes
     FROM merged AS run

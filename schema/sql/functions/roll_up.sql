@@ -21,8 +21,7 @@ BEGIN
     ),
     summed AS (
         SELECT
-            day, setting_id, cluster, username,
-            job_id IS NOT NULL AS in_job, census_private.script_without_job(script) AS script, side.sets,
+            day, setting_id, job_id IS NOT NULL AS in_job, census_private.script_without_job(script) AS script, side.sets,
             sum(side.processes)::bigint AS processes,
             sum(side.launches)::bigint AS launches,
             coalesce(sum(side.launches) FILTER (WHERE side.hours IS NOT NULL), 0)::bigint AS timed_launches,
@@ -36,12 +35,12 @@ BEGIN
                 (old_sets || added_sets, processes, launches, nullif(core_hours, 0))
         ) AS side (sets, processes, launches, hours)
         WHERE side.processes <> 0
-        GROUP BY 1, 2, 3, 4, 5, 6, 7
+        GROUP BY 1, 2, 3, 4, 5
     ),
     side AS MATERIALIZED (
         SELECT summed.*, setting.*
         FROM summed CROSS JOIN LATERAL (
-            SELECT executable_id, script_id, set_id, environment_id, uid, account
+            SELECT executable_id, script_id, set_id, environment_id, uid, cluster, username, account
             FROM census_private.setting WHERE setting_id = summed.setting_id OFFSET 0
         ) AS setting
     ),

@@ -187,7 +187,7 @@ CREATE TYPE census_private.run_change AS (
     run_id uuid, day date, last_started_at timestamptz,
     processes bigint, launches bigint, added_processes bigint, added_launches bigint,
     core_hours double precision, added_core_hours double precision,
-    is_partial boolean, setting_id bigint, cluster text, host text, username text, job_id text, script text
+    is_partial boolean, setting_id bigint, cluster text, host text, job_id text, script text
 );
 
 CREATE TYPE census_private.usage_change AS (

@@ -12,6 +12,8 @@ CREATE TABLE census_private.setting (
     environment_id uuid,
     script_id uuid,
     in_container boolean NOT NULL,
+    cluster text NOT NULL,
+    username text NOT NULL,
     account text,
     queue text
 );
@@ -28,9 +30,7 @@ CREATE TABLE census_private.run_row (
     day date NOT NULL,
     run_id uuid NOT NULL,
     is_partial boolean NOT NULL,
-    cluster text NOT NULL,
     host text,
-    username text NOT NULL,
     job_id text,
     step text,
     script text,

@@ -10,6 +10,10 @@ SELECT census_load.loaded_bytes($1)
 -- name: take_staged
 SELECT census_load.take_staged()
 
+-- name: take_staged_and_commit
+SELECT census_load.take_staged();
+COMMIT
+
 -- name: copy_segment
 COPY census_load.segment (segment_id, from_byte, to_byte) FROM STDIN
 

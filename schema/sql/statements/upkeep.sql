@@ -58,7 +58,7 @@ SELECT census_private.prune($1, $2)
 SELECT format(E'  %s runs\n  the name, commands and paths of %s links\n  %s private paths of files', runs, links, files)
 FROM (
     SELECT
-        (SELECT count(*) FROM census_private.run_row WHERE username = $1) AS runs,
+        (SELECT count(*) FROM census_private.run WHERE username = $1) AS runs,
         (SELECT count(*) FROM census_private.link WHERE username = $1) AS links,
         coalesce(cardinality(census_private.private_files($1, census_private.uids_of($1))), 0) AS files
 ) AS counted

@@ -59,3 +59,4 @@ builtins = files('record/builtins.c')
 
 subdir('rtld')
 subdir('static')
+install_headers('include/libcensus.h')

@@ -1,5 +1,6 @@
 subdir('sql')
 subdir('doctor/probe')
+subdir('estimate/probe')
 
 libpq = dependency('libpq')
 threads = dependency('threads')
@@ -30,16 +31,20 @@ schema_library = static_library(
   'doctor/flow.c',
   'doctor/loader.c',
   'doctor/node.c',
+  'estimate/costs.c',
+  'estimate/estimate.c',
   'import/xalt.c',
   'import/xalt_file.c',
   'import/xalt_rows.c',
   'ingest/backlog.c',
   'ingest/batch.c',
   'ingest/batch_file.c',
+  'ingest/details.c',
   'ingest/drain.c',
   'ingest/event.c',
   'ingest/files.c',
   'ingest/folder.c',
+  'ingest/function_sums.c',
   'ingest/links.c',
   'ingest/listing.c',
   'ingest/load.c',
@@ -60,11 +65,13 @@ schema_library = static_library(
   'ingest/watch/tail.c',
   'ingest/watch/watcher.c',
   'report/anonymize.c',
+  'report/calls.c',
   'report/dates.c',
   'report/inquiry.c',
   'report/page.c',
   'report/render.c',
   'report/status.c',
+  'report/table.c',
   'site/doubts.c',
   'site/mistakes.c',
   'site/service.c',
@@ -93,6 +100,7 @@ executable(
   'cli/main.c',
   'cli/removal.c',
   'cli/report.c',
+  'cli/run.c',
   'cli/sample.c',
   'cli/shard.c',
   'cli/spool.c',

@@ -5,7 +5,7 @@
 #include "audit/record/sys.h"
 
 struct word {
-    char text[12];
+    char text[18];
     unsigned char size;
     unsigned char meaning;
 };
@@ -17,15 +17,34 @@ struct word {
 
 /* In the order of enum config_key. */
 static const struct word keys[] = {
-    WORD("tracking", CONFIG_TRACKING),   WORD("opt_out", CONFIG_OPT_OUT),
-    WORD("spool", CONFIG_SPOOL),         WORD("database", CONFIG_DATABASE),
-    WORD("cluster", CONFIG_CLUSTER),     WORD("environment", CONFIG_ENVIRONMENT),
-    WORD("launchers", CONFIG_LAUNCHERS), WORD("link_budget", CONFIG_LINK_BUDGET),
-    WORD("level", CONFIG_LEVEL),         WORD("arguments", CONFIG_ARGUMENTS),
-    WORD("stamp", CONFIG_STAMP),         WORD("executable", CONFIG_EXECUTABLE),
-    WORD("user", CONFIG_USER),           WORD("group", CONFIG_GROUP),
-    WORD("host", CONFIG_HOST),           WORD("account", CONFIG_ACCOUNT),
-    WORD("queue", CONFIG_QUEUE),         WORD("in_job", CONFIG_IN_JOB),
+    WORD("tracking", CONFIG_TRACKING),
+    WORD("opt_out", CONFIG_OPT_OUT),
+    WORD("spool", CONFIG_SPOOL),
+    WORD("database", CONFIG_DATABASE),
+    WORD("cluster", CONFIG_CLUSTER),
+    WORD("environment", CONFIG_ENVIRONMENT),
+    WORD("launchers", CONFIG_LAUNCHERS),
+    WORD("link_budget", CONFIG_LINK_BUDGET),
+    WORD("level", CONFIG_LEVEL),
+    WORD("arguments", CONFIG_ARGUMENTS),
+    WORD("stamp", CONFIG_STAMP),
+    WORD("libraries", CONFIG_LIBRARIES),
+    WORD("functions", CONFIG_FUNCTIONS),
+    WORD("count_points", CONFIG_COUNT_POINTS),
+    WORD("summarize_points", CONFIG_SUMMARIZE_POINTS),
+    WORD("executable", CONFIG_EXECUTABLE),
+    WORD("user", CONFIG_USER),
+    WORD("group", CONFIG_GROUP),
+    WORD("host", CONFIG_HOST),
+    WORD("account", CONFIG_ACCOUNT),
+    WORD("queue", CONFIG_QUEUE),
+    WORD("in_job", CONFIG_IN_JOB),
+};
+
+static const struct word other_spellings[] = {
+    WORD("library", CONFIG_LIBRARIES),
+    WORD("function", CONFIG_FUNCTIONS),
+    WORD("summarise_points", CONFIG_SUMMARIZE_POINTS),
 };
 
 static const struct word sections[] = {
@@ -39,9 +58,8 @@ static const struct word booleans[] = {
 };
 
 static const struct word levels[] = {
-    WORD("off", LEVEL_OFF),
-    WORD("libraries", LEVEL_LIBRARIES),
-    WORD("exit", LEVEL_EXIT),
+    WORD("off", LEVEL_OFF),           WORD("libraries", LEVEL_LIBRARIES), WORD("exit", LEVEL_EXIT),
+    WORD("bindings", LEVEL_BINDINGS), WORD("calls", LEVEL_CALLS),
 };
 
 static const struct word argument_modes[] = {
@@ -203,13 +221,16 @@ static bool read_value(struct config_entry *entry)
         return look_up(unquote(entry->value), choices, count, &entry->choice);
     /* Quotes around a whole list mean nothing; but around one path, they hold it together. */
     struct span bare = unquote(entry->value);
-    if (entry->key != CONFIG_EXECUTABLE || span_index(bare, ',') < bare.size)
+    bool has_blanks_in_items = entry->key >= CONFIG_LIBRARIES && entry->key <= CONFIG_EXECUTABLE &&
+                               entry->key != CONFIG_FUNCTIONS;
+    if (!has_blanks_in_items || span_index(bare, ',') < bare.size)
         entry->value = bare;
     if (entry->key == CONFIG_LINK_BUDGET)
         return read_milliseconds(bare, &entry->choice);
     if (entry->key == CONFIG_SPOOL)
         return span_starts_with(bare, SPAN("/")) && bare.size < SPOOL_PATH_MAX;
-    return bare.size > 0 || entry->key == CONFIG_ENVIRONMENT || entry->key == CONFIG_LAUNCHERS;
+    return bare.size > 0 || entry->key == CONFIG_ENVIRONMENT || entry->key == CONFIG_LAUNCHERS ||
+           entry->key == CONFIG_COUNT_POINTS || entry->key == CONFIG_SUMMARIZE_POINTS;
 }
 
 static enum config_problem read_setting(struct config_cursor *cursor, struct span line,
@@ -221,7 +242,7 @@ static enum config_problem read_setting(struct config_cursor *cursor, struct spa
     entry->name = pattern_trim(span_head(line, equals));
     entry->value = pattern_trim(span_skip(line, equals + 1));
     unsigned key;
-    if (!LOOK_UP(entry->name, keys, &key))
+    if (!LOOK_UP(entry->name, keys, &key) && !LOOK_UP(entry->name, other_spellings, &key))
         return CONFIG_UNKNOWN_KEY;
     entry->key = key;
 

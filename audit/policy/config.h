@@ -7,6 +7,10 @@
 #define CONFIG_VARIABLE "LIBCENSUS_CONFIG"
 #define STAMP_VARIABLE "LIBCENSUS_STAMP"
 
+/* From `libcensus run`: patterns for the functions to count, and a folder for the counts. */
+#define COUNT_VARIABLE "LIBCENSUS_COUNT"
+#define COUNT_SPOOL_VARIABLE "LIBCENSUS_COUNT_SPOOL"
+
 enum {
     CONFIG_SIZE_MAX = 64 << 10,
     LINK_BUDGET_DEFAULT = 2000, /* milliseconds */
@@ -27,6 +31,10 @@ enum config_key {
     CONFIG_LEVEL,
     CONFIG_ARGUMENTS,
     CONFIG_STAMP,
+    CONFIG_LIBRARIES,
+    CONFIG_FUNCTIONS,
+    CONFIG_COUNT_POINTS,
+    CONFIG_SUMMARIZE_POINTS,
     /* A rule's conditions. */
     CONFIG_EXECUTABLE,
     CONFIG_USER,
@@ -57,10 +65,13 @@ enum config_problem {
     CONFIG_BAD_VALUE,
 };
 
+/* Each records all that those before it do. */
 enum policy_level {
     LEVEL_OFF,
     LEVEL_LIBRARIES,
     LEVEL_EXIT,
+    LEVEL_BINDINGS,
+    LEVEL_CALLS,
 };
 
 enum policy_arguments {

@@ -15,7 +15,13 @@ struct outcome {
     int level;
     int arguments;
     int stamps;
+    struct span libraries; /* these two go with the level */
+    struct span functions;
+    struct span counted_points; /* these have no `data` where they are not given */
+    struct span summarized_points;
 };
+
+#define NO_OUTCOME ((struct outcome){.level = UNSET, .arguments = UNSET, .stamps = UNSET})
 
 struct decision {
     struct policy policy;
@@ -38,6 +44,17 @@ static bool path_matches(struct span list, struct span path)
             return true;
     }
     return false;
+}
+
+bool policy_names_library(const struct policy *policy, struct span path)
+{
+    return policy->level >= LEVEL_BINDINGS &&
+           (!policy->libraries.size || path_matches(policy->libraries, path));
+}
+
+bool policy_names_function(const struct policy *policy, struct span name)
+{
+    return !policy->functions.size || pattern_list_matches(policy->functions, name);
 }
 
 static bool known_and_matches(struct span list, struct span text)
@@ -68,17 +85,34 @@ static bool condition_holds(const struct config_entry *entry, const struct polic
     }
 }
 
+/* What `first` leaves open, `next` decides. */
+static void complete(struct outcome *first, const struct outcome *next)
+{
+    if (first->level == UNSET) {
+        first->level = next->level;
+        first->libraries = next->libraries;
+        first->functions = next->functions;
+    }
+    if (first->arguments == UNSET)
+        first->arguments = next->arguments;
+    if (first->stamps == UNSET)
+        first->stamps = next->stamps;
+    if (!first->counted_points.data)
+        first->counted_points = next->counted_points;
+    if (!first->summarized_points.data)
+        first->summarized_points = next->summarized_points;
+}
+
 static void finish_rule(struct decision *decision)
 {
     if (decision->rule_is_broken)
-        decision->rule = (struct outcome){LEVEL_OFF, ARGUMENTS_NONE, false};
-    if (decision->rule_matches && decision->ruled.level == UNSET)
-        decision->ruled.level = decision->rule.level;
-    if (decision->rule_matches && decision->ruled.arguments == UNSET)
-        decision->ruled.arguments = decision->rule.arguments;
-    if (decision->rule_matches && decision->ruled.stamps == UNSET)
-        decision->ruled.stamps = decision->rule.stamps;
-    decision->rule = (struct outcome){UNSET, UNSET, UNSET};
+        decision->rule = (struct outcome){.level = LEVEL_OFF,
+                                          .arguments = ARGUMENTS_NONE,
+                                          .counted_points = SPAN(""),
+                                          .summarized_points = SPAN("")};
+    if (decision->rule_matches)
+        complete(&decision->ruled, &decision->rule);
+    decision->rule = NO_OUTCOME;
 }
 
 static void apply_mistake(struct decision *decision, const struct config_entry *entry)
@@ -125,6 +159,18 @@ static void apply_setting(struct decision *decision, const struct config_entry *
     case CONFIG_ARGUMENTS:
         outcome->arguments = (int)entry->choice;
         break;
+    case CONFIG_LIBRARIES:
+        outcome->libraries = entry->value;
+        break;
+    case CONFIG_FUNCTIONS:
+        outcome->functions = entry->value;
+        break;
+    case CONFIG_COUNT_POINTS:
+        outcome->counted_points = entry->value;
+        break;
+    case CONFIG_SUMMARIZE_POINTS:
+        outcome->summarized_points = entry->value;
+        break;
     case CONFIG_DATABASE:
     case CONFIG_CLUSTER:
     case CONFIG_SECTION:
@@ -141,8 +187,10 @@ struct policy policy_decide(struct span config, const struct policy_subject *sub
         .policy = {.link_budget = LINK_BUDGET_DEFAULT,
                    .spool = SPAN(SPOOL_DEFAULT),
                    .launchers = SPAN(LAUNCHERS_DEFAULT)},
-        .site = {LEVEL_LIBRARIES, keeps_arguments ? ARGUMENTS_REDACTED : ARGUMENTS_NONE, true},
-        .ruled = {UNSET, UNSET, UNSET},
+        .site = {.level = LEVEL_LIBRARIES,
+                 .arguments = keeps_arguments ? ARGUMENTS_REDACTED : ARGUMENTS_NONE,
+                 .stamps = true},
+        .ruled = NO_OUTCOME,
     };
     struct config_cursor cursor = {.rest = config};
     for (struct config_entry entry; config_next(&cursor, &entry);) {
@@ -161,15 +209,21 @@ struct policy policy_decide(struct span config, const struct policy_subject *sub
     finish_rule(&decision);
 
     struct policy policy = decision.policy;
-    struct outcome ruled = decision.ruled;
-    policy.level = ruled.level == UNSET ? decision.site.level : ruled.level;
-    policy.arguments = ruled.arguments == UNSET ? decision.site.arguments : ruled.arguments;
-    policy.stamps = ruled.stamps == UNSET ? decision.site.stamps : ruled.stamps;
+    complete(&decision.ruled, &decision.site);
+    policy.level = decision.ruled.level;
+    policy.arguments = decision.ruled.arguments;
+    policy.stamps = decision.ruled.stamps;
+    policy.libraries = decision.ruled.libraries;
+    policy.functions = decision.ruled.functions;
     if (decision.switched_off || (decision.may_opt_out && subject->job->opted_out))
         policy.level = LEVEL_OFF;
     if (decision.site_is_broken) {
         policy.arguments = ARGUMENTS_NONE;
         policy.environment = NO_SPAN;
+        policy.level = policy.level < LEVEL_EXIT ? policy.level : LEVEL_EXIT;
+    } else if (policy.level != LEVEL_OFF) {
+        policy.counted_points = decision.ruled.counted_points;
+        policy.summarized_points = decision.ruled.summarized_points;
     }
     return policy;
 }

@@ -32,11 +32,26 @@ struct policy {
     struct span spool;
     struct span environment; /* patterns for the names of variables to record */
     struct span launchers;
+    struct span libraries; /* for the levels bindings and calls; these two are empty for all */
+    struct span functions;
+    struct span counted_points;
+    struct span summarized_points;
 };
+
+static inline bool policy_wants_detail(const struct policy *policy)
+{
+    return policy->level >= LEVEL_BINDINGS || policy->counted_points.size ||
+           policy->summarized_points.size;
+}
+
+/* Whether it asks for the bindings of this library, and of this function. */
+bool policy_names_library(const struct policy *policy, struct span path);
+bool policy_names_function(const struct policy *policy, struct span name);
 
 /*
  * A mistake never widens what is recorded: a rule that holds one turns tracking off for all that
- * its sound conditions match, and with one in [site] no arguments or variables are kept.
+ * its sound conditions match, and with one in [site] no arguments, variables, functions or points
+ * are kept.
  */
 struct policy policy_decide(struct span config, const struct policy_subject *subject);
 

@@ -16,7 +16,14 @@ enum {
     STAMP_ID_SIZE = 16,
     BUILD_ID_SIZE_MAX = 64,
     RANKS_MAX = 100000000,
+    FUNCTIONS_MAX = 32768, /* of one process, as are the points */
+    FUNCTION_NAME_SIZE_MAX = 1024,
+    POINTS_MAX = 512,
+    POINT_TEXTS_MAX = 16,
+    POINT_TEXT_SIZE_MAX = 100,
 };
+
+#define POINT_NUMBER_MAX 1e200
 
 struct __attribute__((packed, may_alias)) record_header {
     uint32_t magic;
@@ -33,6 +40,7 @@ enum record_kind {
     RECORD_LINK = 4,
     RECORD_EXIT = 5,
     RECORD_WATCHED = 6, /* from a collector: a process that it watched has ended */
+    RECORD_DETAIL = 7,  /* functions and points, at the end of a process */
 };
 
 enum field_tag {
@@ -58,6 +66,7 @@ enum field_tag {
     FIELD_IMPORT = 20,      /* a file: a package that Python or R has imported */
     FIELD_UID = 21,         /* of the process that was watched */
     FIELD_CORE_TIME = 22,   /* nanoseconds times cores */
+    FIELD_POINT = 23,       /* repeated */
 
     /* Inside a file. */
     FIELD_PATH = 32,
@@ -79,19 +88,45 @@ enum field_tag {
     FIELD_UNITS = 70,  /* repeated: compilation units that are alike */
     FIELD_UNREAD = 71, /* repeated: what the stamp lacks, and why */
 
-    /* Inside a function, or units. */
+    /* Inside a function, units or a point. */
     FIELD_NAME = 96,
     FIELD_CALLER = 97, /* repeated */
     FIELD_VERSION = 98,
     FIELD_LANGUAGE = 99,
     FIELD_OPTIONS = 100,
-    FIELD_COUNT = 101,
+    FIELD_COUNT = 101,   /* of a function or a point: since its last record */
+    FIELD_TOTAL = 102,   /* the calls so far, of a process and its forked children */
+    FIELD_NUMBERS = 103, /* how many are in the sum */
+    FIELD_SUM = 104,     /* these three hold the bits of a double */
+    FIELD_LEAST = 105,
+    FIELD_MOST = 106,
+    FIELD_TEXT = 107, /* repeated */
 };
 
 enum record_flag {
     RECORD_ARGUMENTS_CUT = 1 << 0,
-    RECORD_LIBRARIES_PARTIAL = 1 << 1,
+    RECORD_LIBRARIES_PARTIAL = 1 << 1, /* in RECORD_DETAIL, its functions or points */
+    RECORD_OF_FIRST_PROCESS = 1 << 2,  /* and not of a child that it has forked */
 };
+
+/* A function with neither of the first two was only referenced. */
+enum function_flag {
+    FUNCTION_CALLED = 1 << 0,
+    FUNCTION_COUNTED = 1 << 1,
+    FUNCTION_REPORTED = 1 << 2, /* only in the process's memory */
+};
+
+enum point_flag {
+    POINT_HAS_MORE_TEXTS = 1 << 0
+};
+
+union double_bits {
+    double value;
+    uint64_t bits;
+};
+
+#define DOUBLE_OF_BITS(given) ((union double_bits){.bits = (given)}.value)
+#define BITS_OF_DOUBLE(given) ((union double_bits){.value = (given)}.bits)
 
 /* What identifies an ELF file. The ids are empty where it has none. */
 struct file_identity {

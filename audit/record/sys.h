@@ -97,6 +97,7 @@ long SYS_CALL(long number, ...); /* so that it sees buffers being filled */
 enum {
     SYS_PATH_MAX = 4096,
     SYS_ERRNO_MAX = 4095,
+    SYS_MADV_POPULATE_WRITE = 23, /* since Linux 5.14 */
 };
 
 /* Never waits for a FIFO, never gains a terminal, and leaks to no child. */
@@ -170,12 +171,23 @@ static inline struct span sys_own_executable(char *buffer)
     return span_ends_with(path, deleted) ? span_head(path, path.size - deleted.size) : path;
 }
 
+static inline void *sys_map_as(size_t size, int sharing)
+{
+    long address = SYS_CALL(SYS_mmap, NULL, size, PROT_READ | PROT_WRITE,
+                            sharing | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    return address < 0 && address >= -SYS_ERRNO_MAX ? NULL : (void *)address;
+}
+
 /* Zeroed memory of which only the touched pages cost anything, or NULL. */
 static inline void *sys_map(size_t size)
 {
-    long address = SYS_CALL(SYS_mmap, NULL, size, PROT_READ | PROT_WRITE,
-                            MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-    return address < 0 && address >= -SYS_ERRNO_MAX ? NULL : (void *)address;
+    return sys_map_as(size, MAP_PRIVATE);
+}
+
+/* The same, shared with forked children. */
+static inline void *sys_map_shared(size_t size)
+{
+    return sys_map_as(size, MAP_SHARED);
 }
 
 static inline void sys_unmap(void *address, size_t size)

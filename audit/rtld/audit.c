@@ -1,4 +1,5 @@
 /* The entry points that the loader calls: see rtld-audit(7). */
+#include "audit/rtld/detail/detail.h"
 #include "audit/rtld/exit.h"
 #include "audit/rtld/guard.h"
 #include "audit/rtld/image.h"
@@ -25,13 +26,13 @@ static enum {
     PHASE_RUNNING,
 } phase;
 
+static bool is_detailed;
 static const struct link_map *main_map;
 static const uintptr_t *main_cookie;
 static const struct link_map *first_unrecorded;
 
-static void begin(int count, char **arguments, char **environment)
+static void prepare(char **arguments, char **environment)
 {
-    (void)count;
     if (!arguments || !environment)
         return;
     process_init(arguments, environment);
@@ -40,12 +41,21 @@ static void begin(int count, char **arguments, char **environment)
     restart_undo();
     if (!restart_is_preloaded()) {
         phase = PHASE_WAITING;
+        is_detailed = process.is_counted || restart_is_detailed();
         return;
     }
     const struct link_map *map = image_main_map();
     if (map)
         image_calibrate(map);
     run_start(map, RECORD_LIBRARIES_PARTIAL);
+}
+
+static void begin(int count, char **arguments, char **environment)
+{
+    (void)count;
+    prepare(arguments, environment);
+    if (CAN_BE_DETAILED)
+        detail_offer(is_detailed);
 }
 
 static void (*constructor)(int, char **, char **)
@@ -77,13 +87,37 @@ EXPORTED unsigned la_objopen(struct link_map *map, Lmid_t namespace, uintptr_t *
         main_map = map;
         main_cookie = cookie;
         image_calibrate(map);
+        struct policy policy;
+        is_detailed &= phase == PHASE_STARTING;
+        if (CAN_BE_DETAILED && is_detailed && run_preview_policy(&policy))
+            detail_start(&policy);
     }
     if (phase == PHASE_STARTING && namespace == LM_ID_BASE)
         guard_inspect(map);
     if (phase == PHASE_RUNNING && !first_unrecorded)
         first_unrecorded = map;
-    return 0; /* no interest in bindings, so calls stay as fast as they were */
+    return CAN_BE_DETAILED && is_detailed ? detail_note_object(map, map == main_map, cookie) : 0;
 }
+
+#if CAN_BE_DETAILED
+
+EXPORTED uintptr_t la_symbind64(Elf64_Sym *symbol, unsigned index, uintptr_t *caller,
+                                uintptr_t *definer, unsigned *flags, const char *name)
+{
+    (void)index;
+    unsigned type = ELF64_ST_TYPE(symbol->st_info);
+    if (caller == definer || (type != STT_FUNC && type != STT_GNU_IFUNC))
+        return symbol->st_value;
+    return detail_bind(symbol->st_value, name, *definer, *flags);
+}
+
+EXPORTED unsigned la_objclose(uintptr_t *cookie)
+{
+    detail_note_close(cookie);
+    return 0;
+}
+
+#endif
 
 EXPORTED char *la_objsearch(const char *name, uintptr_t *cookie, unsigned origin)
 {
@@ -101,7 +135,7 @@ EXPORTED void la_activity(uintptr_t *cookie, unsigned activity)
     if (phase == PHASE_STARTING && activity == LA_ACT_CONSISTENT && cookie == main_cookie) {
         phase = PHASE_RUNNING;
         run_start(main_map, 0);
-        if (run_level() == LEVEL_EXIT)
+        if (run_level() >= LEVEL_EXIT)
             exit_note_start();
     }
     /* LA_ACT_DELETE before LA_ACT_CONSISTENT is a dlopen that failed. */
@@ -113,6 +147,6 @@ EXPORTED void la_activity(uintptr_t *cookie, unsigned activity)
 EXPORTED void la_preinit(uintptr_t *cookie)
 {
     (void)cookie;
-    if (phase == PHASE_RUNNING && run_level() == LEVEL_EXIT)
+    if (phase == PHASE_RUNNING && run_level() >= LEVEL_EXIT)
         exit_watch(main_map);
 }

@@ -21,8 +21,7 @@ SECTIONS
   .note.gnu.build-id : { *(.note.gnu.build-id) } :code :build_id_note
   .gnu.hash : { *(.gnu.hash) } :code
   .hash : { *(.hash) }
-  .dynsym : { *(.dynsym) }
-  .dynstr : { *(.dynstr) }
+  .dynstr : { HIDDEN(own_symbol_names = .); *(.dynstr) }
   .rela.dyn : { *(.rela.*) }
   .rel.dyn : { *(.rel.*) }
   .rodata : { *(.rodata .rodata.*) }
@@ -33,6 +32,7 @@ SECTIONS
 
   . = ALIGN(CONSTANT(MAXPAGESIZE));
   .dynamic : { *(.dynamic) } :state :dynamic
+  .dynsym : { HIDDEN(own_symbols = .); *(.dynsym) HIDDEN(own_symbols_end = .); } :state
   .init_array : { KEEP(*(.init_array)) } :state
   .got : { *(.got .got.plt) }
   .data : { *(.data .data.*) }

@@ -11,7 +11,16 @@ auditor_sources = append_sources + policy_sources + builtins + files(
   'run.c',
   'sandbox.c',
 )
+detail_sources = files(
+  'detail/detail.c',
+  'detail/points.c',
+  'detail/report.c',
+  'detail/trampoline.c',
+)
 auditor_headers = headers + files(
+  'detail/detail.h',
+  'detail/ledger.h',
+  'detail/trampoline.h',
   'exit.h',
   'guard.h',
   'image.h',
@@ -26,6 +35,7 @@ auditor_headers = headers + files(
 auditor_command = freestanding + [
   '-O2',
   cc.get_id() == 'gcc' ? ['-flto', '-flto-partition=one'] : [],
+  cc.get_supported_arguments('-mno-outline-atomics'),
   '-g',
   '-ffile-prefix-map=@0@/='.format(meson.project_source_root()),
   '-fPIC',
@@ -57,7 +67,7 @@ lib_is_32_bits = (
 aliases += {'lib': '..' / (lib_is_32_bits ? 'lib32' : auditor_dir)}
 
 auditor = custom_target(
-  input: auditor_sources,
+  input: auditor_sources + detail_sources,
   output: auditor_name,
   command: auditor_command,
   depend_files: auditor_headers,

@@ -1,5 +1,6 @@
 #include "audit/rtld/process.h"
 
+#include "audit/policy/config.h"
 #include "audit/policy/pattern.h"
 #include "audit/record/sys.h"
 
@@ -17,9 +18,11 @@ struct process process;
 void process_init(char **arguments, char **environment)
 {
     size_t count = 0;
-    while (environment[count])
-        count++;
-    process = (struct process){arguments, environment, count, (void *)(environment + count + 1)};
+    bool is_counted = false;
+    for (; environment[count]; count++)
+        is_counted |= entry_value(environment[count], SPAN(COUNT_VARIABLE)) != NULL;
+    process = (struct process){arguments, environment, count, (void *)(environment + count + 1),
+                               is_counted};
 }
 
 ElfW(auxv_t) * process_auxv_entry(unsigned long type)

@@ -7,11 +7,18 @@
 
 #define AUDIT_VARIABLE "LD_AUDIT"
 
+#ifdef __LP64__
+#define CAN_BE_DETAILED true
+#else
+#define CAN_BE_DETAILED false
+#endif
+
 struct process {
     char **arguments;
     char **environment;
     size_t environment_count;
     ElfW(auxv_t) * auxv;
+    bool is_counted; /* by `libcensus run` */
 };
 
 extern struct process process;

@@ -7,6 +7,7 @@
 #include "audit/rtld/image.h"
 #include "audit/rtld/launcher.h"
 #include "audit/rtld/process.h"
+#include "audit/rtld/restart.h"
 #include "audit/rtld/sandbox.h"
 
 enum {
@@ -35,6 +36,8 @@ struct start {
     struct policy_subject subject;
     struct policy policy;
     struct job_variables variables;
+    struct job job;
+    struct utsname system;
 };
 
 enum policy_level run_level(void)
@@ -154,25 +157,45 @@ static struct span own_executable(struct span directory, struct writer *memory)
     return path.size ? path : real_path(process_exec_name(), directory, memory);
 }
 
-/* False, with nothing done, if `memory` is too small. It has room for one path at least. */
+/* `memory` has room for one path at least. The policy is void if it overflows. */
+static void learn(struct start *start, struct writer *memory)
+{
+    start->directory = sys_getcwd(writer_end(memory));
+    memory->size += start->directory.size;
+    start->system.nodename[0] = '\0';
+    SYS_CALL(SYS_uname, &start->system);
+    start->variables = (struct job_variables){0};
+    job_variables_scan(&start->variables, process.environment);
+    start->job = job_interpret(&start->variables);
+    struct policy_subject *subject = &start->subject;
+    *subject = (struct policy_subject){.host = span_of(start->system.nodename), .job = &start->job};
+    subject->executable = own_executable(start->directory, memory);
+    subject->script = real_path(process_script(subject->executable).data, start->directory, memory);
+    run.uid = (uid_t)process_auxv(AT_EUID);
+    start->policy = policy_for_self(subject, run.uid, (gid_t)process_auxv(AT_EGID),
+                                    process.environment, memory);
+}
+
+bool run_preview_policy(struct policy *policy)
+{
+    struct writer memory = {.data = sys_map(MAPPED_MEMORY_SIZE), .capacity = MAPPED_MEMORY_SIZE};
+    struct start start;
+    if (!memory.data)
+        return false;
+    learn(&start, &memory);
+    *policy = start.policy;
+    return !memory.overflowed;
+}
+
+/* False, with nothing done, if `memory` is too small. */
 static bool start_within(struct writer memory, const struct link_map *main_map, unsigned flags)
 {
-    struct start start = {.directory = sys_getcwd(writer_end(&memory))};
-    memory.size += start.directory.size;
-    struct utsname system;
-    system.nodename[0] = '\0';
-    SYS_CALL(SYS_uname, &system);
-    job_variables_scan(&start.variables, process.environment);
-    struct job job = job_interpret(&start.variables);
-    start.subject = (struct policy_subject){.host = span_of(system.nodename), .job = &job};
-    start.subject.executable = own_executable(start.directory, &memory);
-    start.subject.script =
-        real_path(process_script(start.subject.executable).data, start.directory, &memory);
-    run.uid = (uid_t)process_auxv(AT_EUID);
-    start.policy = policy_for_self(&start.subject, run.uid, (gid_t)process_auxv(AT_EGID),
-                                   process.environment, &memory);
+    struct start start;
+    learn(&start, &memory);
     if (memory.overflowed)
         return false;
+    if (CAN_BE_DETAILED && policy_wants_detail(&start.policy) && !process.is_counted)
+        restart_detailed();
 
     if (start.policy.level != LEVEL_OFF && remember_spool(start.policy.spool, start.directory)) {
         struct writer writer =
@@ -180,7 +203,8 @@ static bool start_within(struct writer memory, const struct link_map *main_map, 
         write_start(&writer, &start, main_map, flags);
         if (writer.overflowed)
             return false;
-        run.level = start.policy.level;
+        bool needs_time = process.is_counted && start.policy.level < LEVEL_EXIT; /* for its rates */
+        run.level = needs_time ? LEVEL_EXIT : start.policy.level;
         sandbox_remember();
         spool_append((struct span){run.spool, run.spool_size}, run.uid, record_end(&writer));
     }

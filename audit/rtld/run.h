@@ -3,7 +3,7 @@
 
 #include <link.h>
 
-#include "audit/policy/config.h"
+#include "audit/policy/policy.h"
 #include "audit/record/writer.h"
 
 /*
@@ -13,6 +13,9 @@
 void run_start(const struct link_map *main_map, unsigned flags);
 
 enum policy_level run_level(void);
+
+/* The policy that run_start is going to find, in memory that stays. */
+RARE bool run_preview_policy(struct policy *policy);
 
 /* Records `first` and the objects after it in its list. The loader's lock must be held. */
 RARE void run_loaded(const struct link_map *first);

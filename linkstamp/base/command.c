@@ -2,13 +2,17 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <signal.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
 
 #include "linkstamp/base/path.h"
 
 enum {
+    STATUS_NOT_EXECUTABLE = 126,
     STATUS_NOT_STARTED = 127,
     STATUS_SIGNAL_BASE = 128,
     OUTPUT_SIZE_MAX = 16 << 20,
@@ -50,4 +54,53 @@ int command_run(const struct command *command, char **output)
 int command_status_number(int status)
 {
     return WIFEXITED(status) ? WEXITSTATUS(status) : STATUS_SIGNAL_BASE + WTERMSIG(status);
+}
+
+bool command_run_in_foreground(char *const *arguments, int *status, struct error *error)
+{
+    static const int passed_on[] = {SIGCHLD, SIGHUP,  SIGINT,  SIGQUIT,
+                                    SIGTERM, SIGUSR1, SIGUSR2, SIGPIPE};
+    sigset_t awaited;
+    sigset_t old_mask;
+    sigemptyset(&awaited);
+    for (size_t i = 0; i < COUNT_OF(passed_on); i++)
+        sigaddset(&awaited, passed_on[i]);
+    sigprocmask(SIG_BLOCK, &awaited, &old_mask);
+    sighandler_t on_child = signal(SIGCHLD, SIG_DFL); /* where it is ignored, no status is left */
+    int failure[2] = {-1, -1};
+    pid_t child = pipe2(failure, O_CLOEXEC) == 0 ? fork() : -1;
+    if (child == 0) {
+        signal(SIGCHLD, on_child);
+        sigprocmask(SIG_SETMASK, &old_mask, NULL);
+        execvp(arguments[0], arguments);
+        int number = errno;
+        _exit(write(failure[1], &number, sizeof number) < 0);
+    }
+    int cause = child < 0 ? errno : 0;
+    release_descriptor(&failure[1]);
+    if (child > 0 && read(failure[0], &cause, sizeof cause) < 0)
+        cause = 0;
+    release_descriptor(&failure[0]);
+    /* What the terminal sends has reached the child as well. */
+    for (siginfo_t sent; child > 0 && waitpid(child, status, WNOHANG) == 0;)
+        if (sigwaitinfo(&awaited, &sent) > 0 && sent.si_signo != SIGCHLD && sent.si_code <= 0)
+            kill(child, sent.si_signo);
+    if (cause)
+        *status = W_EXITCODE(cause == ENOENT ? STATUS_NOT_STARTED : STATUS_NOT_EXECUTABLE, 0);
+    return !cause || FAIL(error, "cannot run %s: %s", arguments[0], strerror(cause));
+}
+
+void command_exit_like(int status)
+{
+    if (WIFSIGNALED(status)) {
+        prctl(PR_SET_DUMPABLE, 0); /* our core would replace the child's */
+        setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
+        signal(WTERMSIG(status), SIG_DFL);
+        sigset_t own;
+        sigemptyset(&own);
+        sigaddset(&own, WTERMSIG(status));
+        sigprocmask(SIG_UNBLOCK, &own, NULL);
+        raise(WTERMSIG(status));
+    }
+    _exit(command_status_number(status));
 }

@@ -1,6 +1,7 @@
 /* Runs another program to its end. */
 #pragma once
 
+#include "linkstamp/base/error.h"
 #include "linkstamp/base/memory.h"
 
 struct command {
@@ -19,3 +20,12 @@ int command_run(const struct command *command, char **output);
 
 /* A status from waitpid, as a shell would report it. */
 int command_status_number(int status);
+
+/*
+ * Runs it with our streams, and passes on the signals that we are sent. `status` is as from
+ * waitpid; also where it could not start, and then a shell's.
+ */
+bool command_run_in_foreground(char *const *arguments, int *status, struct error *error);
+
+/* Ends this process as a child with this status ended, but with no core of its own. */
+_Noreturn void command_exit_like(int status);

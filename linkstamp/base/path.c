@@ -138,6 +138,25 @@ void remove_tree(const char *path)
     nftw(path, remove_entry, open_folders_max, FTW_DEPTH | FTW_PHYS);
 }
 
+char *scratch_create(struct error *error)
+{
+    const char *temporary = getenv("TMPDIR");
+    AUTO_FREE char *folder =
+        format("%s/libcensus-XXXXXX", temporary && *temporary == '/' ? temporary : "/tmp");
+    if (mkdtemp(folder))
+        return TAKE(folder);
+    error_set(error, false, "cannot create %s: %m; set TMPDIR to a folder that you can write",
+              folder);
+    return NULL;
+}
+
+void scratch_remove(char **folder)
+{
+    if (*folder)
+        remove_tree(*folder);
+    free(*folder);
+}
+
 bool map_file(const char *path, struct span *bytes)
 {
     *bytes = NO_SPAN;

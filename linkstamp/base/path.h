@@ -1,6 +1,7 @@
 /* Paths and small files. Results are the caller's to free. */
 #pragma once
 
+#include "linkstamp/base/error.h"
 #include "linkstamp/base/memory.h"
 
 /* `path` seen from `directory`, without ".", ".." or doubled slashes. No file is looked at. */
@@ -27,6 +28,10 @@ bool write_all(int fd, struct span bytes);
 
 /* Removes what it can, and follows no link. */
 void remove_tree(const char *path);
+
+/* A new folder of our own in TMPDIR, or NULL. */
+char *scratch_create(struct error *error);
+void scratch_remove(char **folder);
 
 /* Maps a regular file for reading. False, with errno set, for any other kind, which is not opened.
  */

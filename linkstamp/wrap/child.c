@@ -147,13 +147,5 @@ void child_run_contained(worker_function *work, void *context)
 void children_exit_like(const struct children *children, int status)
 {
     signals_give_back(children);
-    if (WIFSIGNALED(status)) {
-        forbid_core_dump(); /* ours would replace the linker's */
-        signal(WTERMSIG(status), SIG_DFL);
-        sigset_t none;
-        sigemptyset(&none);
-        sigprocmask(SIG_SETMASK, &none, NULL);
-        raise(WTERMSIG(status));
-    }
-    _exit(command_status_number(status));
+    command_exit_like(status);
 }

@@ -47,6 +47,20 @@ static void describe_start(json_t *object, const struct event *event)
     describe_origin(object, event);
 }
 
+static json_t *describe_count(struct span fields)
+{
+    json_t *object = must(json_pack("{s:o}", "name", json_bytes(field_find(fields, FIELD_NAME))));
+    set_number(object, "count", fields, FIELD_COUNT);
+    return object;
+}
+
+static json_t *describe_bound(struct span fields)
+{
+    json_t *library = describe_file(fields);
+    json_object_set_new(library, "functions", describe_all(fields, FIELD_FUNCTION, describe_count));
+    return library;
+}
+
 static void describe_event(json_t *object, const struct event *event)
 {
     AUTO_FREE char *time = text_time(event->time);
@@ -72,6 +86,11 @@ static void describe_event(json_t *object, const struct event *event)
         set_number(object, "elapsed_ns", event->fields, FIELD_ELAPSED);
         set_number(object, "cpu_ns", event->fields, FIELD_CPU_TIME);
         set_number(object, "peak_memory", event->fields, FIELD_PEAK_MEMORY);
+    } else if (event->kind == RECORD_DETAIL) {
+        json_object_set_new(object, "libraries",
+                            describe_all(event->fields, FIELD_OBJECT, describe_bound));
+        json_object_set_new(object, "points",
+                            describe_all(event->fields, FIELD_POINT, describe_count));
     } else {
         json_object_set_new(object, "libraries",
                             describe_all(event->fields, FIELD_OBJECT, describe_file));
@@ -81,11 +100,12 @@ static void describe_event(json_t *object, const struct event *event)
                             describe_all(event->fields, FIELD_IMPORT, describe_file));
 }
 
-static void print_piece(const struct piece *piece, uid_t uid, bool as_json)
+static void print_piece(void *as_json, const struct piece *piece, uid_t uid)
 {
     static const char *const kinds[] = {
-        [RECORD_START] = "start", [RECORD_DLOPEN] = "dlopen", [RECORD_STATIC] = "static",
-        [RECORD_LINK] = "link",   [RECORD_EXIT] = "exit",     [RECORD_WATCHED] = "watched",
+        [RECORD_START] = "start",   [RECORD_DLOPEN] = "dlopen", [RECORD_STATIC] = "static",
+        [RECORD_LINK] = "link",     [RECORD_EXIT] = "exit",     [RECORD_WATCHED] = "watched",
+        [RECORD_DETAIL] = "detail",
     };
     struct event event;
     const char *reason = event_decode(piece, &event);
@@ -97,27 +117,11 @@ static void print_piece(const struct piece *piece, uid_t uid, bool as_json)
     } else {
         describe_event(object, &event);
     }
-    if (as_json)
+    if (*(const bool *)as_json)
         json_dumpf(object, stdout, 0);
     else
         json_print_outline(stdout, object, 0);
     putchar('\n');
-}
-
-static bool dump_file(int folder, const char *name, bool as_json, struct error *error)
-{
-    if (folder_kind(name) == ENTRY_BATCH)
-        return true;
-    AUTO(segment_close) struct segment file;
-    if (!segment_open(folder, name, NULL, &file, error))
-        return false;
-    AUTO(scan_release) struct scan scan = {.fd = file.fd, .end = file.size, .is_final = true};
-    for (struct piece piece; scan_next(&scan, &piece, error);) {
-        if (piece.kind == PIECE_END)
-            return true;
-        print_piece(&piece, file.uid, as_json);
-    }
-    return false;
 }
 
 static bool run(char **words, struct error *error)
@@ -131,15 +135,9 @@ static bool run(char **words, struct error *error)
         !cli_choose("format", format_name, CHOICES("text", "json"), &chosen, error))
         return false;
     AUTO(settings_release) struct settings settings;
-    AUTO_CLOSE int folder =
-        settings_load(&settings, error) ? folder_open(settings.spool, error) : -1;
-    AUTO(strings_release) struct strings names = {0};
-    if (folder < 0 || !folder_list(folder, &names, error))
-        return false;
-    bool is_whole = true;
-    for (size_t i = 0; i < names.count; i++)
-        is_whole &= dump_file(folder, names.items[i], as_json || chosen == 1, error);
-    return is_whole;
+    as_json |= chosen == 1;
+    return settings_load(&settings, error) &&
+           folder_visit(settings.spool, print_piece, &as_json, error);
 }
 
 const struct subcommand command_dump = {

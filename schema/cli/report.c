@@ -34,6 +34,7 @@ static const struct filter {
     {"--cluster", "cluster", true, NULL, NULL},
     {"--user", "username", true, NULL, NULL},
     {"--package", "package", true, NULL, NULL},
+    {"--job", "job_id", true, "functions", NULL},
     {"--origin", "origin", true, "packages libraries users unused functions drift --html",
      CHOICES("vendor", "site", "user")},
     {"--by", "order_by", true,
@@ -202,7 +203,7 @@ const struct subcommand command_report = {
     "  binaries              every known binary, run or only scanned\n"
     "  users                 who links or runs each package\n"
     "  flagged               who still uses what 'libcensus catalog flag' has marked\n"
-    "  compilers, functions  each compiler's share; routines and their API families\n"
+    "  compilers, functions  each compiler's share; routines, their families and their calls\n"
     "  modules               loaded, and used or not\n"
     "  drift                 runs that loaded another version than their link or their rank 0\n"
     "  accounts, gpu         use by project; programs that loaded a GPU runtime\n"
@@ -213,6 +214,7 @@ const struct subcommand command_report = {
     "  --cluster NAME, --user NAME  several are separated by commas\n"
     "  --package NAME[/VERSION]     only this package, or what uses it; 3.3 covers 3.3.10\n"
     "  --origin vendor|site|user    only packages that these installed\n"
+    "  --job ID                     for functions: only that job, summed over its ranks\n"
     "  --in-jobs                    leave out what was done outside jobs\n"
     "  --exclude-staff              leave out root, and those in 'libcensus catalog staff'\n"
     "  --exclude-system             leave out the operating system's files\n"

@@ -14,13 +14,9 @@ bool doctor_begin(struct doctor *doctor, const char *loader, struct error *error
     settings_read(&doctor->settings, NULL, &doctor->config_error);
     if (!tracking_describe(&doctor->tracking, &doctor->settings, error))
         return false;
-    const char *temporary = getenv("TMPDIR");
-    AUTO_FREE char *scratch =
-        format("%s/libcensus-doctor-XXXXXX", temporary && *temporary == '/' ? temporary : "/tmp");
-    if (!mkdtemp(scratch))
-        return FAIL(error, "cannot create %s: %m; set TMPDIR to a folder that you can write",
-                    scratch);
-    doctor->scratch = TAKE(scratch);
+    doctor->scratch = scratch_create(error);
+    if (!doctor->scratch)
+        return false;
     doctor->spool = format("%s/spool", doctor->scratch);
     bool was_created;
     return folder_create(doctor->spool, &was_created, error);
@@ -28,9 +24,7 @@ bool doctor_begin(struct doctor *doctor, const char *loader, struct error *error
 
 void doctor_release(struct doctor *doctor)
 {
-    if (doctor->scratch)
-        remove_tree(doctor->scratch);
-    free(doctor->scratch);
+    scratch_remove(&doctor->scratch);
     free(doctor->spool);
     tracking_release(&doctor->tracking);
     settings_release(&doctor->settings);
@@ -76,29 +70,34 @@ int doctor_run_probe(const struct doctor *doctor, bool is_tracked, const char *p
     return doctor_run(doctor, arguments + !doctor->loader, is_tracked, preload, output);
 }
 
+struct taker {
+    enum record_kind kind;
+    void (*visit)(void *, const struct piece *);
+    void *context;
+    size_t count;
+};
+
+static void take_piece(void *context, const struct piece *piece, uid_t uid)
+{
+    (void)uid;
+    struct taker *taker = context;
+    bool is_wanted = piece->kind == PIECE_RECORD &&
+                     (taker->kind == ANY_RECORD || piece->record.kind == taker->kind);
+    taker->count += is_wanted;
+    if (is_wanted && taker->visit)
+        taker->visit(taker->context, piece);
+}
+
 size_t doctor_take_records(const struct doctor *doctor, enum record_kind kind,
                            void (*visit)(void *, const struct piece *), void *context)
 {
     struct error ignored;
-    AUTO_CLOSE int folder = folder_open(doctor->spool, &ignored);
-    AUTO(strings_release) struct strings names = {0};
-    size_t count = 0;
-    for (size_t i = 0,
-                files = folder >= 0 && folder_list(folder, &names, &ignored) ? names.count : 0;
-         i < files; i++) {
-        AUTO(segment_close) struct segment file;
-        segment_open(folder, names.items[i], NULL, &file, &ignored);
-        AUTO(scan_release) struct scan scan = {.fd = file.fd, .end = file.size, .is_final = true};
-        for (struct piece piece; scan_next(&scan, &piece, &ignored) && piece.kind != PIECE_END;) {
-            bool is_wanted =
-                piece.kind == PIECE_RECORD && (kind == ANY_RECORD || piece.record.kind == kind);
-            count += is_wanted;
-            if (is_wanted && visit)
-                visit(context, &piece);
-        }
-        unlinkat(folder, names.items[i], 0);
-    }
-    return count;
+    struct taker taker = {kind, visit, context, 0};
+    bool was_created;
+    folder_visit(doctor->spool, take_piece, &taker, &ignored);
+    remove_tree(doctor->spool);
+    folder_create(doctor->spool, &was_created, &ignored);
+    return taker.count;
 }
 
 struct span doctor_first_line(const char *output)

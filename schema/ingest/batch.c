@@ -1,5 +1,6 @@
 #include "schema/ingest/batch.h"
 
+#include "schema/ingest/details.h"
 #include "schema/ingest/links.h"
 #include "schema/ingest/runs.h"
 #include "schema/ingest/users.h"
@@ -21,6 +22,7 @@ void batch_release(struct batch *batch)
         buffer_release(&batch->tables[table]);
     users_release(&batch->users);
     runs_release(&batch->runs);
+    details_release(&batch->details);
     map_release(&batch->files);
     map_release(&batch->staged_ids);
     strings_release(&batch->months);
@@ -103,8 +105,9 @@ void batch_add_range(struct batch *batch, struct digest segment, uint64_t from, 
 
 bool batch_is_full(const struct batch *batch)
 {
-    size_t bytes =
-        batch->files.bytes + batch->staged_ids.bytes + batch->runs.bytes + batch->run_bytes;
+    size_t bytes = batch->files.bytes + batch->staged_ids.bytes + batch->runs.bytes +
+                   batch->run_bytes + batch->details.runs.bytes + batch->details.functions.bytes +
+                   batch->details.points.bytes;
     for (size_t table = 0; table < STAGE_COUNT; table++)
         bytes += (size_t)ftell(batch->tables[table].stream);
     return bytes > BATCH_BYTES_MAX;

@@ -36,6 +36,9 @@ enum staging_table {
     STAGE_CLAIM,
     STAGE_RUN_TIME,
     STAGE_COLLECTOR,
+    STAGE_RUN_DETAIL,
+    STAGE_RUN_FUNCTION,
+    STAGE_RUN_POINT,
     STAGE_LISTING, /* these two are not for collectors */
     STAGE_SCANNED,
     STAGE_COUNT,
@@ -49,6 +52,12 @@ struct tally {
     uint64_t set_aside;
 };
 
+struct details {
+    struct map runs;
+    struct map functions;
+    struct map points;
+};
+
 struct batch {
     const struct site *site;
     struct buffer tables[STAGE_COUNT];
@@ -57,6 +66,7 @@ struct batch {
     struct map staged_ids; /* of the sets and environments that have their rows */
     struct map runs;
     size_t run_bytes;
+    struct details details;
     struct strings months; /* the first day of each that a run falls in */
     struct tally tally;
 };

@@ -29,7 +29,7 @@ struct header {
     struct tally tally;
 };
 
-_Static_assert(sizeof(struct header) == 112 && FORWARDED_TABLES == 16,
+_Static_assert(sizeof(struct header) == 112 && FORWARDED_TABLES == 19,
                "a change needs a new version");
 
 static struct digest checksum_of(struct span file)

@@ -17,6 +17,26 @@ static bool files_are_sound(struct span fields, enum field_tag tag)
     return fields.size == 0;
 }
 
+/* Counts the fields with this tag against `room`. */
+static bool are_named(struct span fields, enum field_tag tag, size_t size_max, size_t *room)
+{
+    for (struct span value; field_next_tagged(&fields, tag, &value); --*room) {
+        struct span name = field_find(value, FIELD_NAME);
+        if (!*room || !name.size || !name.data[0] || name.size > size_max)
+            return false;
+    }
+    return true;
+}
+
+static bool details_are_sound(struct span fields)
+{
+    size_t functions = FUNCTIONS_MAX;
+    for (struct span rest = fields, library; field_next_tagged(&rest, FIELD_OBJECT, &library);)
+        if (!are_named(library, FIELD_FUNCTION, FUNCTION_NAME_SIZE_MAX, &functions))
+            return false;
+    return are_named(fields, FIELD_POINT, POINT_TEXT_SIZE_MAX, &(size_t){POINTS_MAX});
+}
+
 /* Returns the tags that were there, as bits. */
 static uint64_t read_fields(struct span *fields, struct event *event)
 {
@@ -54,7 +74,7 @@ const char *event_decode(const struct piece *piece, struct event *event)
         return "the bytes are torn or damaged";
     if (record->version != RECORD_VERSION)
         return "the record's version is unknown to this collector";
-    if (record->kind < RECORD_START || record->kind > RECORD_WATCHED)
+    if (record->kind < RECORD_START || record->kind > RECORD_DETAIL)
         return "the record's kind is unknown to this collector";
     *event = (struct event){.kind = record->kind, .fields = record->fields, .processes = 1};
     struct span rest = record->fields;
@@ -80,6 +100,8 @@ const char *event_decode(const struct piece *piece, struct event *event)
         event->kind == RECORD_LINK ? field_find(record->fields, FIELD_PROVENANCE) : NO_SPAN;
     if (!files_are_sound(record->fields, FIELD_OBJECT) || !provenance_is_sound(provenance))
         return "a library's field is malformed";
+    if (event->kind == RECORD_DETAIL && !details_are_sound(record->fields))
+        return "its functions or points lack a name, or are past their limits";
     if (event->kind == RECORD_STATIC)
         event->run_key =
             job_run_key(&event->job, event->host, record_hash(event->executable_field, 0));

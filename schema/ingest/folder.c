@@ -170,3 +170,31 @@ void segment_close(struct segment *segment)
     release_descriptor(&segment->fd);
     *segment = (struct segment){.fd = -1};
 }
+
+static bool visit_file(int folder, const char *name, piece_visitor *visit, void *context,
+                       struct error *error)
+{
+    AUTO(segment_close) struct segment file;
+    if (!segment_open(folder, name, NULL, &file, error))
+        return false;
+    AUTO(scan_release) struct scan scan = {.fd = file.fd, .end = file.size, .is_final = true};
+    for (struct piece piece; scan_next(&scan, &piece, error);) {
+        if (piece.kind == PIECE_END)
+            return true;
+        visit(context, &piece, file.uid);
+    }
+    return false;
+}
+
+bool folder_visit(const char *path, piece_visitor *visit, void *context, struct error *error)
+{
+    AUTO_CLOSE int folder = folder_open(path, error);
+    AUTO(strings_release) struct strings names = {0};
+    if (folder < 0 || !folder_list(folder, &names, error))
+        return false;
+    bool is_whole = true;
+    for (size_t i = 0; i < names.count; i++)
+        if (folder_kind(names.items[i]) != ENTRY_BATCH)
+            is_whole &= visit_file(folder, names.items[i], visit, context, error);
+    return is_whole;
+}

@@ -6,6 +6,7 @@
 #include "linkstamp/base/digest.h"
 #include "linkstamp/base/error.h"
 #include "linkstamp/base/memory.h"
+#include "schema/ingest/scan.h"
 
 #define BATCH_PREFIX "batch-"
 #define BATCH_SUFFIX ".census"
@@ -50,3 +51,8 @@ bool folder_claim(int folder, const struct strings *spared, struct error *error)
 bool segment_open(int folder, const char *name, unsigned *pauses, struct segment *segment,
                   struct error *error);
 void segment_close(struct segment *segment);
+
+typedef void piece_visitor(void *context, const struct piece *piece, uid_t uid);
+
+/* Reads each record and piece of junk, and changes nothing. It goes on past a file that fails. */
+bool folder_visit(const char *path, piece_visitor *visit, void *context, struct error *error);

@@ -21,6 +21,9 @@ static const char *const copy_statements[STAGE_COUNT] = {
     [STAGE_CLAIM] = sql_copy_claim,
     [STAGE_RUN_TIME] = sql_copy_run_time,
     [STAGE_COLLECTOR] = sql_copy_collector,
+    [STAGE_RUN_DETAIL] = sql_copy_run_detail,
+    [STAGE_RUN_FUNCTION] = sql_copy_run_function,
+    [STAGE_RUN_POINT] = sql_copy_run_point,
     [STAGE_LISTING] = sql_copy_listing,
     [STAGE_SCANNED] = sql_copy_scanned,
 };

@@ -7,6 +7,7 @@
 #include "audit/record/sys.h"
 #include "linkstamp/base/path.h"
 #include "linkstamp/base/text.h"
+#include "schema/ingest/details.h"
 #include "schema/ingest/shared_rows.h"
 
 enum {
@@ -190,6 +191,8 @@ void runs_add(struct batch *batch, uid_t uid, const struct event *event)
         add_dlopen(batch, run, event);
     else if (event->kind == RECORD_WATCHED)
         add_watched(run, event->fields);
+    else if (event->kind == RECORD_DETAIL)
+        details_add(batch, run->id, event);
     else if (event->kind == RECORD_EXIT)
         add_exit(&run->exits, event->fields);
     else
@@ -234,6 +237,7 @@ static void stage_exits(struct batch *batch, const struct run *run)
 
 void runs_stage(struct batch *batch)
 {
+    details_stage(batch);
     for (size_t i = 0; i < batch->runs.count; i++) {
         struct run *run = batch->runs.values[i];
         if (run->constant_columns)

@@ -43,7 +43,7 @@ static struct digest stage_rows(struct batch *batch, enum staging_table table, s
     return id;
 }
 
-static struct digest stage_function(struct batch *batch, struct span name)
+struct digest stage_function(struct batch *batch, struct span name)
 {
     struct digest id = DIGEST(SPAN("function"), name);
     if (is_first_in_batch(batch, id)) {

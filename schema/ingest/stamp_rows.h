@@ -15,3 +15,5 @@ struct stamp_sets stage_stamp(struct batch *batch, const struct event *event,
                               struct span provenance, struct span build_folder);
 
 struct digest stage_units(struct batch *batch, struct span provenance);
+
+struct digest stage_function(struct batch *batch, struct span name);

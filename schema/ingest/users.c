@@ -63,7 +63,7 @@ struct policy users_policy(struct batch *batch, uid_t uid, const struct event *e
     if (event->imported)
         user->identity.user_name = event->imported->user; /* who may have no uid here */
     struct policy_subject subject = {
-        event->executable.path,    NO_SPAN, event->host, &event->job, &user->identity,
+        event->executable.path,    event->script, event->host, &event->job, &user->identity,
         event->kind == RECORD_LINK};
     return policy_decide(batch->site->config, &subject);
 }

@@ -5,6 +5,7 @@
 #include "audit/policy/pattern.h"
 #include "linkstamp/base/digest.h"
 #include "linkstamp/base/text.h"
+#include "schema/report/table.h"
 #include "schema/sql/sql.h"
 
 #define HARMLESS_COLUMNS                                                                      \
@@ -21,7 +22,6 @@
          "/usr/libexec/*")
 
 enum {
-    TYPE_TEXT = 25,
     PSEUDONYM_BYTES = 6,
 };
 

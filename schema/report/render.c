@@ -6,15 +6,7 @@
 #include "linkstamp/base/memory.h"
 #include "linkstamp/base/options.h"
 #include "linkstamp/base/text.h"
-
-/* PostgreSQL's fixed ids of types. */
-enum {
-    TYPE_BOOLEAN = 16,
-    TYPE_BIGINT = 20,
-    TYPE_INTEGER = 23,
-    TYPE_DOUBLE = 701,
-    TYPE_TIMESTAMPTZ = 1184,
-};
+#include "schema/report/table.h"
 
 enum {
     HEADER_ROW = -1

@@ -39,19 +39,42 @@ static char *doubt_pattern(enum config_key key, const char *pattern)
     return key == CONFIG_EXECUTABLE ? doubt_path(pattern) : NULL;
 }
 
+static void add_doubt(struct strings *doubts, const char *path, unsigned line, struct span word,
+                      const char *doubt)
+{
+    AUTO_FREE char *message =
+        format("%s:%u: warning: '%.*s' %s", path, line, SPAN_ARGUMENTS(word), doubt);
+    strings_add(doubts, span_of(message));
+}
+
+static void doubt_patterns(const char *path, struct config_entry entry, struct strings *doubts)
+{
+    for (struct span item; pattern_next(&entry.value, &item);) {
+        AUTO_FREE char *pattern = span_to_string(item);
+        AUTO_FREE char *doubt = doubt_pattern(entry.key, pattern);
+        if (doubt)
+            add_doubt(doubts, path, entry.line, item, doubt);
+    }
+}
+
 void doubts_find(const char *path, struct span text, struct strings *doubts)
 {
     struct config_cursor cursor = {.rest = text};
-    for (struct config_entry entry; config_next(&cursor, &entry);) {
-        if (entry.problem || entry.key < CONFIG_EXECUTABLE || entry.key >= CONFIG_IN_JOB)
-            continue;
-        for (struct span item; pattern_next(&entry.value, &item);) {
-            AUTO_FREE char *pattern = span_to_string(item);
-            AUTO_FREE char *doubt = doubt_pattern(entry.key, pattern);
-            AUTO_FREE char *message =
-                doubt ? format("%s:%u: warning: '%s' %s", path, entry.line, pattern, doubt) : NULL;
-            if (message)
-                strings_add(doubts, span_of(message));
+    struct config_entry scope = {0}; /* this section's libraries or functions */
+    bool binds = false;
+    struct config_entry entry;
+    for (bool has_entry = true; has_entry;) {
+        has_entry = config_next(&cursor, &entry);
+        if (!has_entry || entry.key == CONFIG_SECTION) {
+            if (scope.line && !binds)
+                add_doubt(doubts, path, scope.line, scope.name,
+                          "has no effect without the level bindings or calls beside it");
+            scope.line = binds = false;
+        } else if (entry.key == CONFIG_LEVEL) {
+            binds = entry.choice >= LEVEL_BINDINGS;
+        } else if (!entry.problem && entry.key >= CONFIG_LIBRARIES && entry.key < CONFIG_IN_JOB) {
+            scope = entry.key <= CONFIG_FUNCTIONS ? entry : scope;
+            doubt_patterns(path, entry, doubts);
         }
     }
 }

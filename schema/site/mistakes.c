@@ -43,7 +43,7 @@ static const char *values_of(enum config_key key)
     case CONFIG_STAMP:
         return "yes or no";
     case CONFIG_LEVEL:
-        return "off, libraries or exit";
+        return "off, libraries, exit, bindings or calls";
     case CONFIG_ARGUMENTS:
         return "none, redacted or whole";
     case CONFIG_LINK_BUDGET:
@@ -142,7 +142,7 @@ void mistakes_find(const char *path, struct span text, bool ask_name_service,
         has_entry = config_next(&cursor, &entry);
         if (idle_rule && (!has_entry || entry.key == CONFIG_SECTION))
             add(mistakes, path, idle_rule,
-                "this rule does nothing; give it a level, arguments or stamp");
+                "this rule does nothing; give it a level, arguments, stamp or points");
         if (!has_entry)
             break;
         AUTO_FREE char *mistake = check_entry(&entry, ask_name_service);
@@ -151,7 +151,8 @@ void mistakes_find(const char *path, struct span text, bool ask_name_service,
         if (entry.key == CONFIG_SECTION)
             idle_rule = entry.section == CONFIG_IN_RULE ? entry.line : 0;
         else if (entry.key == CONFIG_LEVEL || entry.key == CONFIG_ARGUMENTS ||
-                 entry.key == CONFIG_STAMP || entry.problem)
+                 entry.key == CONFIG_STAMP || entry.key == CONFIG_COUNT_POINTS ||
+                 entry.key == CONFIG_SUMMARIZE_POINTS || entry.problem)
             idle_rule = 0;
     }
 }

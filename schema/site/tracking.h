@@ -25,6 +25,11 @@ struct tracking {
 bool tracking_describe(struct tracking *tracking, const struct settings *settings,
                        struct error *error);
 
+static inline const struct tracking_variable *tracking_auditor(const struct tracking *tracking)
+{
+    return &tracking->variables[0];
+}
+
 /* Puts the wrappers of srun and its like on PATH too. */
 void tracking_add_launchers(struct tracking *tracking);
 

@@ -38,7 +38,7 @@ BEGIN
         SELECT attrelid::regclass AS relation, attname, atttypid::regtype AS type
         FROM (
             VALUES
-                ('run_row', '{script, command, directory}'), ('setting', '{account}'),
+                ('run_row', '{script, command, directory}'), ('setting', '{account}'), ('run_point', '{texts}'),
                 ('workload', '{script, modules, account}'), ('environment', '{modules, variables}'),
                 ('link', '{directory, output, linker, driver, command, unread}'), ('scanned', '{owner, needed}'),
                 ('installation', '{prefix, module}'), ('flag', '{note}'), ('path_pattern', '{expression}'),
@@ -75,7 +75,10 @@ BEGIN
         WHERE setting_id IN (SELECT setting_id FROM census_private.setting WHERE username = person)
         RETURNING run_id
     ),
-    later AS (DELETE FROM census_private.run_dlopen WHERE run_id IN (TABLE runs))
+    later AS (DELETE FROM census_private.run_dlopen WHERE run_id IN (TABLE runs)),
+    details AS (DELETE FROM census_private.run_detail WHERE run_id IN (TABLE runs)),
+    functions AS (DELETE FROM census_private.run_function WHERE run_id IN (TABLE runs)),
+    points AS (DELETE FROM census_private.run_point WHERE run_id IN (TABLE runs))
     DELETE FROM census_private.run_exit WHERE run_id IN (TABLE runs);
     DELETE FROM census_private.uneven_job WHERE username = person;
     DELETE FROM census_private.staff WHERE username = person;

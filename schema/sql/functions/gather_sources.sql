@@ -11,7 +11,7 @@ BEGIN
     -- Rows with a key may be on several servers, and count once: the one that knows the most.
     FOR source IN
         SELECT unnest('{run, run_dlopen, run_exit, link, set_aside, usage_day, job_group, uneven_job, node_day,
-                        collector, listing, scanned}'::text[]) AS name, NULL AS key, NULL AS preference
+                        collector, listing, scanned, detailed_run, run_function, run_point}'::text[]) AS name, NULL AS key, NULL AS preference
         UNION ALL
         VALUES
             ('file', 'file_id', 'owner_uid, soname'),

@@ -25,6 +25,9 @@ BEGIN
     DELETE FROM census_private.run_row WHERE day < first_kept;
     DELETE FROM census_private.run_dlopen WHERE day < first_kept;
     DELETE FROM census_private.run_exit WHERE day < first_kept;
+    DELETE FROM census_private.run_detail WHERE day < first_kept;
+    DELETE FROM census_private.run_function WHERE day < first_kept;
+    DELETE FROM census_private.run_point WHERE day < first_kept;
     DELETE FROM census_private.early_time WHERE day < first_kept;
     DELETE FROM census_private.uneven_job WHERE day < first_kept;
     DELETE FROM census_private.job

@@ -69,6 +69,8 @@ BEGIN
         peak_memory = greatest(old.peak_memory, excluded.peak_memory),
         exit_status = greatest(old.exit_status, excluded.exit_status);
 
+    PERFORM census_private.merge_details();
+
     WITH staged AS (DELETE FROM census_load.function RETURNING *)
     INSERT INTO census_private.function
     SELECT function_id, name, census_private.family_of(name) FROM staged

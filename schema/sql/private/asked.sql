@@ -20,7 +20,8 @@ SELECT
     nullif(current_setting('census.by_family', true), '')::boolean IS TRUE AS by_family,
     nullif(current_setting('census.by_field', true), '')::boolean IS TRUE AS by_field,
     -- For the page's charts: the system's files, but for scientific libraries.
-    nullif(current_setting('census.exclude_basics', true), '')::boolean IS TRUE AS exclude_basics;
+    nullif(current_setting('census.exclude_basics', true), '')::boolean IS TRUE AS exclude_basics,
+    nullif(current_setting('census.job_id', true), '') AS job_id; -- only for functions
 
 -- Both NULL for everyone.
 CREATE OR REPLACE VIEW census_private.asked_users AS

@@ -1,2 +1,11 @@
 CREATE OR REPLACE VIEW census_private.run AS
 SELECT * FROM census_private.run_row JOIN census_private.setting USING (setting_id);
+
+-- Few runs are detailed, so each is looked up, on the server that has it.
+CREATE OR REPLACE VIEW census_private.detailed_run AS
+SELECT detail.run_id, detail.day, detail.processes, detail.is_partial, run.*
+FROM census_private.run_detail AS detail
+CROSS JOIN LATERAL (
+    SELECT cluster, username, job_id, step, executable_id, script, launches, core_hours, last_started_at
+    FROM census_private.run WHERE run_id = detail.run_id AND day = detail.day OFFSET 0
+) AS run;

@@ -16,37 +16,79 @@ called AS MATERIALIZED (
     WHERE asked_file.file_id IS NOT NULL
         OR (call.file_id IS NULL AND (SELECT package IS NULL AND origin IS NULL FROM census_private.asked))
 ),
-fact AS MATERIALIZED (SELECT * FROM census_private.build_fact)
-SELECT family, function, links, launches, users, core_hours, packages, last_used_at
+fact AS MATERIALIZED (
+    SELECT * FROM census_private.build_fact WHERE (SELECT job_id IS NULL FROM census_private.asked)
+),
+binding AS MATERIALIZED (SELECT * FROM census_private.asked_binding JOIN item USING (function_id)),
+-- A rank that never bound a function made no call of it.
+by_program AS (
+    SELECT number, username, sum(launches) AS launches, sum(core_hours) AS core_hours,
+        max(last_started_at) AS last_used_at, bool_or(was_called) AS was_called, sum(calls) AS calls,
+        CASE WHEN sum(processes) < min(ranks) THEN 0 * min(most_calls) ELSE min(least_calls) END AS least_calls,
+        max(most_calls) AS most_calls
+    FROM (
+        SELECT number, username, program, ranks, launches, core_hours, last_started_at,
+            bool_or(was_called) AS was_called, sum(processes) AS processes, sum(calls) AS calls,
+            min(least_calls) AS least_calls, max(most_calls) AS most_calls
+        FROM binding
+        GROUP BY number, run_id, username, program, ranks, launches, core_hours, last_started_at
+    ) AS by_run
+    GROUP BY number, username, program
+),
+linked AS (
+    SELECT number, username, sum(links) AS links, sum(launches) AS launches, sum(core_hours) AS core_hours,
+        max(last_used_at) AS last_used_at
+    FROM fact
+    JOIN (SELECT DISTINCT set_id, number FROM called) AS once ON once.set_id = fact.call_set_id
+    GROUP BY number, username
+),
+bound AS (
+    SELECT number, username, sum(launches) AS launches, sum(core_hours) AS core_hours,
+        max(last_used_at) AS last_used_at, bool_or(was_called) AS was_called, sum(calls) AS calls,
+        min(least_calls) AS least_calls, max(most_calls) AS most_calls
+    FROM by_program
+    GROUP BY number, username
+)
+SELECT
+    family, function, links, launches, users, core_hours, packages, last_used_at,
+    CASE was_called WHEN true THEN 'called' WHEN false THEN 'referenced' ELSE 'linked' END AS seen_as,
+    calls,
+    CASE WHEN function IS NOT NULL THEN least_calls END AS least_calls,
+    CASE WHEN function IS NOT NULL THEN most_calls END AS most_calls
 FROM (
     SELECT
-        number, sum(links)::bigint AS links, sum(launches)::bigint AS launches, count(*) AS users,
-        round(sum(core_hours)::numeric, 2)::double precision AS core_hours, max(last_used_at) AS last_used_at
-    FROM (
-        SELECT number, sum(links) AS links, sum(launches) AS launches, sum(core_hours) AS core_hours,
-            max(last_used_at) AS last_used_at
-        FROM fact
-        JOIN (SELECT DISTINCT set_id, number FROM called) AS once ON once.set_id = fact.call_set_id
-        GROUP BY number, username
-    ) AS by_user
+        number, coalesce(sum(links), 0)::bigint AS links,
+        sum(greatest(linked.launches, bound.launches))::bigint AS launches, count(*) AS users,
+        round(sum(greatest(linked.core_hours, bound.core_hours))::numeric, 2)::double precision AS core_hours,
+        max(greatest(linked.last_used_at, bound.last_used_at)) AS last_used_at,
+        bool_or(was_called) AS was_called, census_private.capped(sum(calls)) AS calls,
+        min(least_calls) AS least_calls, max(most_calls) AS most_calls
+    FROM linked FULL JOIN bound USING (number, username)
     GROUP BY number
 ) AS summed
 JOIN (SELECT DISTINCT number, family, function FROM item) AS named USING (number)
 JOIN (
     SELECT number, string_agg(package, ', ' ORDER BY package) AS packages
-    FROM (SELECT DISTINCT number, package FROM called WHERE set_id IN (SELECT call_set_id FROM fact)) AS provider
+    FROM (
+        SELECT number, package FROM called WHERE set_id IN (SELECT call_set_id FROM fact)
+        UNION SELECT number, package FROM binding
+    ) AS provider
     GROUP BY number
 ) AS provided USING (number)
 ORDER BY
     census_private.measure(
         (SELECT order_by FROM census_private.asked), links, launches, 0, users, core_hours) DESC,
-    launches DESC, links DESC, family, function;
+    launches DESC, calls DESC NULLS LAST, links DESC, family, function;
 
 CALL census_private.describe(
     'census.report_functions',
-    'libcensus report functions: each library function that users'' own code calls.', $$
-    family    Its API, such as LAPACK.
-    function  Its symbol; NULL with --by-family.
-    launches  The launches of programs that hold such a call, whether or not they made it.
-    packages  The packages that provided it.
+    'libcensus report functions: each library function that users'' own code calls, or that a run has bound.', $$
+    family       Its API, such as LAPACK.
+    function     Its symbol; NULL with --by-family.
+    launches     The launches of programs that hold such a call, whether or not they made it; or, if more, those that bound it.
+    packages     The packages that provided it.
+    seen_as      The most that is known: linked, referenced in a run, or called.
+    calls        The sum over the runs in which they were counted.
+    least_calls  The fewest of any rank, in the programs that bound it; NULL with --by-family.
+    most_calls   The most of any rank.
 $$);

@@ -42,6 +42,19 @@ COPY census_load.run_exit (run_id, day, exits, failures, seconds, cpu_seconds, p
 -- name: copy_run_time
 COPY census_load.run_time (run_id, day, seconds, core_hours) FROM STDIN
 
+-- name: copy_run_detail
+COPY census_load.run_detail (run_id, day, processes, is_partial) FROM STDIN
+
+-- name: copy_run_function
+COPY census_load.run_function (
+    run_id, day, function_id, file_id, was_called, processes, calls, least_calls, most_calls
+) FROM STDIN
+
+-- name: copy_run_point
+COPY census_load.run_point (
+    run_id, day, point, count, numbers, sum, least_number, most_number, texts, has_more_texts
+) FROM STDIN
+
 -- name: copy_collector
 COPY census_load.collector (collector_id, cluster, host, backlog_bytes, lag_seconds, version) FROM STDIN
 

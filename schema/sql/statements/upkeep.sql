@@ -76,6 +76,10 @@ UNION ALL
 SELECT 'run_libraries', to_json(row) FROM run, LATERAL (
     SELECT * FROM census.run_libraries WHERE run_id = run.run_id OFFSET 0) AS row
 UNION ALL
+SELECT 'run_functions', to_json(row) FROM census.run_functions AS row WHERE run_id IN (TABLE run)
+UNION ALL
+SELECT 'run_points', to_json(row) FROM census.run_points AS row WHERE run_id IN (TABLE run)
+UNION ALL
 SELECT 'links', to_json(row) FROM census.links AS row WHERE username = current_setting('census.username')
 UNION ALL
 SELECT 'link_libraries', to_json(row) FROM link, LATERAL (

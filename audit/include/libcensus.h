@@ -1,0 +1,134 @@
+/*
+ * Named points in a program or library, for C, C++ and Fortran. A site that runs libcensus may
+ * count them, or keep a summary of their values. Elsewhere each costs one predictable branch.
+ * There is nothing to link, and you may copy this file into your source (MIT licence).
+ *
+ * In C and C++:
+ *
+ *     LIBCENSUS_POINT("mylib.restart");
+ *     LIBCENSUS_NUMBER("mylib.matrix_size", n);
+ *     LIBCENSUS_TEXT("mylib.solver", solver_name);
+ *
+ * In preprocessed Fortran 2003, include this file after the `contains` of a module or program:
+ *
+ *     call libcensus_point('mylib.restart')
+ *     call libcensus_point('mylib.matrix_size', n)
+ *     call libcensus_point('mylib.solver', solver_name)
+ *
+ * A name is a literal. A value is evaluated once, whether or not the point is bound.
+ * Names and texts are cut at 100 bytes.
+ */
+
+#if defined(__STDC__) || defined(__cplusplus)
+#ifndef LIBCENSUS_H
+#define LIBCENSUS_H
+
+#include <stddef.h>
+
+#if defined(__linux__) && defined(__LP64__) && defined(__GNUC__)
+
+#include <sys/auxv.h>
+
+/* Whether the point is bound. The auditor leaves its address in place of the kernel's few flags. */
+__attribute__((cold, noinline, unused)) static int libcensus_reach(const char *name, int is_number,
+                                                                   double number, const char *text)
+{
+    const unsigned long up_to_nul = ~0UL;
+    const unsigned long flags_max = 0xffff;
+    int (*entry)(const char *, unsigned long, const double *, const char *, unsigned long);
+    const double *given[2] = {NULL, NULL};
+    unsigned long address = getauxval(AT_FLAGS);
+    if (address <= flags_max)
+        return 0;
+    given[1] = &number;
+    __builtin_memcpy(&entry, &address, sizeof entry);
+    return entry(name, up_to_nul, given[is_number], text, up_to_nul);
+}
+
+#define LIBCENSUS_REACH(name, is_number, number, text)                                        \
+    do {                                                                                      \
+        static char libcensus_is_unbound;                                                     \
+        double libcensus_number = number;                                                     \
+        const char *libcensus_text = text;                                                    \
+        if (__builtin_expect(!__atomic_load_n(&libcensus_is_unbound, __ATOMIC_RELAXED), 0) && \
+            !libcensus_reach("" name, is_number, libcensus_number, libcensus_text))           \
+            __atomic_store_n(&libcensus_is_unbound, 1, __ATOMIC_RELAXED);                     \
+    } while (0)
+
+#else
+#define LIBCENSUS_REACH(name, is_number, number, text) ((void)(number), (void)(text))
+#endif
+
+#ifdef __cplusplus
+#define LIBCENSUS_NUMBER(name, value) LIBCENSUS_REACH(name, 1, static_cast<double>(value), NULL)
+#else
+#define LIBCENSUS_NUMBER(name, value) LIBCENSUS_REACH(name, 1, (double)(value), NULL)
+#endif
+#define LIBCENSUS_TEXT(name, value) LIBCENSUS_REACH(name, 0, 0, value)
+#define LIBCENSUS_POINT(name) LIBCENSUS_REACH(name, 0, 0, NULL)
+
+#endif
+#else
+/* These lines suit both the fixed and the free form. */
+/* clang-format off */
+      subroutine libcensus_point(name, value)
+        use, intrinsic :: iso_c_binding
+        character(*), intent(in) :: name
+        class(*), intent(in), optional :: value
+        interface
+          function getauxval(which) bind(c)
+            import
+            integer(c_long), value :: which
+            integer(c_long) :: getauxval
+          end function
+        end interface
+        abstract interface
+          function reach(name, m, number, text, n) bind(c)
+            import
+            character(kind=c_char) :: name(*), text(*)
+            integer(c_size_t), value :: m, n
+            type(c_ptr), value :: number
+            integer(c_int) :: reach
+          end function
+        end interface
+        integer(c_long), parameter :: at_flags = 8, flags_max = 65535
+        integer(c_long), save :: address = -1
+        procedure(reach), pointer :: auditor
+        real(c_double), target :: number
+        type(c_ptr) :: given
+        integer(c_size_t) :: m, n
+        integer(c_int) :: is_bound
+
+        if (address == 0) return
+        if (address == -1) then
+          m = getauxval(at_flags)
+          address = merge(m, 0_c_long, m > flags_max)
+          if (address == 0) return
+        end if
+        call c_f_procpointer(transfer(address, c_null_funptr), auditor)
+        m = len(name)
+        n = 0
+        given = c_null_ptr
+        if (present(value)) then
+          given = c_loc(number)
+          select type (value)
+          type is (character(*))
+            n = len(value)
+            is_bound = auditor(name, m, c_null_ptr, value, n)
+            return
+          type is (integer(c_int32_t))
+            number = real(value, c_double)
+          type is (integer(c_int64_t))
+            number = real(value, c_double)
+          type is (real(c_float))
+            number = real(value, c_double)
+          type is (real(c_double))
+            number = value
+          class default
+            given = c_null_ptr
+          end select
+        end if
+        is_bound = auditor(name, m, given, name, n)
+      end subroutine
+/* clang-format on */
+#endif

@@ -1,0 +1,34 @@
+CREATE OR REPLACE VIEW census.run_functions WITH (security_barrier) AS
+SELECT
+    run_id,
+    file.path AS library,
+    function.name AS function,
+    calls,
+    CASE WHEN was_called THEN 'called' ELSE 'referenced' END AS seen_as,
+    run.processes,
+    CASE WHEN bound.processes < run.processes AND calls IS NOT NULL THEN 0 ELSE least_calls END AS least_calls,
+    most_calls,
+    function.family,
+    file_name.package,
+    file_name.version,
+    run.is_partial
+FROM census_source.detailed_run AS run
+JOIN census_source.run_function AS bound USING (run_id, day)
+JOIN census_source.function USING (function_id)
+JOIN census_source.file USING (file_id)
+LEFT JOIN census_source.file_name USING (file_id)
+WHERE run.username = (SELECT name FROM census_private.viewer) OR (SELECT sees_all FROM census_private.viewer);
+
+CALL census_private.describe(
+    'census.run_functions',
+    'One row for each run and library function that it bound, at the levels bindings and calls.', $$
+    run_id       The run; joins census.runs.
+    function     Its symbol.
+    calls        How often it was called; NULL where that was not counted.
+    seen_as      called; or referenced, where the loader bound it but no call was seen.
+    processes    How many of the run's processes reported. Each counts with the children that it forked.
+    least_calls  The calls of the one that made the fewest.
+    most_calls   The calls of the one that made the most.
+    family       Its API, such as LAPACK, whatever the library is.
+    is_partial   True where a process had more functions or points than the limit.
+$$);

@@ -36,6 +36,14 @@ struct span record_end(struct writer *writer);
 /* Adds bytes to the field that is open. */
 void writer_append(struct writer *writer, struct span bytes);
 
+/* The same, and returns the copy. */
+static inline struct span writer_keep(struct writer *writer, struct span bytes)
+{
+    size_t start = writer->size;
+    writer_append(writer, bytes);
+    return span_skip(writer_span(writer), start);
+}
+
 /* Opens a field for bytes or for other fields. Pass the result to field_close. */
 size_t field_open(struct writer *writer, enum field_tag tag);
 void field_close(struct writer *writer, size_t opened);

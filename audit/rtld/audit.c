@@ -26,7 +26,7 @@ static enum {
     PHASE_RUNNING,
 } phase;
 
-static bool is_detailed;
+static const struct policy *detailed_by; /* NULL for most processes */
 static const struct link_map *main_map;
 static const uintptr_t *main_cookie;
 static const struct link_map *first_unrecorded;
@@ -39,9 +39,11 @@ static void prepare(char **arguments, char **environment)
     if (process_auxv(AT_SECURE) || !process_auxv(AT_PHDR))
         return;
     restart_undo();
+    const struct policy *policy = run_decide();
     if (!restart_is_preloaded()) {
         phase = PHASE_WAITING;
-        is_detailed = process.is_counted || restart_is_detailed();
+        bool is_wanted = policy && (process.is_counted || policy_wants_detail(policy));
+        detailed_by = is_wanted ? policy : NULL;
         return;
     }
     const struct link_map *map = image_main_map();
@@ -55,7 +57,7 @@ static void begin(int count, char **arguments, char **environment)
     (void)count;
     prepare(arguments, environment);
     if (CAN_BE_DETAILED)
-        detail_offer(is_detailed);
+        detail_offer(detailed_by != NULL);
 }
 
 static void (*constructor)(int, char **, char **)
@@ -87,16 +89,14 @@ EXPORTED unsigned la_objopen(struct link_map *map, Lmid_t namespace, uintptr_t *
         main_map = map;
         main_cookie = cookie;
         image_calibrate(map);
-        struct policy policy;
-        is_detailed &= phase == PHASE_STARTING;
-        if (CAN_BE_DETAILED && is_detailed && run_preview_policy(&policy))
-            detail_start(&policy);
+        if (CAN_BE_DETAILED && detailed_by && phase == PHASE_STARTING)
+            detail_start(detailed_by);
     }
     if (phase == PHASE_STARTING && namespace == LM_ID_BASE)
         guard_inspect(map);
     if (phase == PHASE_RUNNING && !first_unrecorded)
         first_unrecorded = map;
-    return CAN_BE_DETAILED && is_detailed ? detail_note_object(map, map == main_map, cookie) : 0;
+    return CAN_BE_DETAILED && detailed_by ? detail_note_object(map, map == main_map, cookie) : 0;
 }
 
 #if CAN_BE_DETAILED

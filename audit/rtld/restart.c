@@ -14,7 +14,6 @@
 
 enum {
     RESTARTS_MAX = 16,
-    COUNT_IF_DETAILED = 1000, /* added to the marker's count */
     OPTIONAL_TLS_DEFAULT = 512,
     COMM_SIZE = 16,
     ENTRIES_ADDED = 2,
@@ -27,7 +26,6 @@ struct marker {
     unsigned long added;
     unsigned long preloaded;
     unsigned long descriptor; /* one more than the descriptor that named the preload, or 0 */
-    bool is_detailed;
 };
 
 /* The memory in which a restart is prepared. */
@@ -45,11 +43,6 @@ static struct marker current;
 bool restart_is_preloaded(void)
 {
     return current.preloaded;
-}
-
-bool restart_is_detailed(void)
-{
-    return current.is_detailed;
 }
 
 size_t restart_added_tls(void)
@@ -74,9 +67,7 @@ RARE static void undo(char **added, struct span text)
 {
     if (take_number(&text) != sys_getpid())
         return;
-    unsigned long count = take_number(&text);
-    current.count = count % COUNT_IF_DETAILED;
-    current.is_detailed = count >= COUNT_IF_DETAILED;
+    current.count = take_number(&text);
     current.added = take_number(&text);
     current.preloaded = take_number(&text);
     current.descriptor = take_number(&text);
@@ -208,9 +199,9 @@ static void execute(struct plan *plan, struct marker next)
 {
     char comm[COMM_SIZE + 1] = "";
     SYS_CALL(SYS_prctl, PR_GET_NAME, comm);
-    unsigned long count = current.count + 1 + (next.is_detailed ? COUNT_IF_DETAILED : 0);
     const unsigned long numbers[] = {
-        sys_getpid(), count, next.added, next.preloaded, next.descriptor, span_of(comm).size,
+        sys_getpid(),   current.count + 1, next.added,
+        next.preloaded, next.descriptor,   span_of(comm).size,
     };
     char *end = span_copy(plan->marker, SPAN(MARKER_VARIABLE "="));
     for (size_t i = 0; i < COUNT_OF(numbers); i++)
@@ -227,29 +218,19 @@ static void execute(struct plan *plan, struct marker next)
              plan->pointers);
 }
 
-static void restart_audited(struct marker next)
+void restart_with_more_tls(const struct link_map *main_map, size_t added)
 {
+    struct image loader = image_of(main_map->l_next); /* it is second until start-up ends */
+    if (current.count >= RESTARTS_MAX || !image_contains(&loader, SPAN(TUNABLE)))
+        return;
     struct plan *plan = plan_new();
     if (!plan)
         return;
     /* The loader reads every GLIBC_TUNABLES entry, so the user's own still counts. */
     write_decimal(span_copy(plan->setting, SPAN("GLIBC_TUNABLES=" TUNABLE "=")),
-                  users_optional_tls() + next.added);
-    execute(plan, next);
+                  users_optional_tls() + added);
+    execute(plan, (struct marker){.added = added});
     plan_free(plan);
-}
-
-void restart_with_more_tls(const struct link_map *main_map, size_t added)
-{
-    struct image loader = image_of(main_map->l_next); /* it is second until start-up ends */
-    if (current.count < RESTARTS_MAX && image_contains(&loader, SPAN(TUNABLE)))
-        restart_audited((struct marker){.added = added, .is_detailed = current.is_detailed});
-}
-
-void restart_detailed(void)
-{
-    if (!current.is_detailed && !current.preloaded)
-        restart_audited((struct marker){.added = current.added, .is_detailed = true});
 }
 
 /* This library's path; empty if another auditor is listed, since hiding ours would not help. */

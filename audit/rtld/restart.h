@@ -25,10 +25,3 @@ RARE void restart_with_more_tls(const struct link_map *main_map, size_t added);
 
 /* Restarts with LD_AUDIT hidden and this library preloaded, which puts it back for children. */
 RARE void restart_without_auditor(const struct link_map *main_map);
-
-/*
- * Starts again with the loader's bindings on offer, unless this is that start. A process learns
- * its policy only when it is too late for those, and all others must not pay for an earlier look.
- */
-RARE void restart_detailed(void);
-bool restart_is_detailed(void);

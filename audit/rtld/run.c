@@ -7,7 +7,6 @@
 #include "audit/rtld/image.h"
 #include "audit/rtld/launcher.h"
 #include "audit/rtld/process.h"
-#include "audit/rtld/restart.h"
 #include "audit/rtld/sandbox.h"
 
 enum {
@@ -17,6 +16,7 @@ enum {
     LIBRARY_FIELDS_SIZE_MAX = 512 << 10, /* some 4,000 libraries; the rest is cut */
     FILE_FIELD_SIZE_MAX = 3 * SYS_PATH_MAX,
     SEEN_SLOTS = 256,
+    KEPT_TEXT_SIZE = 640, /* what is left of the one page for our state */
 };
 
 /* All that later records need. By then the program may have rewritten argv and envp. */
@@ -30,15 +30,14 @@ static struct {
     uint32_t seen[SEEN_SLOTS]; /* so that a loop of dlopen and dlclose writes once */
 } run;
 
-/* What is learnt of the process before its record is written. */
-struct start {
+/* What is learnt of the process before its libraries are loaded. Its subject has no job. */
+static struct {
+    bool is_known;
     struct span directory;
     struct policy_subject subject;
     struct policy policy;
-    struct job_variables variables;
-    struct job job;
-    struct utsname system;
-};
+    char text[KEPT_TEXT_SIZE];
+} learnt;
 
 enum policy_level run_level(void)
 {
@@ -99,27 +98,29 @@ void run_append_record(struct writer *writer)
         spool_append((struct span){run.spool, run.spool_size}, run.uid, record_end(writer));
 }
 
-static void write_start(struct writer *writer, const struct start *start,
-                        const struct link_map *main_map, unsigned flags)
+static void write_start(struct writer *writer, const struct link_map *main_map, unsigned flags)
 {
-    const struct policy_subject *subject = &start->subject;
+    const struct policy_subject *subject = &learnt.subject;
+    struct job_variables variables = {0};
+    job_variables_scan(&variables, process.environment);
+    struct job job = job_interpret(&variables);
     struct image program = main_map ? image_of(main_map) : (struct image){NULL, NULL, 0};
     struct file_identity executable = identify(&program, subject->executable);
-    field_put_file(writer, FIELD_EXECUTABLE, &executable, start->directory);
+    field_put_file(writer, FIELD_EXECUTABLE, &executable, learnt.directory);
     field_put(writer, FIELD_SCRIPT, subject->script);
-    if (main_map && !put_libraries(writer, main_map->l_next, start->directory))
+    if (main_map && !put_libraries(writer, main_map->l_next, learnt.directory))
         flags |= RECORD_LIBRARIES_PARTIAL;
     struct span program_fields = span_skip(writer_span(writer), sizeof(struct record_header));
-    run.key = job_run_key(subject->job, subject->host, record_hash(program_fields, 0));
+    run.key = job_run_key(&job, subject->host, record_hash(program_fields, 0));
     run.started_at = sys_clock(CLOCK_REALTIME);
 
     field_put_number(writer, FIELD_RUN_KEY, run.key);
     field_put_number(writer, FIELD_TIME, run.started_at);
     field_put_number(writer, FIELD_PID, sys_getpid());
     field_put(writer, FIELD_HOST, subject->host);
-    field_put(writer, FIELD_DIRECTORY, start->directory);
-    job_variables_put(&start->variables, writer);
-    flags |= policy_put_details(&start->policy, writer, process.arguments, process.environment);
+    field_put(writer, FIELD_DIRECTORY, learnt.directory);
+    job_variables_put(&variables, writer);
+    flags |= policy_put_details(&learnt.policy, writer, process.arguments, process.environment);
     if (flags)
         field_put_number(writer, FIELD_FLAGS, flags);
 }
@@ -157,76 +158,113 @@ static struct span own_executable(struct span directory, struct writer *memory)
     return path.size ? path : real_path(process_exec_name(), directory, memory);
 }
 
-/* `memory` has room for one path at least. The policy is void if it overflows. */
-static void learn(struct start *start, struct writer *memory)
+/* `memory` has room for one path at least. False if it is too small. */
+static bool learn(struct writer *memory)
 {
-    start->directory = sys_getcwd(writer_end(memory));
-    memory->size += start->directory.size;
-    start->system.nodename[0] = '\0';
-    SYS_CALL(SYS_uname, &start->system);
-    start->variables = (struct job_variables){0};
-    job_variables_scan(&start->variables, process.environment);
-    start->job = job_interpret(&start->variables);
-    struct policy_subject *subject = &start->subject;
-    *subject = (struct policy_subject){.host = span_of(start->system.nodename), .job = &start->job};
-    subject->executable = own_executable(start->directory, memory);
-    subject->script = real_path(process_script(subject->executable).data, start->directory, memory);
+    learnt.directory = sys_getcwd(writer_end(memory));
+    memory->size += learnt.directory.size;
+    struct utsname system;
+    system.nodename[0] = '\0';
+    SYS_CALL(SYS_uname, &system);
+    struct policy_subject *subject = &learnt.subject;
+    subject->host = writer_keep(memory, span_of(system.nodename));
+    subject->executable = own_executable(learnt.directory, memory);
+    subject->script = real_path(process_script(subject->executable).data, learnt.directory, memory);
+    struct job_variables variables = {0};
+    job_variables_scan(&variables, process.environment);
+    struct job job = job_interpret(&variables);
+    struct policy_subject in_job = *subject;
+    in_job.job = &job;
     run.uid = (uid_t)process_auxv(AT_EUID);
-    start->policy = policy_for_self(subject, run.uid, (gid_t)process_auxv(AT_EGID),
+    learnt.policy = policy_for_self(&in_job, run.uid, (gid_t)process_auxv(AT_EGID),
                                     process.environment, memory);
+    return !memory->overflowed;
 }
 
-bool run_preview_policy(struct policy *policy)
+/* Moves the text that is still needed out of the memory that it was read into. */
+static void keep(struct writer *kept)
+{
+    struct policy *policy = &learnt.policy;
+    if (policy->level != LEVEL_OFF && !remember_spool(policy->spool, learnt.directory))
+        *policy = (struct policy){.level = LEVEL_OFF, .launchers = policy->launchers};
+    struct span *texts[] = {
+        &learnt.directory,          &learnt.subject.host, &learnt.subject.executable,
+        &learnt.subject.script,     &policy->environment, &policy->launchers,
+        &policy->libraries,         &policy->functions,   &policy->counted_points,
+        &policy->summarized_points,
+    };
+    for (size_t i = 0; i < COUNT_OF(texts); i++)
+        *texts[i] = writer_keep(kept, *texts[i]);
+    learnt.is_known = !kept->overflowed;
+}
+
+static bool learn_within(struct writer memory)
+{
+    struct writer kept = {.data = learnt.text, .capacity = sizeof learnt.text};
+    if (learn(&memory))
+        keep(&kept);
+    return learnt.is_known;
+}
+
+/* For a large configuration, or long paths. Only the pages that hold what is kept stay. */
+RARE static void learn_with_room(void)
 {
     struct writer memory = {.data = sys_map(MAPPED_MEMORY_SIZE), .capacity = MAPPED_MEMORY_SIZE};
-    struct start start;
     if (!memory.data)
-        return false;
-    learn(&start, &memory);
-    *policy = start.policy;
-    return !memory.overflowed;
-}
-
-/* False, with nothing done, if `memory` is too small. */
-static bool start_within(struct writer memory, const struct link_map *main_map, unsigned flags)
-{
-    struct start start;
-    learn(&start, &memory);
-    if (memory.overflowed)
-        return false;
-    if (CAN_BE_DETAILED && policy_wants_detail(&start.policy) && !process.is_counted)
-        restart_detailed();
-
-    if (start.policy.level != LEVEL_OFF && remember_spool(start.policy.spool, start.directory)) {
-        struct writer writer =
-            record_begin(writer_end(&memory), writer_room(&memory), RECORD_START);
-        write_start(&writer, &start, main_map, flags);
-        if (writer.overflowed)
-            return false;
-        bool needs_time = process.is_counted && start.policy.level < LEVEL_EXIT; /* for its rates */
-        run.level = needs_time ? LEVEL_EXIT : start.policy.level;
-        sandbox_remember();
-        spool_append((struct span){run.spool, run.spool_size}, run.uid, record_end(&writer));
+        return;
+    if (!learn_within(memory) && learn(&memory)) {
+        size_t size = memory.size + sizeof LAUNCHERS_DEFAULT;
+        struct writer kept = {.data = sys_map(size), .capacity = size};
+        if (kept.data)
+            keep(&kept);
     }
-    launcher_prepare(&start.subject, start.policy.launchers);
-    if (span_ends_with(start.subject.executable, SPAN("/collect2")))
-        collect2_prepare();
-    return true;
+    sys_unmap(memory.data, MAPPED_MEMORY_SIZE);
 }
 
-void run_start(const struct link_map *main_map, unsigned flags)
+const struct policy *run_decide(void)
 {
     /* The short programs, which start most often and on which our cost shows, fit on the stack. */
     char stack[STACK_MEMORY_SIZE];
-    if (start_within((struct writer){.data = stack, .capacity = sizeof stack}, main_map, flags))
-        return;
+    if (!learn_within((struct writer){.data = stack, .capacity = sizeof stack}))
+        learn_with_room();
+    return learnt.is_known ? &learnt.policy : NULL;
+}
+
+/* False, with nothing done, if the record does not fit. */
+static bool record_start(char *buffer, size_t size, const struct link_map *main_map, unsigned flags)
+{
+    struct writer writer = record_begin(buffer, size, RECORD_START);
+    write_start(&writer, main_map, flags);
+    if (writer.overflowed)
+        return false;
+    bool needs_time = process.is_counted && learnt.policy.level < LEVEL_EXIT; /* for its rates */
+    run.level = needs_time ? LEVEL_EXIT : learnt.policy.level;
+    sandbox_remember();
+    spool_append((struct span){run.spool, run.spool_size}, run.uid, record_end(&writer));
+    return true;
+}
+
+RARE static void record_large_start(const struct link_map *main_map, unsigned flags)
+{
     for (size_t slot = 0; slot < SEEN_SLOTS; slot++)
         run.seen[slot] = 0;
     char *mapped = sys_map(MAPPED_MEMORY_SIZE);
     if (!mapped)
         return;
-    start_within((struct writer){.data = mapped, .capacity = MAPPED_MEMORY_SIZE}, main_map, flags);
+    record_start(mapped, MAPPED_MEMORY_SIZE, main_map, flags);
     sys_unmap(mapped, MAPPED_MEMORY_SIZE);
+}
+
+void run_start(const struct link_map *main_map, unsigned flags)
+{
+    if (!learnt.is_known)
+        return;
+    char stack[STACK_MEMORY_SIZE];
+    if (learnt.policy.level != LEVEL_OFF && !record_start(stack, sizeof stack, main_map, flags))
+        record_large_start(main_map, flags);
+    launcher_prepare(&learnt.subject, learnt.policy.launchers);
+    if (span_ends_with(learnt.subject.executable, SPAN("/collect2")))
+        collect2_prepare();
 }
 
 struct writer run_begin_record(char *buffer, size_t capacity, enum record_kind kind)

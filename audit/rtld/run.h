@@ -6,16 +6,16 @@
 #include "audit/policy/policy.h"
 #include "audit/record/writer.h"
 
+/* Reads the policy, which then stays; NULL if there is no memory for that. Call once, first. */
+const struct policy *run_decide(void);
+
 /*
- * Applies policy, and records the program and its start-up libraries. Call once, before any of
- * the program's code. `flags` are the record's.
+ * Records the program and its start-up libraries. Call once, before any of the program's code.
+ * `flags` are the record's.
  */
 void run_start(const struct link_map *main_map, unsigned flags);
 
 enum policy_level run_level(void);
-
-/* The policy that run_start is going to find, in memory that stays. */
-RARE bool run_preview_policy(struct policy *policy);
 
 /* Records `first` and the objects after it in its list. The loader's lock must be held. */
 RARE void run_loaded(const struct link_map *first);

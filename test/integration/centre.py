@@ -41,6 +41,7 @@ def fill(site):
     spool.append(
         site,
         spool.start("/usr/bin/python9", script, job(1, "bio"), spool.objects(NEW + ".so", SYSTEM)),
+        spool.detail(NEW + ".so", "fftw_execute", 5),
         spool.dlopen("/opt/nvidia/libcudart.so.12"),
         spool.start("/usr/bin/lister", spool.objects(OWN, SYSTEM), key=2),
         uid=7002,

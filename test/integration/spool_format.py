@@ -3,10 +3,11 @@
 import os
 import struct
 
-START, DLOPEN, STATIC, LINK, EXIT, WATCHED = range(1, 7)
+START, DLOPEN, STATIC, LINK, EXIT, WATCHED, DETAIL = range(1, 8)
 TIME, PID, HOST, DIRECTORY, ARGUMENT, JOB_VARIABLE = range(1, 7)
 RUN_KEY, EXECUTABLE, SCRIPT, OBJECT, EXIT_STATUS, PROVENANCE = range(9, 15)
-ELAPSED, UID, CORE_TIME = 16, 21, 22
+FLAGS, ELAPSED, UID, CORE_TIME, POINT = 8, 16, 21, 22, 23
+FUNCTION, NAME, COUNT, TOTAL = 39, 96, 101, 102
 PATH, BUILD_ID, STAMP_ID, EVIDENCE = range(32, 36)
 ARCHIVE, NEEDED = 67, 68
 
@@ -64,6 +65,14 @@ def dlopen(path, key=1, time=NOON):
 def watched(uid, seconds, cores=1, key=1, time=NOON):
     times = field(ELAPSED, seconds * SECOND), field(CORE_TIME, seconds * cores * SECOND)
     return record(WATCHED, field(RUN_KEY, key), field(TIME, time), field(UID, uid), *times)
+
+
+def detail(library, name, calls, key=1, time=NOON):
+    """Of a process that has counted the calls of one function, and reached a point as often."""
+    counts = field(NAME, name) + field(COUNT, calls)
+    function = field(FUNCTION, counts + field(TOTAL, calls) + field(FLAGS, 2))
+    fields = field(OBJECT, field(PATH, library) + function), field(POINT, counts), field(FLAGS, 4)
+    return record(DETAIL, field(RUN_KEY, key), field(TIME, time), *fields)
 
 
 def link(stamp, archive, time=NOON):

@@ -8,7 +8,7 @@ from harness import SOURCE, run, succeed
 
 pytestmark = pytest.mark.uses_libc
 
-COMMANDS = "env collect status report catalog import dump db spool config doctor".split()
+COMMANDS = "env collect status report catalog import dump db spool config doctor run".split()
 
 
 @pytest.mark.parametrize(
@@ -31,6 +31,10 @@ COMMANDS = "env collect status report catalog import dump db spool config doctor
         ("libcensus report packages --user a --user b", "--user", "twice"),
         ("libcensus collect --retry --forward x", "--retry", "leave out"),
         ("libcensus status --format xml", "xml", "prometheus"),
+        ("libcensus run ./app", "--count", "libcensus run --count"),
+        ("libcensus run --count x", "command", "-- ./app"),
+        ("libcensus run --cuont x ./app", "--cuont", "run --help"),
+        ("libcensus config check --since 3d", "--since", "estimate"),
         ("libcensus db forget", "user", "forget alice"),
         ("libcensus db add-shard B host=b", "name", "add-shard beta"),
         ("libcensus report packages --user=", "--user", "a name"),

@@ -65,6 +65,7 @@ def fill_clusters(site, head, beta, gamma):
         ]
         spool.append(site, *ranks, spool.dlopen("/opt/libcudart.so.12"), b"junk", uid=uid)
         spool.append(site, spool.watched(uid, 3600, cores=2))
+        spool.append(site, spool.detail(MPI, "MPI_Send", uid), uid=uid)
         load_twice(site, cluster, server.address)
     site.install("software/idle/1/lib", "idle")
     for address in (site.address, gamma.address):
@@ -92,9 +93,8 @@ def test_three_servers_answer_as_one(site):
 
         for report in REPORTS + ["job 1", "packages --cluster beta", "users --user 7002"]:
             assert site.report(report, **on_head) == site.report(report) != [], report
-        for view in ("run_libraries", "link_functions", "package_usage", "packages"):
-            rows = f"SELECT run_id, library FROM census.{view}" if view[0] == "r" else ""
-            rows = rows or f"SELECT count(*) FROM census.{view}"
+        for view in ("run_libraries", "run_functions", "run_points", "link_functions", "packages"):
+            rows = f"SELECT v::text AS row FROM census.{view} AS v"
             assert sorted(query(head.address, rows)) == sorted(site.query(rows)), view
         linked = """SELECT DISTINCT runs.cluster AS ran, links.cluster AS linked
                     FROM mine AS runs JOIN census.links USING (link_id) ORDER BY 1"""

@@ -15,6 +15,7 @@ PROMISED_COLUMNS = {
     "runs": """run_id started_at cluster host username job_id account queue executable script
                command directory processes launches seconds core_hours link_id""",
     "run_libraries": "run_id library linkage package version",
+    "run_functions": "run_id library function calls",
     "links": "link_id linked_at cluster username output linker compiler exit_status",
     "link_libraries": "link_id library linkage package version",
     "link_functions": "link_id library function caller",

@@ -3,6 +3,7 @@
 import re
 
 import pytest
+from detail import CALLS_IN_THREADS_AND_FORKS, NEXT, POINTS, counted
 from harness import SOURCE, names, succeed, sysroot
 from programs import HEADERS, HELLO, INTROSPECTS, OPENS_PLUGIN, tls_library
 
@@ -14,11 +15,14 @@ STARTS = INTROSPECTS.replace("int main(", "int show(") + (
 def assert_needs_nothing(site, auditor):
     symbols = succeed(site.plain(["readelf", "--dyn-syms", "-W", auditor]))
     rows = [line.split() for line in symbols.splitlines() if re.search(r"GLOBAL|WEAK", line)]
+    is_64_bits = auditor.parent.name == "lib64"
     assert sorted(row[-1] for row in rows) == [
         "la_activity",
+        *(["la_objclose"] if is_64_bits else []),
         "la_objopen",
         "la_objsearch",
         "la_preinit",
+        *(["la_symbind64"] if is_64_bits else []),
         "la_version",
     ]
     assert all(row[-2] != "UND" for row in rows)
@@ -47,7 +51,7 @@ def test_one_build_works_under_each_loader(site, version):
             f"-Wl,--dynamic-linker={root}/lib64/ld-linux-x86-64.so.2",
             f"-Wl,--disable-new-dtags,-rpath,{root}/lib64",
         ]
-    site.configure("level = exit")
+    site.configure("level = calls\nfunctions = dlopen")
     site.library("plugin", "", "-nostdlib")
     for size, align, is_partial in [(8, 16, False), (1 << 16, 16, False), (8, 256, True)]:
         library = tls_library(site, "some", size, align, "initial-exec", "-nostdlib")
@@ -58,6 +62,7 @@ def test_one_build_works_under_each_loader(site, version):
         assert record["is_partial"] == is_partial
         assert site.dlopened() == ([] if is_partial else ["libplugin.so"])
         assert len(site.records("exit")) == (0 if is_partial else 1)
+        assert counted(site) == ([] if is_partial else [{"dlopen": 1}])
         site.empty_spool()
 
 
@@ -98,3 +103,17 @@ def test_it_cross_builds_for_aarch64_and_records_under_qemu(site):
     assert site.start()["executable"]["build_id"] and site.start("static")["executable"]["build_id"]
     assert site.dlopened() == ["libplugin.so"]
     assert site.start()["run_key"] in [record["run_key"] for record in site.records("exit")]
+
+    site.empty_spool()
+    site.configure("level = calls\nfunctions = next\nsummarize_points = *")
+    site.write("next.c", NEXT)
+    site.write("calls.c", HEADERS + CALLS_IN_THREADS_AND_FORKS)
+    site.write("points.c", HEADERS + POINTS)
+    succeed(site.plain(f"{gcc} -shared next.c -o libnext.so"))
+    for name, binding in [("calls", "lazy"), ("calls", "now"), ("points", "lazy")]:
+        flags = f"-I{prefix}/include -L. -lnext -Wl,-rpath,{site.dir},-z,{binding}"
+        succeed(site.plain(f"{gcc} {name}.c -o {name} {flags}"))
+        assert site.tracked([*audited, f"./{name}"]) == (0, "", "")
+    site.collect()
+    assert site.query("SELECT sum(calls)::int FROM census.run_functions") == [(2 * 800_000,)]
+    assert site.query("SELECT mean_number FROM census.run_points WHERE point = 'size'") == [(5.5,)]

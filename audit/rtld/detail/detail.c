@@ -32,9 +32,7 @@ void detail_offer(bool is_wanted)
 /* The program may overwrite its environment. */
 static struct span keep_variable(struct writer *memory, struct span name)
 {
-    size_t start = memory->size;
-    writer_append(memory, span_of(environment_value(process.environment, name)));
-    return span_skip(writer_span(memory), start);
+    return writer_keep(memory, span_of(environment_value(process.environment, name)));
 }
 
 void detail_start(const struct policy *policy)

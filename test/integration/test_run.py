@@ -1,0 +1,73 @@
+"""libcensus run."""
+
+import json
+import signal
+import subprocess
+
+import pytest
+from detail import NEXT, counted
+from harness import succeed
+
+CALLS = """int next(int), idle(void);
+int main(int count, char **words) { for (int i = 0; i < 3;) i = next(i); puts(words[1]); return idle() + 5; }"""
+
+
+@pytest.fixture
+def line(site):
+    site.program(CALLS, site.library("next", NEXT))
+    return f"{site.prefix}/bin/libcensus run"
+
+
+def test_a_table_on_stderr_with_no_database_and_no_record(site, line):
+    status, stdout, stderr = site.plain(f"{line} --count 'n*,idle' -- ./program --help")
+    assert (status, stdout) == (5, "--help\n")
+    assert [row.split() for row in stderr.splitlines()] == [
+        "calls processes least most function library".split(),
+        ["3", "1", "3", "3", "next", f"{site.dir}/libnext.so"],
+        ["1", "1", "1", "1", "idle", f"{site.dir}/libnext.so"],
+    ]
+    assert site.records() == []
+
+
+def test_where_tracking_is_on_the_counts_are_recorded_beside_the_sites(site, line):
+    site.configure("[rule]\nexecutable = program\nlevel = calls\nfunctions = idle")
+    command = f"{line} --count next --count=puts --format json sh -c './program a; ./program b'"
+    rows = json.loads(site.tracked(command).stderr)
+    assert [(r["function"], r["calls"], r["processes"]) for r in rows] == [
+        ("next", 6, 2),
+        ("puts", 2, 2),
+    ]
+    assert counted(site).count({"next": 3, "idle": 1, "puts": 1}) == 2
+
+
+def test_it_counts_for_a_user_whom_the_site_does_not_track(site, line):
+    site.configure("tracking = off")
+    assert " next " in site.tracked(f"{line} --count next ./program a").stderr
+    assert site.records() == []
+
+
+@pytest.mark.parametrize(
+    "command, status, note",
+    [
+        ("./program a", 5, "no call matched"),
+        ("sh -c 'kill -TERM $$'", -signal.SIGTERM, "no process reported"),
+        ("./missing", 127, "No such file"),
+        ("./program.c", 126, "Permission denied"),
+    ],
+)
+def test_the_status_is_the_commands_and_an_empty_table_is_explained(
+    site, line, command, status, note
+):
+    outcome = site.plain(f"exec {line} --count absent -- {command}", {"TMPDIR": str(site.spool)})
+    assert (outcome.status, outcome.stderr.count("\n")) == (status, 1) and note in outcome.stderr
+    assert list(site.spool.iterdir()) == []
+
+
+def test_a_signal_and_stdin_reach_the_command(site, line):
+    assert succeed(site.plain(f"echo hello | {line} --count read cat")) == "hello\n"
+    script = "trap 'exit 3' TERM; echo; while :; do sleep 0.05; done"
+    words = [*line.split(), "--count", "write", "sh", "-c", script]
+    with subprocess.Popen(words, env=site.plain_env, stdout=subprocess.PIPE) as running:
+        running.stdout.readline()
+        running.terminate()
+    assert running.returncode == 3

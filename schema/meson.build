@@ -4,6 +4,7 @@ subdir('estimate/probe')
 
 libpq = dependency('libpq')
 threads = dependency('threads')
+subdir('trace/reader')
 schema_library = static_library(
   'schema',
   sql,
@@ -77,6 +78,9 @@ schema_library = static_library(
   'site/service.c',
   'site/settings.c',
   'site/tracking.c',
+  'trace/manifest.c',
+  'trace/read.c',
+  'trace/store.c',
   dependencies: [linkstamp_dependency, libpq, threads],
 )
 schema_dependency = declare_dependency(
@@ -105,6 +109,10 @@ executable(
   'cli/shard.c',
   'cli/spool.c',
   'cli/status.c',
+  'cli/trace.c',
+  'cli/trace_add.c',
+  'cli/trace_find.c',
+  'cli/trace_keep.c',
   dependencies: schema_dependency,
   install: true,
 )

@@ -25,6 +25,7 @@ static const struct word keys[] = {
     WORD("environment", CONFIG_ENVIRONMENT),
     WORD("launchers", CONFIG_LAUNCHERS),
     WORD("link_budget", CONFIG_LINK_BUDGET),
+    WORD("trace_store", CONFIG_TRACE_STORE),
     WORD("level", CONFIG_LEVEL),
     WORD("arguments", CONFIG_ARGUMENTS),
     WORD("stamp", CONFIG_STAMP),
@@ -227,7 +228,7 @@ static bool read_value(struct config_entry *entry)
         entry->value = bare;
     if (entry->key == CONFIG_LINK_BUDGET)
         return read_milliseconds(bare, &entry->choice);
-    if (entry->key == CONFIG_SPOOL)
+    if (entry->key == CONFIG_SPOOL || entry->key == CONFIG_TRACE_STORE)
         return span_starts_with(bare, SPAN("/")) && bare.size < SPOOL_PATH_MAX;
     return bare.size > 0 || entry->key == CONFIG_ENVIRONMENT || entry->key == CONFIG_LAUNCHERS ||
            entry->key == CONFIG_COUNT_POINTS || entry->key == CONFIG_SUMMARIZE_POINTS;

@@ -27,6 +27,7 @@ enum config_key {
     CONFIG_ENVIRONMENT,
     CONFIG_LAUNCHERS,
     CONFIG_LINK_BUDGET,
+    CONFIG_TRACE_STORE,
     /* In [site] as the default, and in a [rule] as what it gives. */
     CONFIG_LEVEL,
     CONFIG_ARGUMENTS,

@@ -173,6 +173,7 @@ static void apply_setting(struct decision *decision, const struct config_entry *
         break;
     case CONFIG_DATABASE:
     case CONFIG_CLUSTER:
+    case CONFIG_TRACE_STORE:
     case CONFIG_SECTION:
         break;
     default:

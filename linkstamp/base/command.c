@@ -15,7 +15,7 @@ enum {
     STATUS_NOT_EXECUTABLE = 126,
     STATUS_NOT_STARTED = 127,
     STATUS_SIGNAL_BASE = 128,
-    OUTPUT_SIZE_MAX = 16 << 20,
+    OUTPUT_SIZE_MAX = 256 << 20,
 };
 
 static _Noreturn void start(const struct command *command, int output)

@@ -125,3 +125,15 @@ bool cli_count(const char *option, const char *word, uint64_t most, uint64_t *co
     return FAIL_USAGE(error, "%s takes a whole number from 1 to %" PRIu64 ", not '%s'", option,
                       most, word);
 }
+
+bool cli_confirm(void)
+{
+    char answer[sizeof "yes\n"];
+    if (isatty(STDIN_FILENO) && isatty(STDOUT_FILENO)) {
+        fputs("Go ahead? [y/N] ", stdout);
+        if (fgets(answer, sizeof answer, stdin) && to_lower(answer[0]) == 'y')
+            return true;
+    }
+    puts("Nothing was changed. Add --yes to do it.");
+    return false;
+}

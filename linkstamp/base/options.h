@@ -43,3 +43,6 @@ bool cli_choose(const char *what, const char *word, const char *const *choices, 
 /* A whole number from 1 to `most`. */
 bool cli_count(const char *option, const char *word, uint64_t most, uint64_t *count,
                struct error *error);
+
+/* Asks at a terminal whether to go ahead. Without a yes, it says that nothing was changed. */
+bool cli_confirm(void);

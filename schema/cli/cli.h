@@ -16,6 +16,7 @@ extern const struct subcommand command_report;
 extern const struct subcommand command_run_counted;
 extern const struct subcommand command_spool;
 extern const struct subcommand command_status;
+extern const struct subcommand command_trace;
 
 /* An action of a subcommand. `words` are those after its name. */
 typedef bool cli_action(const struct settings *settings, char **words, struct error *error);

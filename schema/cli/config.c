@@ -17,7 +17,7 @@ static void print_value(const struct config_entry *entry)
     }
     struct span word = config_choice_name(entry);
     if (word.size || entry->key == CONFIG_SPOOL || entry->key == CONFIG_DATABASE ||
-        entry->key == CONFIG_CLUSTER) {
+        entry->key == CONFIG_CLUSTER || entry->key == CONFIG_TRACE_STORE) {
         text_print_visible(stdout, word.size ? word : entry->value);
         return;
     }

@@ -17,13 +17,7 @@ static bool propose(PGconn *db, const char *plan, bool *is_agreed, struct error 
            *is_agreed ? "removes" : "would remove", PQdb(db), plan);
     if (*shards)
         printf("Its shards are not changed; run this on each of them too: %s.\n", shards);
-    char answer[sizeof "yes\n"];
-    if (!*is_agreed && isatty(STDIN_FILENO) && isatty(STDOUT_FILENO)) {
-        fputs("Go ahead? [y/N] ", stdout);
-        *is_agreed = fgets(answer, sizeof answer, stdin) && to_lower(answer[0]) == 'y';
-    }
-    if (!*is_agreed)
-        puts("Nothing was changed. Add --yes to do it.");
+    *is_agreed = *is_agreed || cli_confirm();
     fflush(stdout);
     return true;
 }

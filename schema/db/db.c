@@ -7,6 +7,7 @@
 /* The SQLSTATEs for a schema, table, column or function that is not there. */
 #define STATES_OF_OLD_SCHEMA SPAN("3F000 42P01 42703 42883")
 #define STATES_OF_BAD_DATA SPAN("21* 22* 23* 54* XX000")
+#define STATE_OWN_MESSAGE SPAN("P0001") /* from a function of ours */
 #define STATE_NO_CONNECTION SPAN("08001")
 #define STATE_NO_PRIVILEGE SPAN("42501")
 
@@ -104,6 +105,8 @@ static bool check(PGconn *db, const PGresult *result, struct error *error)
         way_out = "; run 'libcensus db migrate' to create or upgrade the schema";
     else if (span_equals(state, STATE_NO_PRIVILEGE))
         way_out = "; connect as a role that may, or ask the database's owner for a grant";
+    if (span_equals(state, STATE_OWN_MESSAGE))
+        return FAIL(error, "%.*s", SPAN_ARGUMENTS(cause));
     error_set(error, false, "database %s: %.*s%s%.*s%s", PQdb(db), SPAN_ARGUMENTS(cause),
               why.size ? ": " : "", (int)why.size, why.size ? why.data : "", way_out);
     error->is_about_data = pattern_list_matches(STATES_OF_BAD_DATA, state);

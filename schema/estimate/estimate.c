@@ -168,7 +168,7 @@ static void add_row(PGresult *table, const struct program *program, double days)
 {
     struct config_entry level = {.key = CONFIG_LEVEL, .choice = program->level};
     struct table_row row = table_add_row(table);
-    table_text(&row, span_of(program->executable));
+    table_text_as_it_is(&row, program->executable);
     table_text(&row, config_choice_name(&level));
     table_real(&row, program->processes / days);
     table_real(&row, program->timed > 0 ? program->seconds / program->timed : NAN);

@@ -23,12 +23,17 @@ struct table_row table_add_row(PGresult *table)
     return (struct table_row){table, PQntuples(table), 0};
 }
 
+void table_text_as_it_is(struct table_row *row, const char *utf8)
+{
+    if (!PQsetvalue(row->table, row->number, row->next_column++, (char *)utf8,
+                    utf8 ? (int)strlen(utf8) : -1))
+        on_out_of_memory();
+}
+
 void table_text(struct table_row *row, struct span bytes)
 {
     AUTO_FREE char *text = bytes.size ? text_from_bytes(bytes) : NULL;
-    if (!PQsetvalue(row->table, row->number, row->next_column++, text,
-                    text ? (int)strlen(text) : -1))
-        on_out_of_memory();
+    table_text_as_it_is(row, text);
 }
 
 void table_count(struct table_row *row, uint64_t count)

@@ -31,5 +31,6 @@ struct table_row table_add_row(PGresult *table);
 
 /* These fill a row from the left. Empty text and NAN are NULL. */
 void table_text(struct table_row *row, struct span bytes);
+void table_text_as_it_is(struct table_row *row, const char *utf8);
 void table_count(struct table_row *row, uint64_t count);
 void table_real(struct table_row *row, double number); /* to 3 digits, or else whole */

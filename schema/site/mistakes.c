@@ -49,6 +49,7 @@ static const char *values_of(enum config_key key)
     case CONFIG_LINK_BUDGET:
         return "a whole number of milliseconds, from 0 to 10000";
     case CONFIG_SPOOL:
+    case CONFIG_TRACE_STORE:
         return "an absolute path of at most 511 bytes";
     default:
         return "a value, or remove the line";

@@ -62,10 +62,11 @@ bool settings_read(struct settings *settings, const char *path, struct error *er
     bool is_read = read_text(settings, !path && strcmp(settings->path, CONFIG_DEFAULT) == 0, error);
     struct config_cursor cursor = {.rest = {settings->text, settings->size}};
     for (struct config_entry entry; config_next(&cursor, &entry);) {
-        char **setting = entry.key == CONFIG_SPOOL      ? &settings->spool
-                         : entry.key == CONFIG_CLUSTER  ? &settings->cluster
-                         : entry.key == CONFIG_DATABASE ? &settings->database
-                                                        : NULL;
+        char **setting = entry.key == CONFIG_SPOOL         ? &settings->spool
+                         : entry.key == CONFIG_CLUSTER     ? &settings->cluster
+                         : entry.key == CONFIG_DATABASE    ? &settings->database
+                         : entry.key == CONFIG_TRACE_STORE ? &settings->trace_store
+                                                           : NULL;
         if (setting && !*setting && !entry.problem)
             *setting = span_to_string(entry.value);
     }
@@ -96,6 +97,7 @@ void settings_release(struct settings *settings)
     free(settings->spool);
     free(settings->cluster);
     free(settings->database);
+    free(settings->trace_store);
 }
 
 bool settings_address(const struct settings *settings, struct db_address *address,

@@ -13,7 +13,8 @@ struct settings {
     char *spool;
     bool spool_is_local; /* chosen here, so that a writer would not find it by itself */
     char *cluster;
-    char *database; /* the file's; NULL if it has none */
+    char *database; /* these two are the file's; NULL if it has none */
+    char *trace_store;
 };
 
 /*

@@ -3,6 +3,7 @@
 DO $$
 DECLARE
     role name;
+    functions text;
 BEGIN
     FOREACH role IN ARRAY '{census_collector, census_analyst, census_user}'::name[] LOOP
         BEGIN
@@ -20,9 +21,16 @@ BEGIN
         GRANT EXECUTE ON ALL FUNCTIONS IN SCHEMA census_load TO census_collector;
     END IF;
 
+    -- Only these functions let users write. Each sets or checks the owner.
+    SELECT string_agg(oid::regprocedure::text, ', ') INTO functions FROM pg_proc
+    WHERE pronamespace = 'census'::regnamespace AND prosecdef AND proname LIKE '%trace%'
+        AND proowner = (SELECT nspowner FROM pg_namespace WHERE nspname = 'census');
+    EXECUTE format('REVOKE ALL ON FUNCTION %s FROM PUBLIC', functions);
+
     -- Each view itself keeps a member of census_user to their own rows.
     FOR role IN SELECT rolname FROM pg_roles WHERE rolname IN ('census_analyst', 'census_user') LOOP
         EXECUTE format('GRANT USAGE ON SCHEMA census TO %I', role);
+        EXECUTE format('GRANT EXECUTE ON FUNCTION %s TO %I', functions, role);
         EXECUTE format('GRANT SELECT ON %s TO %I', (
             SELECT string_agg(oid::regclass::text, ', ') FROM pg_class
             WHERE relnamespace = 'census'::regnamespace AND 'security_barrier=true' = ANY (reloptions)

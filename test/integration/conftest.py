@@ -9,7 +9,8 @@ import pytest
 
 pytest.register_assert_rewrite("harness")
 from centre import fill  # noqa: E402
-from harness import Server, Site, install  # noqa: E402
+from harness import SOURCE, Server, Site, install, run, succeed  # noqa: E402
+from repository import Traces  # noqa: E402
 
 
 def pytest_runtest_setup(item):
@@ -48,3 +49,15 @@ def site(base, prefix, server):
 @pytest.fixture
 def centre(site):
     return fill(site)
+
+
+@pytest.fixture(scope="session")
+def trace_writer(base):
+    source = SOURCE / "test/bench/write_trace.c"
+    succeed(run(f"gcc {source} -o write_trace $(pkg-config --cflags --libs otf2)", cwd=base))
+    return base / "write_trace"
+
+
+@pytest.fixture
+def traces(site, trace_writer):
+    return Traces(site, trace_writer)

@@ -8,7 +8,7 @@ from harness import SOURCE, run, succeed
 
 pytestmark = pytest.mark.uses_libc
 
-COMMANDS = "env collect status report catalog import dump db spool config doctor run".split()
+COMMANDS = "env collect status report catalog import dump db spool config doctor run trace".split()
 
 
 @pytest.mark.parametrize(
@@ -35,6 +35,12 @@ COMMANDS = "env collect status report catalog import dump db spool config doctor
         ("libcensus run --count x", "command", "-- ./app"),
         ("libcensus run --cuont x ./app", "--cuont", "run --help"),
         ("libcensus config check --since 3d", "--since", "estimate"),
+        ("libcensus trace add", "trace", "traces.otf2"),
+        ("libcensus trace add x --tag", "--tag", "a value"),
+        ("libcensus trace find --locations 8..2", "8..2", "64..128"),
+        ("libcensus trace find --locations 1.5", "1.5", "64..128"),
+        ("libcensus trace show one", "one", "trace find"),
+        ("libcensus trace share 1", "--everyone", "share 7 alice"),
         ("libcensus db forget", "user", "forget alice"),
         ("libcensus db add-shard B host=b", "name", "add-shard beta"),
         ("libcensus report packages --user=", "--user", "a name"),

@@ -44,7 +44,8 @@ def test_an_archive_installs_a_product_that_needs_no_source(site, clone):
     (archive,) = (clone / "build/meson-dist").glob("*.tar.xz")
     prefix = site.root / "odd prefix"
     build = f"""mkdir source && tar -xf {archive} -C source --strip-components=1 &&
-        meson setup source/build source --prefix '{prefix}' -Dtests=disabled -Dbuildtype=plain &&
+        meson setup source/build source --prefix '{prefix}' -Dtests=disabled -Dbuildtype=plain \\
+            -Dtraces=disabled &&
         meson install -C source/build"""
     hardening = "-fstack-protector-all -D_FORTIFY_SOURCE=2 -O1"  # as a distribution might set
     succeed(site.plain(build, {"CFLAGS": hardening, "LDFLAGS": "-Wl,-z,now,-z,relro"}, timeout=600))
@@ -59,3 +60,5 @@ def test_an_archive_installs_a_product_that_needs_no_source(site, clone):
     succeed(site.libcensus("collect", "--once", env=env))
     assert "libc.a" in succeed(site.libcensus("report", "libraries", env=env))
     succeed(site.libcensus("doctor", env=env))
+    refused = site.libcensus("trace", "add", site.write("traces.otf2", ""), env=env)
+    assert "built without OTF2" in refused.stderr

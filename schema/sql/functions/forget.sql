@@ -42,6 +42,7 @@ BEGIN
                 ('workload', '{script, modules, account}'), ('environment', '{modules, variables}'),
                 ('link', '{directory, output, linker, driver, command, unread}'), ('scanned', '{owner, needed}'),
                 ('installation', '{prefix, module}'), ('flag', '{note}'), ('path_pattern', '{expression}'),
+                ('trace', '{program, note, description, tags}'),
                 ('account_field', '{account}'::name[])
         ) AS places (name, columns)
         JOIN pg_attribute ON attrelid = ('census_private.' || name)::regclass AND attname = ANY (columns)
@@ -81,6 +82,9 @@ BEGIN
     points AS (DELETE FROM census_private.run_point WHERE run_id IN (TABLE runs))
     DELETE FROM census_private.run_exit WHERE run_id IN (TABLE runs);
     DELETE FROM census_private.uneven_job WHERE username = person;
+    DELETE FROM census_private.trace WHERE owner = person;
+    UPDATE census_private.trace SET shared_with = array_remove(shared_with, person) WHERE person = ANY (shared_with);
+    PERFORM census_private.drop_unused_trace_names();
     DELETE FROM census_private.staff WHERE username = person;
     DELETE FROM census_private.set_aside
     WHERE uid = ANY (uids) OR position(convert_to('/' || person || '/', 'UTF8') IN content) > 0;

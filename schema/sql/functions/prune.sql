@@ -34,6 +34,7 @@ BEGIN
     WHERE group_id IN (SELECT group_id FROM census_private.job_group WHERE last_day < first_kept);
     DELETE FROM census_private.collector WHERE heard_at < first_kept;
     PERFORM census_private.drop_unused_settings();
+    PERFORM census_private.drop_unused_trace_names();
 
     UPDATE census_private.run_row SET command = NULL WHERE day < first_arguments AND command IS NOT NULL;
     UPDATE census_private.link SET command = NULL WHERE linked_at < first_arguments AND command IS NOT NULL;

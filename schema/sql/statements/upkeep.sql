@@ -55,14 +55,16 @@ SELECT format(
 SELECT census_private.prune($1, $2)
 
 -- name: plan_forget
-SELECT format(E'  %s runs\n  the name, commands and paths of %s links\n  %s private paths of files', runs, links, files)
+SELECT format(E'  %s runs\n  the name, commands and paths of %s links\n  %s private paths of files\n  %s traces, but not their files',
+              runs, links, files, traces)
 FROM (
     SELECT
         (SELECT count(*) FROM census_private.run WHERE username = $1) AS runs,
         (SELECT count(*) FROM census_private.link WHERE username = $1) AS links,
+        (SELECT count(*) FROM census_private.trace WHERE owner = $1) AS traces,
         coalesce(cardinality(census_private.private_files($1, census_private.uids_of($1))), 0) AS files
 ) AS counted
-WHERE links + files > 0 OR EXISTS (SELECT FROM census_private.workload WHERE username = $1)
+WHERE links + files + traces > 0 OR EXISTS (SELECT FROM census_private.workload WHERE username = $1)
 
 -- name: forget
 SELECT census_private.forget($1, $2)
@@ -96,6 +98,8 @@ UNION ALL
 SELECT 'report_executables', to_json(row) FROM census.report_executables AS row
 UNION ALL
 SELECT 'report_binaries', to_json(row) FROM census.report_binaries AS row
+UNION ALL
+SELECT 'traces', to_json(row) FROM census.traces AS row WHERE owner = current_setting('census.username')
 UNION ALL
 SELECT 'set_aside', to_json(row) FROM census.set_aside AS row
 WHERE uid IN (SELECT uid FROM census.runs WHERE username = current_setting('census.username'))

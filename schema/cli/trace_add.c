@@ -1,0 +1,91 @@
+/* The action add of `libcensus trace`. */
+#include "linkstamp/base/json.h"
+#include "linkstamp/base/path.h"
+#include "linkstamp/base/text.h"
+#include "schema/cli/trace.h"
+#include "schema/sql/sql.h"
+#include "schema/trace/manifest.h"
+#include "schema/trace/read.h"
+#include "schema/trace/store.h"
+
+enum {
+    TEXT_SIZE_MAX = 64 << 10
+};
+
+static void print_outcome(const json_t *added)
+{
+    AUTO_FREE char *line =
+        format("Trace %lld %s. %s", json_integer_value(json_object_get(added, "trace_id")),
+               json_is_true(json_object_get(added, "is_new")) ? "is added"
+                                                              : "was there already, and is updated",
+               json_member(added, "tie").data);
+    text_print_visible(stdout, span_of(line));
+    putchar('\n');
+}
+
+/* A copy that the database has refused goes again. One whose fate is unknown stays. */
+static bool store(const struct settings *settings, PGconn *db, json_t *trace, bool is_copied,
+                  struct error *error)
+{
+    json_auto_t *known = trace_call(db, sql_known_trace, json_object_get(trace, "files"), error);
+    if (!known)
+        return false;
+    AUTO_FREE char *old_copy = store_folder_of(settings, known);
+    AUTO(strings_release) struct strings findings = {0};
+    if (old_copy)
+        manifest_check(json_member(known, "path").data, json_object_get(trace, "files"), false,
+                       &findings);
+    is_copied &= !old_copy || findings.count;
+    AUTO_FREE char *copy = is_copied ? store_add(settings, trace, error) : NULL;
+    json_auto_t *added = !is_copied || copy ? trace_call(db, sql_add_trace, trace, error) : NULL;
+    const char *unused = added                           ? (copy ? old_copy : NULL)
+                         : PQstatus(db) == CONNECTION_OK ? copy
+                                                         : NULL;
+    if (unused)
+        remove_tree(unused);
+    if (added)
+        print_outcome(added);
+    return added && (!copy || store_open_to_others(
+                                  copy, json_is_true(json_object_get(known, "is_shared")), error));
+}
+
+bool trace_add(const struct settings *settings, char **words, struct error *error)
+{
+    static const char *const keys[] = {"job_id", "run_id", "note", "licence"};
+    const char *texts[COUNT_OF(keys)] = {NULL};
+    const char *path = NULL;
+    bool with_statistics = false;
+    bool is_copied = false;
+    json_auto_t *tags = trace_take_repeated(words, "--tag", true);
+    const struct cli_option options[] = {{"--job", NULL, &texts[0]},
+                                         {"--run", NULL, &texts[1]},
+                                         {"--note", NULL, &texts[2]},
+                                         {"--licence", NULL, &texts[3]},
+                                         {"--license", NULL, &texts[3]},
+                                         {"--statistics", &with_statistics, NULL},
+                                         {"--copy", &is_copied, NULL},
+                                         {"--tag", NULL, &path /* only where it lacks its value */},
+                                         {0}};
+    if (!cli_parse(&(struct cli_syntax){"trace", options, &path, 1}, words, error))
+        return false;
+    if (!path)
+        return FAIL_USAGE(error,
+                          "name the trace, as in: libcensus trace add scorep-run/traces.otf2");
+    AUTO_FREE char *anchor = manifest_find_anchor(path, error);
+    AUTO(db_release) PGconn *db = anchor ? settings_connect(settings, error) : NULL;
+    json_auto_t *trace =
+        db && db_execute(db, sql_check_traces, NULL, error)
+            ? trace_read(anchor, with_statistics, with_statistics || is_copied, error)
+            : NULL;
+    if (!trace)
+        return false;
+    json_object_set(trace, "tags", tags);
+    for (size_t i = 0; i < COUNT_OF(keys); i++) {
+        if (span_of(texts[i]).size > TEXT_SIZE_MAX)
+            return FAIL_USAGE(error, "%s is longer than the limit of 64 KiB", options[i].name);
+        if (texts[i])
+            json_object_set_new(trace, keys[i],
+                                *texts[i] ? json_bytes(span_of(texts[i])) : json_string(""));
+    }
+    return store(settings, db, trace, is_copied, error);
+}

@@ -1,0 +1,117 @@
+-- What `libcensus trace` sends.
+
+-- name: check_traces
+SELECT census.known_trace('[]')
+
+-- name: known_trace
+SELECT census.known_trace($1)
+
+-- name: add_trace
+SELECT census.add_trace($1)
+
+-- name: trace_files
+SELECT census.trace_files($1, false)
+
+-- name: own_trace
+SELECT census.trace_files($1, true) - 'files'
+
+-- name: use_trace
+SELECT census.trace_files(census.use_trace($1), false)
+
+-- name: remove_trace
+SELECT census.remove_trace($1)
+
+-- name: share_trace
+SELECT census.share_trace(trace_id, users, everyone, revoke)
+FROM jsonb_to_record($1) AS change (trace_id integer, users text[], everyone boolean, revoke boolean)
+
+-- name: own_traces
+SELECT trace_id FROM census.traces WHERE owner = current_user ORDER BY trace_id
+
+-- name: begin_traces
+BEGIN;
+SET LOCAL timezone = 'UTC';
+SET LOCAL datestyle = 'ISO';
+SET LOCAL jit = off;
+SELECT census.tie_traces();
+
+-- name: find_traces
+SELECT * FROM census.find_traces($1, $2)
+
+-- name: trace_facets
+SELECT * FROM census.trace_facets($1, CASE WHEN $2::bigint < 1000000000 THEN $2::bigint ELSE 10 END)
+
+-- name: stale_traces
+SELECT trace_id, owner, bytes, days_old, days_unused,
+    round(bytes * (days_old + 2.0 * days_unused) / 1e9, 3)::double precision AS staleness, is_in_store, path
+FROM (
+    SELECT trace_id, owner, bytes, is_in_store, path, greatest(current_date - started_at::date, 0) AS days_old,
+        current_date - last_used_at::date AS days_unused
+    FROM census.traces
+    WHERE $1::jsonb -> 'user' = '[]' OR $1::jsonb -> 'user' ? owner
+) AS trace
+ORDER BY bytes * (days_old + 2.0 * days_unused) DESC, bytes DESC, trace_id
+LIMIT $2
+
+-- name: traces_as_json
+WITH asked AS MATERIALIZED (
+    SELECT census.use_trace(id::integer) AS id, place
+    FROM jsonb_array_elements_text($1) WITH ORDINALITY AS listed (id, place)
+)
+SELECT jsonb_pretty(jsonb_agg(to_jsonb(trace) || jsonb_build_object(
+    'functions', ARRAY(
+        SELECT to_jsonb(row) - 'trace_id' FROM census.trace_functions AS row WHERE trace_id = id
+        ORDER BY exclusive_seconds DESC, function),
+    'metrics', ARRAY(SELECT to_jsonb(row) - 'trace_id' FROM census.trace_metrics AS row WHERE trace_id = id ORDER BY metric)
+) ORDER BY place))
+FROM asked, LATERAL (SELECT * FROM census.traces WHERE trace_id = id OFFSET 0) AS trace
+LIMIT $2
+
+-- name: traces_side_by_side
+-- A label, and an array with a value for each trace. Of the settings, only those that differ.
+WITH asked AS MATERIALIZED (
+    SELECT census.use_trace(id::integer) AS id, place
+    FROM jsonb_array_elements_text($1) WITH ORDINALITY AS listed (id, place)
+),
+trace AS MATERIALIZED (SELECT * FROM asked, LATERAL (SELECT * FROM census.traces WHERE trace_id = id OFFSET 0) AS trace),
+timed AS MATERIALIZED (
+    SELECT *, rank() OVER (PARTITION BY place ORDER BY exclusive_seconds DESC, function)
+    FROM asked, LATERAL (SELECT * FROM census.trace_functions WHERE trace_id = id AND calls > 0 OFFSET 0) AS own
+),
+cell (part, rank, label, place, value) AS (
+    SELECT 1, rank, label, place, nullif(value, '')
+    FROM trace, unnest(
+        ARRAY['owner', 'path', 'program', 'cluster', 'job', 'run', 'compilers', 'creator', 'started', 'seconds',
+              'locations', 'processes', 'nodes', 'system', 'paradigms', 'events', 'regions', 'size', 'tags', 'note',
+              'licence', 'shared with', 'statistics'],
+        ARRAY[owner, path, program, cluster, job_id, run_id::text, array_to_string(compilers, ', '), creator,
+              to_char(started_at, 'YYYY-MM-DD"T"HH24:MI:SS"Z"'), round(seconds::numeric, 6)::text, locations::text,
+              processes::text, nodes::text, system_tree[1], array_to_string(paradigms, ', '), events::text,
+              regions::text, pg_size_pretty(bytes), array_to_string(tags, ', '), note, licence,
+              CASE WHEN is_public THEN 'everyone' ELSE array_to_string(shared_with, ', ') END,
+              CASE WHEN NOT has_statistics THEN 'not read' END]
+    ) WITH ORDINALITY AS fact (label, value, rank)
+    UNION ALL
+    SELECT 2, 0, 'package ' || split_part(package, '/', 1), place,
+        string_agg(coalesce(substring(package FROM '/(.*)'), 'yes'), ', ')
+    FROM trace, unnest(packages) AS package
+    GROUP BY 3, 4
+    UNION ALL
+    SELECT 3, 0, key, place, value FROM trace, jsonb_each_text(settings)
+    WHERE EXISTS (SELECT FROM trace AS other WHERE other.settings ->> key <> value)
+    UNION ALL
+    SELECT 4, rank, 'function ' || function, place, format(
+        '%s s own, %s s in all, %s call%s', round(exclusive_seconds::numeric, 6), round(inclusive_seconds::numeric, 6),
+        calls, CASE WHEN calls > 1 THEN 's' END)
+    FROM timed WHERE function IN (SELECT function FROM timed WHERE rank <= 10)
+    UNION ALL
+    SELECT 5, 0, concat('metric ', metric, ' (' || unit || ')'), place, coalesce(
+        'total ' || total, format('%s to %s, mean %s', least_value, most_value, round(mean_value::numeric, 3)))
+    FROM asked, LATERAL (SELECT * FROM census.trace_metrics WHERE trace_id = id OFFSET 0) AS own
+)
+SELECT label, (
+    SELECT json_agg((SELECT min(value) FROM cell WHERE label = line.label AND place = asked.place) ORDER BY place) FROM asked
+)
+FROM (SELECT part, label, min(rank) AS rank FROM cell WHERE value IS NOT NULL GROUP BY part, label) AS line
+ORDER BY part, rank, label
+LIMIT $2

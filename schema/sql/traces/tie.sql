@@ -1,0 +1,95 @@
+-- Notes what a run was made of, since its row may be pruned.
+CREATE OR REPLACE FUNCTION census_private.note_build(run census_source.run) RETURNS uuid
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    link record;
+    sets uuid[];
+    used uuid[];
+    id uuid;
+BEGIN
+    SELECT made.archive_set_id, made.unit_set_id INTO link
+    FROM census_source.file JOIN census_source.link AS made USING (stamp_id)
+    WHERE file_id = run.executable_id
+    ORDER BY made.is_scanned,
+        census_private.link_preference(made.uid, made.linked_at, run.uid, run.started_at, file.owner_uid), link_id
+    LIMIT 1;
+    sets := ARRAY[run.executable_id, run.set_id, link.archive_set_id]
+        || ARRAY(SELECT set_id FROM census_source.run_dlopen WHERE run_id = run.run_id AND day = run.day);
+    used := ARRAY(SELECT DISTINCT file_id FROM census_private.set_file WHERE set_id = ANY (sets) ORDER BY 1);
+    id := census_private.id_of(ROW(link.unit_set_id, used)::text);
+    INSERT INTO census_private.trace_build VALUES (id, link.unit_set_id, used) ON CONFLICT DO NOTHING;
+    RETURN id;
+END
+$$;
+
+-- Ties a trace to the run that is chosen; else to its job's; else by program, user and time. Tells how it went.
+CREATE OR REPLACE FUNCTION census_private.tie_trace(trace census_private.trace, chosen uuid) RETURNS text
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET timezone = 'UTC' AS $$
+DECLARE
+    -- A file's time tells only that the program had ended by then.
+    earliest timestamptz := trace.started_at - CASE WHEN trace.has_own_clock THEN 60 ELSE 600 END * interval '1 s';
+    latest timestamptz := trace.started_at + interval '10 s';
+    is_any_user boolean := census_private.caller_sees_all();
+    condition text := CASE
+        WHEN chosen IS NOT NULL THEN 'run_id = $5 AND (username = ($1).owner OR $4)'
+        WHEN trace.job_id IS NOT NULL THEN 'job_id = ($1).job_id AND (username = ($1).owner OR $4)'
+        ELSE 'day BETWEEN $2::date AND $3::date AND username = ($1).owner'
+    END;
+    candidates integer;
+    best census_source.run;
+    best_id uuid;
+    executable text;
+BEGIN
+    -- A job's runs are taken by their name, then by their time, then if they are not the system's.
+    EXECUTE format($query$
+        WITH run AS (
+            SELECT run.*, path = ($1).program AS has_path,
+                regexp_replace(path, '.*/', '') = regexp_replace(($1).program, '.*/', '') AS has_name,
+                started_at <= $3 AND last_started_at >= $2 AS has_time, census_private.is_system(path) AS is_system
+            FROM census_source.run JOIN census_source.file ON file_id = executable_id
+            WHERE %s
+        ),
+        ranked AS (
+            SELECT *, rank() OVER (
+                ORDER BY has_path IS TRUE DESC, has_name IS TRUE DESC, is_system, has_time DESC, username <> ($1).owner)
+            FROM run
+            WHERE $5 IS NOT NULL OR CASE
+                WHEN ($1).job_id IS NULL THEN has_name AND has_time ELSE has_name OR NOT is_system END
+        )
+        SELECT count(DISTINCT (cluster, username, job_id, executable_id)),
+            (array_agg(run_id ORDER BY launches = 0, abs(date_part('epoch', started_at - ($1).started_at))))[1]
+        FROM ranked WHERE rank = 1
+    $query$, condition)
+    INTO candidates, best_id USING trace, earliest, latest, is_any_user, chosen;
+
+    IF candidates = 0 AND chosen IS NOT NULL THEN
+        RAISE 'there is no run %, or none that you may see', chosen;
+    ELSIF candidates > 1 THEN
+        RETURN format('It is tied to no run, since %s fit; add it again with %s--run and a run_id of census.runs.',
+                      candidates, CASE WHEN trace.job_id IS NULL THEN '--job, or with ' END);
+    ELSIF candidates = 0 THEN
+        RETURN CASE WHEN trace.job_id IS NULL THEN 'No run of yours fits it; to tie it to one, add it again with --job.'
+            ELSE format('No program of job %s is known so far; it is tied once that is collected.', trace.job_id) END;
+    END IF;
+    SELECT * INTO best FROM census_source.run WHERE run_id = best_id;
+    SELECT path INTO executable FROM census_source.file WHERE file_id = best.executable_id;
+    UPDATE census_private.trace SET
+        run_id = best.run_id, build_id = census_private.note_build(best), cluster = best.cluster, job_id = best.job_id,
+        program = coalesce(program, executable)
+    WHERE trace_id = trace.trace_id;
+    RETURN format('It is tied to the run of %s%s.', executable, ' in job ' || best.job_id);
+END
+$$;
+
+CREATE OR REPLACE FUNCTION census.tie_traces() RETURNS void
+LANGUAGE sql SECURITY DEFINER SET search_path = pg_catalog, pg_temp SET jit = off AS $$
+    SELECT census_private.tie_trace(trace, NULL)
+    FROM (
+        SELECT trace FROM census_private.trace
+        WHERE owner = census_private.caller() AND job_id IS NOT NULL AND run_id IS NULL
+            AND added_at > now() - interval '7 days'
+        ORDER BY trace_id DESC
+        LIMIT 10
+    ) AS waiting
+$$;
+COMMENT ON FUNCTION census.tie_traces IS 'Ties the caller''s latest traces that were added before their job was collected.';

@@ -1,0 +1,9 @@
+/* All that is stored of a trace, from its files. */
+#pragma once
+
+#include <jansson.h>
+
+#include "linkstamp/base/error.h"
+
+/* An object for census.add_trace. With `reads_whole`, each file gets a checksum. */
+json_t *trace_read(const char *anchor, bool with_statistics, bool reads_whole, struct error *error);

@@ -1,0 +1,19 @@
+/*
+ * The site's folder for copies of traces. Each has a folder there with a random name, which belongs
+ * to its user. It is closed to others until the trace is shared.
+ */
+#pragma once
+
+#include <jansson.h>
+
+#include "schema/site/settings.h"
+
+#define STORE_VARIABLE "LIBCENSUS_TRACE_STORE"
+
+/* Copies a trace, and sets its "path" and "store_name". Returns the new folder. */
+char *store_add(const struct settings *settings, json_t *trace, struct error *error);
+
+/* The folder of a trace that has these two, if it really is in the store in force; else NULL. */
+char *store_folder_of(const struct settings *settings, const json_t *trace);
+
+bool store_open_to_others(const char *folder, bool is_open, struct error *error);

@@ -37,6 +37,10 @@ static char *cell_text(const PGresult *result, int row, int column)
 static char *visible_cell(const PGresult *result, int row, int column, int *width)
 {
     AUTO_FREE char *text = cell_text(result, row, column);
+    for (*width = 0; text[*width] >= ' ' && text[*width] <= '~';)
+        ++*width;
+    if (*width && !text[*width]) /* as nearly all are, and a stream for each would be slow */
+        return TAKE(text);
     AUTO(buffer_release) struct buffer visible = {0};
     text_print_visible(buffer_open(&visible), *text ? span_of(text) : SPAN("-"));
     char *cell = buffer_take(&visible);

@@ -10,7 +10,7 @@ from backlogs import ask
 from timing import SOURCE, Bench, Environment, call, install_packages, print_heading, print_row
 
 LOCATIONS = 16
-ROUNDS_PER_GIGABYTE = 800_000
+ROUNDS_PER_GIGABYTE = 700_000
 STATISTICS_TARGET, MEGABYTES_TARGET, FIND_TARGET, GROWTH_NOISE = 0.75, 256, 1, 1.5
 SEARCHES = [
     "",

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-pytest.register_assert_rewrite("harness")
+pytest.register_assert_rewrite("harness", "repository")
 from centre import fill  # noqa: E402
 from harness import SOURCE, Server, Site, install, run, succeed  # noqa: E402
 from repository import Traces  # noqa: E402

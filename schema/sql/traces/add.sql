@@ -18,7 +18,7 @@ $$;
 
 -- A set of names is stored once, for all traces that have it.
 CREATE OR REPLACE FUNCTION census_private.note_names(names text[]) RETURNS bigint
-LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET enable_seqscan = off AS $$
 DECLARE
     id bigint := census_private.trace_name_id(ARRAY(SELECT DISTINCT unnest(names) ORDER BY 1)::text);
 BEGIN

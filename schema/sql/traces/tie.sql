@@ -23,16 +23,16 @@ END
 $$;
 
 -- Ties a trace to the run that is chosen; else to its job's; else by program, user and time. Tells how it went.
-CREATE OR REPLACE FUNCTION census_private.tie_trace(trace census_private.trace, chosen uuid) RETURNS text
+CREATE OR REPLACE FUNCTION census_private.tie_trace(loose census_private.trace, chosen uuid) RETURNS text
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET timezone = 'UTC' AS $$
 DECLARE
     -- A file's time tells only that the program had ended by then.
-    earliest timestamptz := trace.started_at - CASE WHEN trace.has_own_clock THEN 60 ELSE 600 END * interval '1 s';
-    latest timestamptz := trace.started_at + interval '10 s';
+    earliest timestamptz := loose.started_at - CASE WHEN loose.has_own_clock THEN 60 ELSE 600 END * interval '1 s';
+    latest timestamptz := loose.started_at + interval '10 s';
     is_any_user boolean := census_private.caller_sees_all();
     condition text := CASE
         WHEN chosen IS NOT NULL THEN 'run_id = $5 AND (username = ($1).owner OR $4)'
-        WHEN trace.job_id IS NOT NULL THEN 'job_id = ($1).job_id AND (username = ($1).owner OR $4)'
+        WHEN loose.job_id IS NOT NULL THEN 'job_id = ($1).job_id AND (username = ($1).owner OR $4)'
         ELSE 'day BETWEEN $2::date AND $3::date AND username = ($1).owner'
     END;
     candidates integer;
@@ -60,23 +60,23 @@ BEGIN
             (array_agg(run_id ORDER BY launches = 0, abs(date_part('epoch', started_at - ($1).started_at))))[1]
         FROM ranked WHERE rank = 1
     $query$, condition)
-    INTO candidates, best_id USING trace, earliest, latest, is_any_user, chosen;
+    INTO candidates, best_id USING loose, earliest, latest, is_any_user, chosen;
 
     IF candidates = 0 AND chosen IS NOT NULL THEN
         RAISE 'there is no run %, or none that you may see', chosen;
     ELSIF candidates > 1 THEN
         RETURN format('It is tied to no run, since %s fit; add it again with %s--run and a run_id of census.runs.',
-                      candidates, CASE WHEN trace.job_id IS NULL THEN '--job, or with ' END);
+                      candidates, CASE WHEN loose.job_id IS NULL THEN '--job, or with ' END);
     ELSIF candidates = 0 THEN
-        RETURN CASE WHEN trace.job_id IS NULL THEN 'No run of yours fits it; to tie it to one, add it again with --job.'
-            ELSE format('No program of job %s is known so far; it is tied once that is collected.', trace.job_id) END;
+        RETURN CASE WHEN loose.job_id IS NULL THEN 'No run of yours fits it; to tie it to one, add it again with --job.'
+            ELSE format('No program of job %s is known so far; it is tied once that is collected.', loose.job_id) END;
     END IF;
     SELECT * INTO best FROM census_source.run WHERE run_id = best_id;
     SELECT path INTO executable FROM census_source.file WHERE file_id = best.executable_id;
     UPDATE census_private.trace SET
         run_id = best.run_id, build_id = census_private.note_build(best), cluster = best.cluster, job_id = best.job_id,
         program = coalesce(program, executable)
-    WHERE trace_id = trace.trace_id;
+    WHERE trace_id = loose.trace_id;
     RETURN format('It is tied to the run of %s%s.', executable, ' in job ' || best.job_id);
 END
 $$;

@@ -107,6 +107,8 @@ enum record_flag {
     RECORD_ARGUMENTS_CUT = 1 << 0,
     RECORD_LIBRARIES_PARTIAL = 1 << 1, /* in RECORD_DETAIL, its functions or points */
     RECORD_OF_FIRST_PROCESS = 1 << 2,  /* and not of a child that it has forked */
+    RECORD_OF_ALL_CALLS = 1 << 3,      /* no pattern left any out */
+    RECORD_BEGINS = 1 << 4,            /* for `libcensus run`: a report is to follow */
 };
 
 /* A function with neither of the first two was only referenced. */

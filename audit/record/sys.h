@@ -184,10 +184,13 @@ static inline void *sys_map(size_t size)
     return sys_map_as(size, MAP_PRIVATE);
 }
 
-/* The same, shared with forked children. */
+/* The same, shared with forked children. A core would get all of it, so it is left out of those. */
 static inline void *sys_map_shared(size_t size)
 {
-    return sys_map_as(size, MAP_SHARED);
+    void *memory = sys_map_as(size, MAP_SHARED);
+    if (memory)
+        SYS_CALL(SYS_madvise, memory, size, MADV_DONTDUMP);
+    return memory;
 }
 
 static inline void sys_unmap(void *address, size_t size)

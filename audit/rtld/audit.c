@@ -108,7 +108,7 @@ EXPORTED uintptr_t la_symbind64(Elf64_Sym *symbol, unsigned index, uintptr_t *ca
     unsigned type = ELF64_ST_TYPE(symbol->st_info);
     if (caller == definer || (type != STT_FUNC && type != STT_GNU_IFUNC))
         return symbol->st_value;
-    return detail_bind(symbol->st_value, name, *definer, *flags);
+    return detail_bind(symbol->st_value, name, definer, *flags);
 }
 
 EXPORTED unsigned la_objclose(uintptr_t *cookie)

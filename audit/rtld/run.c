@@ -188,13 +188,20 @@ static void keep(struct writer *kept)
     if (policy->level != LEVEL_OFF && !remember_spool(policy->spool, learnt.directory))
         *policy = (struct policy){.level = LEVEL_OFF, .launchers = policy->launchers};
     struct span *texts[] = {
-        &learnt.directory,          &learnt.subject.host, &learnt.subject.executable,
-        &learnt.subject.script,     &policy->environment, &policy->launchers,
-        &policy->libraries,         &policy->functions,   &policy->counted_points,
+        &learnt.directory,
+        &learnt.subject.host,
+        &learnt.subject.executable,
+        &learnt.subject.script,
+        &policy->environment,
+        &policy->launchers,
+        &policy->libraries,
+        &policy->functions,
+        &policy->counted_points,
         &policy->summarized_points,
+        NULL,
     };
-    for (size_t i = 0; i < COUNT_OF(texts); i++)
-        *texts[i] = writer_keep(kept, *texts[i]);
+    for (struct span **text = texts; *text; text++)
+        **text = writer_keep(kept, **text);
     learnt.is_known = !kept->overflowed;
 }
 

@@ -138,7 +138,7 @@ const struct installation *shelf_find(const struct shelf *shelf, const char *pat
     AUTO_FREE char *key = must(strdup(path));
     const uint64_t *number = name_table_find(&shelf->files, span_of(key));
     /* A Python module of one file goes by its name without suffixes, as a folder would. */
-    char *suffixes = strchr(span_basename(span_of(key)).data, '.');
+    char *suffixes = strchr(key + strlen(key) - span_basename(span_of(path)).size, '.');
     if (suffixes)
         *suffixes = '/';
     for (size_t size = strlen(key); !number && size > 1; size--)

@@ -72,13 +72,18 @@ static void print_calls(const char *folder, struct span patterns, renderer *rend
         render(stderr, table);
     if (table && reported.is_partial)
         error_set(&note, false, "a process had more than 32,767 such functions; name fewer");
+    else if (table && reported.silent)
+        error_set(&note, false,
+                  "the calls of %zu of %zu processes are missing: they were killed, ended without "
+                  "exit, or still run",
+                  reported.silent, reported.started);
     else if (table && !PQntuples(table) && is_table)
         error_set(&note, false, "%s",
-                  reported.processes
+                  reported.started
                       ? "no call matched. Not seen are calls into static code, inside one library, "
                         "through pointers and with -fno-plt"
-                      : "no process reported. One that is static or 32-bit, is killed, or ends in "
-                        "an exec has no counts");
+                      : "no process could be counted. One that is static, 32-bit or built with a "
+                        "sanitizer cannot be");
     if (note.text[0])
         error_print(&note);
 }

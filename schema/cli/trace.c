@@ -22,11 +22,14 @@ json_t *trace_call(PGconn *db, const char *sql, const json_t *parameter, struct 
 
 static void add_values(json_t *values, struct span typed, bool is_list)
 {
+    size_t before = json_array_size(values);
     while (typed.size) {
         struct span value = pattern_trim(span_take_until(&typed, is_list ? ',' : '\0'));
         if (value.size)
             json_array_append_new(values, json_bytes(value));
     }
+    if (json_array_size(values) == before) /* as from an unset variable; it matches nothing */
+        json_array_append_new(values, json_string(""));
 }
 
 json_t *trace_take_repeated(char **words, const char *option, bool is_list)

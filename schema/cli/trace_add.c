@@ -1,4 +1,6 @@
 /* The action add of `libcensus trace`. */
+#include <string.h>
+
 #include "linkstamp/base/json.h"
 #include "linkstamp/base/path.h"
 #include "linkstamp/base/text.h"
@@ -23,17 +25,31 @@ static void print_outcome(const json_t *added)
     putchar('\n');
 }
 
+/* What was added stays what is verified, so the same trace with other files is refused. */
+static bool inherit(json_t *trace, const json_t *known, struct error *error)
+{
+    bool is_same_place = span_equals(json_member(trace, "path"), json_member(known, "path"));
+    const char *changed = manifest_inherit(json_object_get(trace, "files"),
+                                           json_object_get(known, "files"), is_same_place);
+    return !changed || FAIL(error,
+                            "this is trace %lld, but its file %s has changed; to add it as it is "
+                            "now, remove that trace first",
+                            json_integer_value(json_object_get(known, "trace_id")), changed);
+}
+
 /* A copy that the database has refused goes again. One whose fate is unknown stays. */
 static bool store(const struct settings *settings, PGconn *db, json_t *trace, bool is_copied,
                   struct error *error)
 {
     json_auto_t *known = trace_call(db, sql_known_trace, json_object_get(trace, "files"), error);
-    if (!known)
+    AUTO_FREE char *old_copy = NULL;
+    if (!known || !inherit(trace, known, error) ||
+        !store_find_copy(settings, known, &old_copy, error))
         return false;
-    AUTO_FREE char *old_copy = store_folder_of(settings, known);
+    json_object_set_new(trace, "keeps_copy", json_boolean(old_copy));
     AUTO(strings_release) struct strings findings = {0};
-    if (old_copy)
-        manifest_check(json_member(known, "path").data, json_object_get(trace, "files"), false,
+    if (old_copy && is_copied)
+        manifest_check(json_member(known, "path").data, json_object_get(known, "files"), false,
                        &findings);
     is_copied &= !old_copy || findings.count;
     AUTO_FREE char *copy = is_copied ? store_add(settings, trace, error) : NULL;
@@ -71,6 +87,8 @@ bool trace_add(const struct settings *settings, char **words, struct error *erro
     if (!path)
         return FAIL_USAGE(error,
                           "name the trace, as in: libcensus trace add scorep-run/traces.otf2");
+    if (texts[0] && !texts[0][strspn(texts[0], " \t")])
+        return FAIL_USAGE(error, "--job is empty; give the job's id, or leave it out");
     AUTO_FREE char *anchor = manifest_find_anchor(path, error);
     AUTO(db_release) PGconn *db = anchor ? settings_connect(settings, error) : NULL;
     json_auto_t *trace =

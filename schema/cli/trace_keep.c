@@ -37,6 +37,16 @@ __attribute__((format(printf, 1, 2))) static void say(const char *pattern, ...)
     putchar('\n');
 }
 
+/* A program that reads it needs the very bytes. */
+static bool print_path(const char *path)
+{
+    if (isatty(STDOUT_FILENO))
+        say("%s", path);
+    else
+        puts(path);
+    return true;
+}
+
 /* With `is_needed`, there must be one. */
 static bool check_numbers(const char *const *numbers, bool is_needed, struct error *error)
 {
@@ -62,10 +72,8 @@ bool trace_get(const struct settings *settings, char **words, struct error *erro
         return FAIL(error, "cannot read %s: %m; %s", anchor.data,
                     errno == EACCES ? "its owner must let you read its files"
                                     : "if it has moved, its owner can add it again");
-    if (!operands[1]) {
-        say("%s", anchor.data);
-        return true;
-    }
+    if (!operands[1])
+        return print_path(anchor.data);
     AUTO(strings_release) struct strings findings = {0};
     manifest_check(anchor.data, files, false, &findings);
     if (findings.count)
@@ -74,8 +82,8 @@ bool trace_get(const struct settings *settings, char **words, struct error *erro
     AUTO_FREE char *folder = path_resolve(operands[1]);
     if (!manifest_copy(anchor.data, files, folder, error))
         return false;
-    say("%s/%s", folder, span_basename(anchor).data);
-    return true;
+    AUTO_FREE char *copy = format("%s/%s", folder, span_basename(anchor).data);
+    return print_path(copy);
 }
 
 static bool is_intact(const char *number, const json_t *trace)
@@ -137,29 +145,38 @@ bool trace_share(const struct settings *settings, char **words, struct error *er
         for (struct span rest = span_of(*user), name; pattern_next(&rest, &name);)
             json_array_append_new(json_object_get(change, "users"), json_bytes(name));
     AUTO(db_release) PGconn *db = settings_connect(settings, error);
-    json_auto_t *trace = db ? trace_call(db, sql_share_trace, change, error) : NULL;
+    json_auto_t *before = db ? ask_about(db, sql_own_trace, operands[0], error) : NULL;
+    AUTO_FREE char *folder = NULL;
+    json_auto_t *trace = before && store_find_copy(settings, before, &folder, error)
+                             ? trace_call(db, sql_share_trace, change, error)
+                             : NULL;
     if (!trace)
         return false;
     bool is_shared = json_is_true(json_object_get(trace, "is_shared"));
-    AUTO_FREE char *folder = store_folder_of(settings, trace);
     say("Trace %s is %s.%s", operands[0], json_member(trace, "readers").data,
         is_shared && !folder ? " To fetch it, they must also be able to read its files." : "");
     return !folder || store_open_to_others(folder, is_shared, error);
 }
 
+enum step {
+    CHECK,
+    PROPOSE,
+    REMOVE
+};
+
 /* The files go first, so that a failure leaves a row that tells of them. */
 static bool remove_one(const struct settings *settings, PGconn *db, const char *number,
-                       bool is_agreed, struct error *error)
+                       enum step step, struct error *error)
 {
     json_auto_t *trace = ask_about(db, sql_own_trace, number, error);
-    if (!trace)
+    AUTO_FREE char *folder = NULL;
+    if (!trace || !store_find_copy(settings, trace, &folder, error))
         return false;
-    AUTO_FREE char *folder = store_folder_of(settings, trace);
-    if (!is_agreed) {
+    if (step == PROPOSE)
         say("This would remove trace %s, %s, and %s.", number, json_member(trace, "path").data,
             folder ? "delete that copy in the store" : "leave its files where they are");
+    if (step != REMOVE)
         return true;
-    }
     if (folder)
         remove_tree(folder);
     if (folder && access(folder, F_OK) == 0)
@@ -184,10 +201,10 @@ bool trace_remove(const struct settings *settings, char **words, struct error *e
         return false;
     AUTO(db_release) PGconn *db = settings_connect(settings, error);
     bool goes_on = db != NULL;
-    for (const char **number = numbers; goes_on && !is_agreed && *number; number++)
-        goes_on = remove_one(settings, db, *number, false, error);
+    for (const char **number = numbers; goes_on && *number; number++)
+        goes_on = remove_one(settings, db, *number, is_agreed ? CHECK : PROPOSE, error);
     is_agreed = goes_on && (is_agreed || cli_confirm());
     for (const char **number = numbers; goes_on && is_agreed && *number; number++)
-        goes_on = remove_one(settings, db, *number, true, error);
+        goes_on = remove_one(settings, db, *number, REMOVE, error);
     return goes_on;
 }

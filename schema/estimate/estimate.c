@@ -28,7 +28,9 @@ enum start_column {
 enum use_column {
     LIBRARY = 1, /* empty for a point */
     NAME,
-    PER_PROCESS
+    PER_PROCESS,
+    IN_ALL,
+    COUNTS_ALL
 };
 
 /* Sums over the period. */
@@ -40,6 +42,8 @@ struct program {
     double processes;
     double seconds;
     double timed;
+    double counting; /* the nanoseconds of those seconds that went to counting */
+    bool has_all_rates;
     double calls;
     double added; /* nanoseconds */
     double rows;
@@ -51,7 +55,7 @@ struct addition {
     double nanoseconds;
     double calls;
     double rows;
-    bool has_functions;
+    size_t rated; /* functions whose calls are known */
     bool has_points;
 };
 
@@ -91,11 +95,21 @@ static void add_use(struct addition *sum, const struct policy *policy, const str
         times = policy->level == LEVEL_CALLS ? times : 0;
         sum->nanoseconds += costs->binding + times * costs->call;
         sum->calls += times;
-        sum->has_functions |= policy->level < LEVEL_CALLS || !PQgetisnull(uses, row, PER_PROCESS);
+        sum->rated += policy->level < LEVEL_CALLS || !PQgetisnull(uses, row, PER_PROCESS);
     } else {
         return;
     }
     sum->rows++;
+}
+
+/* 0 if any has a wildcard, since then no list of rates is known to be whole. */
+static size_t count_plain_names(struct span patterns)
+{
+    size_t count = 0;
+    for (struct span name; pattern_next(&patterns, &name); count++)
+        if (span_index_any(name, '*', '?', '*', '?') < name.size)
+            return 0;
+    return count;
 }
 
 static void add_starts(struct program *program, const struct policy *policy,
@@ -119,8 +133,11 @@ static void add_starts(struct program *program, const struct policy *policy,
     program->calls += processes * each.calls;
     program->added += processes * each.nanoseconds;
     program->rows += number_at(starts, row, ROWS) * each.rows;
-    program->lacks_rates |=
-        is_detailed && !(policy->level >= LEVEL_BINDINGS ? each.has_functions : each.has_points);
+    size_t named = count_plain_names(policy->functions);
+    bool has_rates = policy->level < LEVEL_BINDINGS
+                         ? each.has_points
+                         : program->has_all_rates || (named && each.rated >= named);
+    program->lacks_rates |= is_detailed && !has_rates;
 }
 
 static struct policy policy_at(struct batch *users, const PGresult *starts, int row)
@@ -146,13 +163,20 @@ static bool has_rule_on_host(struct span config)
     return false;
 }
 
-/* Of the time that it was recorded with; NAN where that is unknown. */
+/* A process's, less what counting added while it was recorded; NAN where that is unknown. */
+static double seconds_of(const struct program *program)
+{
+    const double share_max = 0.9;
+    double counting = program->counting / NANOSECONDS_PER_SECOND;
+    counting = counting < share_max * program->seconds ? counting : share_max * program->seconds;
+    return program->timed > 0 && program->seconds > 0
+               ? (program->seconds - counting) / program->timed
+               : NAN;
+}
+
 static double percent_of(const struct program *program)
 {
-    if (!(program->timed > 0 && program->seconds > 0))
-        return NAN;
-    double seconds = program->seconds / program->timed;
-    return 100 * program->added / program->processes / NANOSECONDS_PER_SECOND / seconds;
+    return 100 * program->added / program->processes / NANOSECONDS_PER_SECOND / seconds_of(program);
 }
 
 static int compare_programs(const void *left, const void *right)
@@ -171,12 +195,12 @@ static void add_row(PGresult *table, const struct program *program, double days)
     table_text_as_it_is(&row, program->executable);
     table_text(&row, config_choice_name(&level));
     table_real(&row, program->processes / days);
-    table_real(&row, program->timed > 0 ? program->seconds / program->timed : NAN);
+    table_real(&row, seconds_of(program));
     table_real(&row, program->calls / program->processes);
     table_real(&row, program->added / program->processes / NANOSECONDS_PER_MILLISECOND);
     table_real(&row, percent_of(program));
     table_real(&row, program->rows / days);
-    table_text(&row, program->lacks_rates ? SPAN("at least: no rates recorded") : NO_SPAN);
+    table_text(&row, program->lacks_rates ? SPAN("at least: rates are missing") : NO_SPAN);
 }
 
 static PGresult *tabulate(struct map *programs, double days)
@@ -216,6 +240,10 @@ PGresult *estimate_policy(PGconn *db, struct span config, const char *since,
     for (int row = 0; row < PQntuples(uses); row++) {
         struct program *program = program_at(&programs, uses, row);
         *APPEND(program->uses, program->use_count) = row;
+        program->has_all_rates |= *PQgetvalue(uses, row, COUNTS_ALL) == 't';
+        program->counting +=
+            number_at(uses, row, IN_ALL) *
+            (text_at(uses, row, LIBRARY).size ? costs->call : costs->counted_point);
     }
     struct site site = {.config = config};
     AUTO(batch_release) struct batch users;

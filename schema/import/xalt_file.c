@@ -48,6 +48,7 @@ static bool passes_checksum(char *text, struct span line)
     return checksum(line) == claimed;
 }
 
+// NOLINTNEXTLINE(misc-no-recursion): jansson limits the depth
 static void restore_bytes(json_t *value)
 {
     for (size_t i = 0; i < json_array_size(value); i++)

@@ -16,6 +16,7 @@ struct detailed_run {
     uint64_t time;
     uint64_t processes;
     bool is_partial;
+    bool counts_all;
 };
 
 struct point_sum {
@@ -87,6 +88,7 @@ void details_add(struct batch *batch, struct digest run, const struct event *eve
     sum->time = event->time;
     sum->processes += (event->flags & RECORD_OF_FIRST_PROCESS) != 0;
     sum->is_partial |= (event->flags & RECORD_LIBRARIES_PARTIAL) != 0;
+    sum->counts_all |= (event->flags & RECORD_OF_ALL_CALLS) != 0;
     function_sums_add(&details->functions, run, event, keep_library, batch);
     for (struct span rest = event->fields, point; field_next_tagged(&rest, FIELD_POINT, &point);)
         add_point(&details->points, run, event->time, point);
@@ -144,6 +146,7 @@ void details_stage(struct batch *batch)
         struct row row = begin_row(batch, STAGE_RUN_DETAIL, run->id, run->time);
         row_number(&row, run->processes);
         row_boolean(&row, run->is_partial);
+        row_boolean(&row, run->counts_all);
         row_end(&row);
     }
     for (size_t i = 0; i < details->functions.count; i++)

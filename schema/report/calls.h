@@ -7,7 +7,8 @@
 #include "linkstamp/base/error.h"
 
 struct reported {
-    uint64_t processes;
+    size_t started; /* processes */
+    size_t silent;  /* of those */
     bool is_partial;
 };
 

@@ -79,10 +79,10 @@ static bool read_relative(const char *words, struct tm *date)
     if (strcmp(words, "today") == 0 || strcmp(words, "now") == 0)
         return true;
     if (strcmp(words, "yesterday") == 0)
-        date->tm_mday--;
-    else if (!span_to_number(span_take_until(&unit, ' '), &count) || count > AGO_MAX)
+        unit = SPAN("1 day");
+    if (!span_to_number(span_take_until(&unit, ' '), &count) || count > AGO_MAX)
         return false;
-    else if (pattern_list_matches(SPAN("d day days"), unit))
+    if (pattern_list_matches(SPAN("d day days"), unit))
         date->tm_mday -= (int)count;
     else if (pattern_list_matches(SPAN("w week weeks"), unit))
         date->tm_mday -= (int)count * 7;

@@ -64,6 +64,8 @@ json_t *status_of_database(PGconn *db, const char *silent_seconds, struct error 
                             ? query_rows(db, sql_status, NULL, error)
                             : NULL;
     json_t *status = json_array_get(sums, 0);
+    if (sums && !status)
+        error_set(error, false, "the database's part needs a member of census_analyst");
     if (!status ||
         json_object_set_new(
             status, "silent_nodes",

@@ -170,21 +170,43 @@ static bool differs(const json_t *then, const json_t *now, const char *key)
     return !json_equal(json_object_get(then, key), json_object_get(now, key));
 }
 
-void manifest_check(const char *anchor, const json_t *manifest, bool reads_whole,
+static bool has_changed(const json_t *then, const json_t *now)
+{
+    return differs(then, now, "size") || differs(then, now, "sample") ||
+           (json_object_get(then, "checksum") && json_object_get(now, "checksum") &&
+            differs(then, now, "checksum"));
+}
+
+const char *manifest_inherit(json_t *manifest, const json_t *older, bool is_same_place)
+{
+    json_auto_t *by_name = must(json_object());
+    for (size_t i = 0; i < json_array_size(older); i++)
+        json_object_set(by_name, name_in(json_array_get(older, i)), json_array_get(older, i));
+    for (size_t i = 0; i < json_array_size(manifest); i++) {
+        json_t *now = json_array_get(manifest, i);
+        json_t *then = json_object_get(by_name, name_in(now));
+        if (then && has_changed(then, now))
+            return name_in(now);
+        if (then)
+            (is_same_place ? json_object_update : json_object_update_missing)(now, then);
+    }
+    return NULL;
+}
+
+void manifest_check(const char *anchor, const json_t *manifest, bool by_time,
                     struct strings *findings)
 {
     AUTO_FREE char *folder = path_directory(anchor);
     for (size_t i = 0; i < json_array_size(manifest); i++) {
         const json_t *then = json_array_get(manifest, i);
-        bool by_checksum = reads_whole && json_object_get(then, "checksum");
+        bool by_checksum = json_object_get(then, "checksum");
         json_auto_t *now = describe_file(folder, name_in(then), by_checksum);
         const char *finding = NULL;
         if (!now)
             finding = errno == ENOENT ? "is missing" : "cannot be read";
-        else if (differs(then, now, "size") || differs(then, now, "sample") ||
-                 (by_checksum && differs(then, now, "checksum")))
+        else if (has_changed(then, now))
             finding = "has changed";
-        else if (reads_whole && !by_checksum && differs(then, now, "modified"))
+        else if (by_time && !by_checksum && differs(then, now, "modified"))
             finding = "has another time, and may have changed";
         AUTO_FREE char *line = finding ? format("%s %s", name_in(then), finding) : NULL;
         if (line)

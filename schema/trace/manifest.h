@@ -16,9 +16,12 @@ char *manifest_find_anchor(const char *path, struct error *error);
 /* The anchor is its first file. */
 json_t *manifest_make(const char *anchor, bool reads_whole, struct error *error);
 
-/* Adds a line for each file that is missing or changed. Without `reads_whole`, by ends and size. */
-void manifest_check(const char *anchor, const json_t *manifest, bool reads_whole,
+/* Adds a line for each file that is missing or changed. `by_time` is for those with no checksum. */
+void manifest_check(const char *anchor, const json_t *manifest, bool by_time,
                     struct strings *findings);
+
+/* Gives a new manifest what an older one of the same trace knows. NULL, or a file that differs. */
+const char *manifest_inherit(json_t *manifest, const json_t *older, bool is_same_place);
 
 /* Copies the files, with their times, into a folder that has none of them. */
 bool manifest_copy(const char *anchor, const json_t *manifest, const char *folder,

@@ -1,5 +1,6 @@
 #include "schema/trace/store.h"
 
+#include <errno.h>
 #include <string.h>
 #include <sys/stat.h>
 
@@ -63,20 +64,24 @@ char *store_add(const struct settings *settings, json_t *trace, struct error *er
     return TAKE(folder);
 }
 
-char *store_folder_of(const struct settings *settings, const json_t *trace)
+bool store_find_copy(const struct settings *settings, const json_t *trace, char **folder,
+                     struct error *error)
 {
-    struct error ignored;
+    *folder = NULL;
     struct span name = json_member(trace, "store_name");
-    AUTO_FREE char *store =
-        name.size == NAME_DIGITS && strspn(name.data, "0123456789abcdef") == NAME_DIGITS
-            ? find_store(settings, &ignored)
-            : NULL;
-    AUTO_FREE char *folder = store ? format("%s/%s", store, name.data) : NULL;
-    AUTO_FREE char *claimed = folder ? path_directory(json_member(trace, "path").data) : NULL;
+    AUTO_FREE char *claimed = name.size ? path_directory(json_member(trace, "path").data) : NULL;
     struct stat found;
-    bool is_there = folder && strcmp(folder, claimed) == 0 && lstat(folder, &found) == 0 &&
-                    S_ISDIR(found.st_mode);
-    return is_there ? TAKE(folder) : NULL;
+    if (!claimed || (lstat(claimed, &found) == 0 ? !S_ISDIR(found.st_mode) : errno == ENOENT))
+        return true;
+    AUTO_FREE char *store = find_store(settings, error);
+    AUTO_FREE char *expected = store ? format("%s/%s", store, name.data) : NULL;
+    if (!expected || strcmp(expected, claimed) != 0 || name.size != NAME_DIGITS ||
+        strspn(name.data, "0123456789abcdef") != NAME_DIGITS)
+        return FAIL(error,
+                    "the copy %s is not in the store in force; name its store in " STORE_VARIABLE,
+                    claimed);
+    *folder = TAKE(claimed);
+    return true;
 }
 
 bool store_open_to_others(const char *folder, bool is_open, struct error *error)

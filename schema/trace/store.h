@@ -13,7 +13,11 @@
 /* Copies a trace, and sets its "path" and "store_name". Returns the new folder. */
 char *store_add(const struct settings *settings, json_t *trace, struct error *error);
 
-/* The folder of a trace that has these two, if it really is in the store in force; else NULL. */
-char *store_folder_of(const struct settings *settings, const json_t *trace);
+/*
+ * Sets `folder` to that of a trace's copy, for the caller to free; NULL if it has none, or that has
+ * gone. It fails for a copy that is not in the store in force.
+ */
+bool store_find_copy(const struct settings *settings, const json_t *trace, char **folder,
+                     struct error *error);
 
 bool store_open_to_others(const char *folder, bool is_open, struct error *error);

@@ -80,12 +80,12 @@ def time_calls(bench: Bench) -> None:
     call(*compile_c, "-ocalls", "-L.", "-lnext", f"-Wl,-rpath,{bench.work}", stdin=LOOP)
     counted = bench.tracked("calls", "level = calls")
     print_heading("a library call", "plain", "counted", "added")
-    for name, words in [("one thread", []), ("two threads in one function", ["two"])]:
+    for name, line in [("one thread", "./calls"), ("two threads in one function", "./calls two")]:
         rounds = [
-            [float(call("./calls", *words, env=env)) for env in (bench.plain, counted)]
+            [float(call(*line.split(), env=env)) for env in (bench.plain, counted)]
             for _ in range(max(3, round(51 * bench.scale)))
         ]
-        plain, tracked = map(statistics.median, zip(*rounds))
+        plain, tracked = (statistics.median(pair[i] for pair in rounds) for i in (0, 1))
         added = statistics.median(second - first for first, second in rounds)
         print_row(name, *(f"{time:.2f} ns" for time in (plain, tracked, added)))
         bench.expect(added <= CALL_TARGET, f"a counted call, {name}: {added:.2f} ns more")
@@ -98,8 +98,8 @@ def check_estimates(bench: Bench) -> None:
     with bench.server() as new_database:
         env = new_database() | {"LIBCENSUS_SPOOL": tracked["LIBCENSUS_SPOOL"]}
         for title, (name, source, compiler, launcher) in PROGRAMS.items():
-            driver, *flags = compiler.split()
-            call(driver, "-O2", "-xc", "-", "-o", name, *flags, stdin=source)
+            words = compiler.split()
+            call(words[0], "-O2", "-xc", "-", "-o", name, *words[1:], stdin=source)
             command = [*launcher.split(), str(bench.work / name)]
             for _ in range(9):
                 call(*command, env=tracked)

@@ -48,7 +48,9 @@ def load_unlike(
         size = (int(ask(env, SIZE)) - empty) / runs
         copy = plain_copy(env)
         samples.append((cost.seconds, copy, cost.seconds / copy, size, cost.megabytes))
-    seconds, copy, ratio, size, megabytes = map(statistics.median, zip(*samples))
+    seconds, copy, ratio, size, megabytes = (
+        statistics.median(sample[i] for sample in samples) for i in range(5)
+    )
     print_row(
         f"{runs:,} runs that cannot be merged, {backlog / 1e6:.0f} MB",
         *(f"{seconds:.1f} s", f"{runs / seconds:,.0f}", f"{copy:.2f} s", f"{ratio:.1f}x"),
@@ -57,7 +59,7 @@ def load_unlike(
     bench.expect(ratio <= COPY_TARGET, f"{runs:,} runs: {ratio:.1f}x the time of COPY")
     bench.expect(size <= BYTES_TARGET, f"{runs:,} runs: {size:.0f} bytes each")
     bench.expect(megabytes < MEGABYTES_TARGET, f"{runs:,} runs: {megabytes:.0f} MB of memory")
-    return float(seconds)
+    return seconds
 
 
 def load_like(bench: Bench, env: Environment, models: bytes, count: int) -> None:

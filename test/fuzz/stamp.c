@@ -12,9 +12,10 @@ static void read_fields(struct span provenance)
     describe_provenance(object, provenance);
     free(must(json_dumps(object, 0)));
     struct batch batch;
-    const struct site site = {.cluster = "cluster"};
+    AUTO(namer_release) struct namer namer = {0};
+    const struct site site = {.cluster = "cluster", .namer = &namer};
     batch_init(&batch, &site);
-    stage_stamp(&batch, provenance, SPAN("/build"));
+    stage_stamp(&batch, &(struct event){0}, provenance, SPAN("/build"));
     batch_release(&batch);
 }
 

@@ -1,4 +1,4 @@
-"""Debian's Slurm on one node, in namespaces of its own, so that nothing of it reaches the machine."""
+"""Debian's Slurm on one node, in namespaces of its own, so that it reaches nothing else."""
 
 from collections import namedtuple
 from datetime import datetime

@@ -16,7 +16,8 @@ def relations(centre):
         name
         for (name,) in centre.query(
             """SELECT oid::regclass::text FROM pg_class
-               WHERE relnamespace::regnamespace::text LIKE 'census%' AND relkind IN ('r', 'v', 'p')"""
+               WHERE relnamespace::regnamespace::text LIKE 'census%'
+                   AND relkind IN ('r', 'v', 'p')"""
         )
     ]
 

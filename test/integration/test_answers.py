@@ -9,7 +9,8 @@ pytestmark = [pytest.mark.uses_libc, pytest.mark.needs_root]
 
 
 def test_packages_and_users(centre):
-    columns = "package version origin links launches processes jobs users static_launches dynamic_launches"
+    columns = """package version origin links launches processes jobs users static_launches
+                 dynamic_launches"""
     assert centre.report("packages", columns) == [
         ("fftw", "3.3.8", "site", 1, 3, 4, 2, 2, 3, 0),
         ("OpenMPI", "4.1", "site", 0, 2, 3, 2, 1, 0, 2),
@@ -29,7 +30,8 @@ def test_packages_and_users(centre):
     ]
     assert (
         centre.query(
-            """SELECT month::text, cluster, version, username, links, processes, launches, core_hours
+            """SELECT month::text, cluster, version, username, links, processes, launches,
+                      core_hours
            FROM census.package_usage WHERE package = 'fftw' ORDER BY username"""
         )
         == [

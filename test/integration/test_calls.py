@@ -116,8 +116,9 @@ def test_arguments_unwinding_and_pointers_are_as_they_were(site):
         #include <cstdio>
         #include <dlfcn.h>
         #include <thread>
-        extern "C" { double add(long, long, long, long, long, long, long, ...); void *caller(), fail(); }
-        void sum() { printf("%g\\n", add(1, 2, 3, 4, 5, 6, 7, .1, .2, .3, .4, .5, .6, .7, .8, .9)); }
+        extern "C" { double add(long, long, long, long, long, long, long, ...); }
+        extern "C" void *caller(), fail();
+        void sum() { printf("%g ", add(1, 2, 3, 4, 5, 6, 7, .1, .2, .3, .4, .5, .6, .7, .8, .9)); }
         int main() {
             sum(); sum(); std::thread(sum).join();
             printf("%ld %d\\n", (char *)caller() - (char *)main, dlsym(0, "puts") == (void *)puts);
@@ -156,7 +157,12 @@ def test_plugins_that_come_and_go_and_calls_in_destructors(site, library):
 
 @pytest.mark.parametrize(
     "ending, expected",
-    [("_exit(0)", [{"next": 1}]), ("raise(9)", []), ('execl("/bin/true", "true", NULL)', [])],
+    [
+        ("_exit(0)", [{"next": 1}]),
+        ("_Exit(0)", [{"next": 1}]),
+        ("raise(9)", []),
+        ('execl("/bin/true", "true", NULL)', []),
+    ],
 )
 def test_an_end_without_exit_loses_at_most_the_counts(site, library, ending, expected):
     program = site.program(DECLARED + f"int main(void) {{ next(0); {ending}; }}", library)
@@ -264,3 +270,21 @@ def test_a_mistake_widens_nothing_and_an_idle_pattern_is_named(site, library):
     site.configure("[rule]\nlevel = exit\nfunctions = next")
     status, _, stderr = site.libcensus("config", "check")
     assert status == 0 and ":3: warning: 'functions' has no effect" in stderr
+
+
+def test_the_exit_of_a_namespace_that_has_gone_is_not_taken(site, library):
+    site.library("plugin", "void end(void) { _exit(1); }")
+    source = f"""int main(void) {{
+        dlclose(dlmopen(LM_ID_NEWLM, "{site.dir}/libplugin.so", RTLD_NOW));
+        _exit(0);
+    }}"""
+    site.same([site.program(source, "-Wl,-z,now")])
+
+
+def test_the_counters_stay_out_of_a_core(site, library):
+    program = site.program('int main(void) { execlp("cat", "cat", "/proc/self/smaps", NULL); }')
+    site.configure("level = calls")
+    shared = [
+        part for part in succeed(site.tracked([program])).split("VmFlags:") if " sh " in part[:60]
+    ]
+    assert sum(" dd " in part[:60] for part in shared) == 2

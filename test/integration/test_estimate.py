@@ -9,13 +9,20 @@ from harness import succeed
 
 SOURCE = """#include <libcensus.h>
 int next(int), idle(void);
-int main(void) { for (int i = 0; i < 1000000;) i = next(i); LIBCENSUS_POINT("end"); return idle(); }"""
+int main(void) {
+    for (int i = 0; i < 1000000;) i = next(i);
+    LIBCENSUS_POINT("end");
+    return idle();
+}"""
 
 PROPOSAL = """[rule]
-executable = program, unmeasured
+executable = program
 level = calls
 functions = next
 count_points = *
+[rule]
+executable = unmeasured
+level = calls
 [rule]
 executable = quiet
 level = off
@@ -26,7 +33,8 @@ def test_it_follows_from_the_rates_the_rules_and_the_costs(site):
     flags = site.library("next", NEXT), f"-I{site.prefix}/include"
     for name in ("program", "unmeasured", "quiet", "other"):
         site.compile(name, SOURCE, *flags)
-    site.configure("[rule]\nexecutable = program\nlevel = calls\ncount_points = *")
+    narrow = "[rule]\nexecutable = unmeasured\nlevel = calls\nfunctions = idle\n"
+    site.configure(narrow + "[rule]\nexecutable = program\nlevel = calls\ncount_points = *")
     succeed(site.tracked("./program; ./program; ./unmeasured; ./quiet; ./other"))
     site.collect()
     proposal = site.write("proposal", PROPOSAL)
@@ -36,7 +44,7 @@ def test_it_follows_from_the_rates_the_rules_and_the_costs(site):
     shown = ("level", "starts_per_day", "calls", "rows_per_day")
     assert {name: tuple(row[key] for key in shown) for name, row in rows.items()} == {
         "program": ("calls", 2, 1e6, 5),
-        "unmeasured": ("calls", 1, 0, 3),
+        "unmeasured": ("calls", 1, 1, 4),
         "quiet": ("off", 1, 0, 0),
         "other": ("libraries", 1, 0, 1),
         "dash": ("libraries", 1, 0, 1),

@@ -24,7 +24,7 @@ def install_version(site, version):
 
 @pytest.fixture
 def uses(site):
-    """One library as shared, static, inside a shared object and inside a wheel; and its successor."""
+    """One library as shared, static, in a shared object and in a wheel; and its successor."""
     flags = install_version(site, "1.2.3")
     archive = "apps/bad-1.2.3/lib/libbad.a"
     site.compile("shared", CALLS_USED, *flags, tracked=True)

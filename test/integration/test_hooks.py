@@ -73,7 +73,8 @@ def test_r_packages_with_and_without_compiled_code(site):
     (site.dir / "library").mkdir()
     succeed(site.plain("R CMD INSTALL --no-test-load -l library purer compiled idle"))
     env = {"R_LIBS": str(site.dir / "library")}
-    program = "library(compiled); purer:::f(); geterrmessage(); ls(all = TRUE); tools::pskill(Sys.getpid(), 9)"
+    program = "library(compiled); purer:::f(); geterrmessage(); ls(all = TRUE)"
+    program += "; tools::pskill(Sys.getpid(), 9)"
     plain = site.plain(["Rscript", "-e", program], env)
     assert site.tracked(["Rscript", "-e", program], env) == plain
     site.collect()

@@ -88,7 +88,8 @@ def test_rpm(site):
     site.write(
         "it.spec",
         f"""Name: it-libs\nVersion: 2.1\nRelease: 3.el9\nSummary: it\nLicense: MIT\nAutoReqProv: no
-            %description\n%install\nmkdir -p %buildroot{site.dir}\ncp -r {site.dir}/lib %buildroot{site.dir}
+            %description\n%install\nmkdir -p %buildroot{site.dir}
+            cp -r {site.dir}/lib %buildroot{site.dir}
             %files\n{site.dir}/lib\n""".replace(
             "    ", ""
         ),

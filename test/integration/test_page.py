@@ -12,8 +12,9 @@ MARKUP = "/apps/</script><img src=x onerror=document.title='broken'><!--@DATA@&a
 
 # Runs after the page's own script, and leaves what it sees in an attribute.
 PROBE = """<script>
-const texts = (selector) => [...document.querySelectorAll(selector)].map((node) => node.textContent);
-const click = (selector, text) => [...document.querySelectorAll(selector)].find((b) => b.textContent == text).click();
+const every = (selector) => [...document.querySelectorAll(selector)];
+const texts = (selector) => every(selector).map((node) => node.textContent);
+const click = (selector, text) => every(selector).find((b) => b.textContent == text).click();
 function search(id, text) {
   const input = document.querySelector(`#${id} input`);
   input.value = text;

@@ -9,7 +9,11 @@ from detail import NEXT, counted
 from harness import succeed
 
 CALLS = """int next(int), idle(void);
-int main(int count, char **words) { for (int i = 0; i < 3;) i = next(i); puts(words[1]); return idle() + 5; }"""
+int main(int count, char **words) {
+    for (int i = 0; i < 3;) i = next(i);
+    puts(words[1]);
+    return idle() + 5;
+}"""
 
 
 @pytest.fixture
@@ -50,7 +54,7 @@ def test_it_counts_for_a_user_whom_the_site_does_not_track(site, line):
     "command, status, note",
     [
         ("./program a", 5, "no call matched"),
-        ("sh -c 'kill -TERM $$'", -signal.SIGTERM, "no process reported"),
+        ("sh -c 'kill -TERM $$'", -signal.SIGTERM, "1 of 1 processes are missing"),
         ("./missing", 127, "No such file"),
         ("./program.c", 126, "Permission denied"),
     ],
@@ -71,3 +75,11 @@ def test_a_signal_and_stdin_reach_the_command(site, line):
         running.stdout.readline()
         running.terminate()
     assert running.returncode == 3
+
+
+def test_the_least_counts_a_rank_that_never_called_and_a_straggler_is_awaited(site, line):
+    site.program(
+        "int idle(); int main(int n) { usleep(200000); return n > 1 && idle(); }", "-lnext"
+    )
+    command = f"{line} --count idle --format csv sh -c './program a & ./program & sleep 0.1'"
+    assert site.plain(command).stderr.splitlines()[1:] == [f"1,2,0,1,idle,{site.dir}/libnext.so"]

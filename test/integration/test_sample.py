@@ -29,7 +29,8 @@ def test_reports_equal_sums_over_the_runs_and_the_cookbook_works(site):
                   count(DISTINCT (cluster, job_id)) FILTER (WHERE job_id IS NOT NULL),
                   coalesce(sum(core_hours), 0) AS hours
            FROM (SELECT run_id, package, version FROM census.run_libraries
-                 UNION SELECT run_id, package, version FROM census.runs WHERE package IS NOT NULL) AS used
+                 UNION SELECT run_id, package, version FROM census.runs
+                 WHERE package IS NOT NULL) AS used
            JOIN (SELECT run_id, launches, processes, username, cluster, job_id, core_hours
                  FROM census.runs WHERE started_at >= '2026-05-01 00:00Z') AS run USING (run_id)
            GROUP BY 1, 2"""

@@ -84,7 +84,8 @@ def test_other_debug_information_that_cannot_be_read(site):
     site.program(HELLO, "-g")
     succeed(
         site.plain(
-            "objcopy --only-keep-debug program debug && objcopy -g --add-gnu-debuglink=debug program lean"
+            "objcopy --only-keep-debug program debug &&"
+            "objcopy -g --add-gnu-debuglink=debug program lean"
         )
     )
     assert site.stamp("lean")["unread"] == ["debug information: it is in a separate file"]
@@ -103,14 +104,17 @@ def test_the_newer_libdwarf_reads_the_same(site):
     site.write(
         "main.c",
         """#include "linkstamp/elf/dwarf_units.h"
-        static void print(void *context, const char *producer, const char *language) { puts(language); }
+        static void print(void *context, const char *producer, const char *language) {
+            puts(language);
+        }
         int main(int count, char **words) {
             struct binary binary; struct error error; struct effort effort = {0};
             binary_open(&binary, words[1], ELF_C_READ, &error);
             dwarf_units_visit(&binary, &effort, print, NULL);
             return effort.unread.count; }""",
     )
-    files = "elf/dwarf_units elf/debug_sections elf/binary elf/effort base/memory base/path base/error base/text"
+    files = """elf/dwarf_units elf/debug_sections elf/binary elf/effort base/memory base/path
+               base/error base/text"""
     sources = [SOURCE / f"linkstamp/{name}.c" for name in files.split()]
     sources += [SOURCE / f"audit/record/{name}.c" for name in ["notes", "hash", "writer"]]
     library = tools / "lib/libdwarf.so"

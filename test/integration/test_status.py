@@ -75,3 +75,9 @@ def test_a_user_at_the_limit_shows_now_and_after_the_load(site):
     later = status(site)
     assert later["spool"]["drops"] == []
     assert sorted(drop["uid"] for drop in later["database"]["drops"]) == [7001, 7002]
+
+
+@pytest.mark.needs_root
+def test_a_user_is_not_told_that_all_is_well(site):
+    env = {"LIBCENSUS_DB": site.login("someone", "census_user")}
+    assert metrics(site, env=env)["libcensus_database_up"] == 0

@@ -10,7 +10,7 @@ from programs import HELLO, LINKERS
 
 SOURCES = {
     "c": '#include <stdio.h>\nint used(void); int main(void) { printf("%d\\n", used()); }',
-    "cc": '#include <iostream>\nextern "C" int used(); int main() { std::cout << used() << "\\n"; }',
+    "cc": '#include <iostream>\nextern "C" int used(); int main(){ std::cout << used() << "\\n"; }',
     "f90": """interface
               integer function used() bind(c)
               end function
@@ -155,7 +155,8 @@ def test_what_mold_takes_is_inferred_from_more_than_names(site, strip):
     site.write(
         "main.c",
         """int first(void), puts(const char *);
-        static int helper(void) { return puts(""); } int main(void) { helper(); return first(); }""",
+        static int helper(void) { return puts(""); }
+        int main(void) { helper(); return first(); }""",
     )
     site.same(
         f"gcc -fuse-ld=mold {strip} main.c -L. -lnamesake -Wl,--whole-archive -lwhole "

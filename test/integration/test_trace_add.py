@@ -111,6 +111,7 @@ def cut(path, size):
         (lambda t: cut(t / "traces/1.evt", 300), "1.evt is cut short"),
         (lambda t: cut(t / "traces/1.def", -3), "1.def is cut short"),
         (lambda t: (t / "traces/1.evt").unlink(), "1.evt, a part of the trace"),
+        (lambda t: (t / "traces/1.def").unlink(), "1.def, a part of the trace"),
         (lambda t: (t / "traces.def").unlink(), "traces.def, a part of the trace"),
         (lambda t: (t / "traces.otf2").unlink(), "no OTF2 anchor file"),
         (lambda t: shutil.copy(t / "traces.otf2", t / "other.otf2"), "several"),
@@ -136,6 +137,7 @@ def test_random_damage_gives_a_trace_or_one_line(site, traces):
         status, _, stderr = traces.run("add t --statistics")
         assert (status, stderr.count("\n")) in [(0, 0), (1, 1)], stderr
         statuses.append(status)
+        site.query("DELETE FROM census_private.trace")
         path.write_bytes(whole)
     assert 1 in statuses
 
@@ -175,7 +177,10 @@ def test_it_is_tied_by_time_only_where_that_is_unambiguous(site, traces):
     assert "No run of yours" in traces.do("add none")
     assert "in job 3" in traces.do("add twofold --job 3")
     assert "in job 2" in traces.do("add twofold --job 2")
-    assert "stays tied" in traces.do("add twofold")
+    for options in ("", "--job 22"):
+        assert "stays tied" in traces.do(f"add twofold {options}")
+    assert "in job 1" in traces.do("add none --job ' 1.0'")
+    assert [row["job_id"] for row in traces.rows("find")] == ["1", "2", "1"]
 
 
 def test_a_job_of_several_programs_and_one_that_is_collected_later(site, traces):

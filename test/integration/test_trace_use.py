@@ -43,6 +43,7 @@ def test_each_filter(three):
         "--tag BASELINE": [1, 2],
         "--tag baseline --tag gpu": [2],
         "--user nobody": [],
+        "--tag ''": [],
         "WAVE hybrid": [2],
         "100% old_mesh": [1],
         '"\'); --"': [],
@@ -109,6 +110,7 @@ def test_verify_finds_what_is_missing_or_changed(site, traces):
     os.utime(path, (0, change_middle(path)[1] + 5))
     path = site.dir / "whole/traces/2.evt"
     os.utime(path, change_middle(path))
+    traces.do("add whole --tag later")
     status, stdout, stderr = traces.run("verify")
     assert status == 1 and "2 of 2" in stderr
     assert [line.strip() for line in stdout.splitlines() if line[0] == " "] == [
@@ -117,7 +119,8 @@ def test_verify_finds_what_is_missing_or_changed(site, traces):
         "traces/2.evt has another time, and may have changed",
         "traces/2.evt has changed",
     ]
-    assert "trace verify 1" in traces.refusal("get 1 copy")
+    for number in (1, 2):
+        assert f"trace verify {number}" in traces.refusal(f"get {number} copy")
 
 
 def test_a_second_copy_is_made_only_to_mend_the_first(three):
@@ -128,7 +131,21 @@ def test_a_second_copy_is_made_only_to_mend_the_first(three):
     (anchor.parent / "traces.def").unlink()
     three.do("add wide --copy")
     three.do("verify")
-    assert len(list(three.store.iterdir())) == 1
+    (copy,) = three.store.iterdir()
+    shutil.rmtree(copy)
+    three.do("add wide")
+    assert three.do("get 3") == f"{three.site.dir}/wide/traces.otf2\n"
+
+
+def test_a_changed_original_never_replaces_the_copy(site, traces):
+    path = traces.write("t", 1, 2000) / "traces/0.evt"
+    traces.do("add t --copy")
+    change_middle(path)
+    assert "0.evt has changed" in traces.refusal("add t --copy")
+    traces.do("verify")
+    site.configure("")
+    for line in ("share 1 --revoke", "remove 1 --yes"):
+        assert "not in the store in force" in traces.refusal(line)
 
 
 def test_stale_ranks_by_size_age_and_last_use(site, three):
@@ -148,6 +165,7 @@ def test_remove_asks_first_and_deletes_only_in_the_store(site, three):
     files = sorted(site.dir.rglob("*"))
     plan = three.do("remove 1 3")
     assert "leave its files" in plan and "delete that copy" in plan and "--yes" in plan
+    assert "no trace 9" in three.refusal("remove 1 9 --yes")
     assert three.found() == [1, 2, 3]
     # A row that claims to be in the store, with a link there to make it seem so.
     name = "0" * 32

@@ -9,7 +9,7 @@
 #include "audit/rtld/sandbox.h"
 
 enum {
-    OWN_ROOM = 512 << 10, /* more than the kernel allows two variables */
+    TEXT_ROOM_FOR_LIBC = 64 << 10,
     FILE_FIELDS_SIZE_MAX = 3 * SYS_PATH_MAX,
 };
 
@@ -29,29 +29,30 @@ void detail_offer(bool is_wanted)
     }
 }
 
-/* The program may overwrite its environment. */
-static struct span keep_variable(struct writer *memory, struct span name)
-{
-    return writer_keep(memory, span_of(environment_value(process.environment, name)));
-}
-
 void detail_start(const struct policy *policy)
 {
-    struct detail *own = sys_map(sizeof *own + OWN_ROOM);
+    struct span functions = span_of(environment_value(process.environment, SPAN(COUNT_VARIABLE)));
+    struct span spool = span_of(environment_value(process.environment, SPAN(COUNT_SPOOL_VARIABLE)));
+    struct detail *own = sys_map(sizeof *own + functions.size + spool.size);
     if (!own)
         return;
-    struct writer memory = {.data = (char *)(own + 1), .capacity = OWN_ROOM};
+    /* The program may overwrite its environment. */
+    struct writer copies = {.data = (char *)(own + 1), .capacity = functions.size + spool.size};
     own->policy = *policy;
-    own->users_functions = keep_variable(&memory, SPAN(COUNT_VARIABLE));
-    own->users_spool = keep_variable(&memory, SPAN(COUNT_SPOOL_VARIABLE));
+    own->users_functions = writer_keep(&copies, functions);
+    own->users_spool = writer_keep(&copies, spool);
     own->first_pid = sys_getpid();
     own->can_count =
         (policy->level == LEVEL_CALLS || own->users_functions.size) && trampolines_prepare();
-    own->ledger = sys_map_shared(sizeof *own->ledger);
+    bool has_functions = policy->level >= LEVEL_BINDINGS || functions.size;
+    own->text_room = has_functions ? TEXT_ROOM : TEXT_ROOM_FOR_LIBC;
+    own->ledger = sys_map_shared(has_functions ? sizeof *own->ledger
+                                               : offsetof(struct ledger, text) + own->text_room);
     if (!own->ledger)
         return;
     detail = own;
     sandbox_remember();
+    ledger_announce();
     if (policy->counted_points.size || policy->summarized_points.size)
         points_offer();
 }
@@ -60,9 +61,10 @@ void detail_start(const struct policy *policy)
 static struct span keep_text(struct span text)
 {
     struct ledger *ledger = detail->ledger;
-    bool has_room = LOAD(ledger->text_size) < TEXT_ROOM;
-    size_t at = has_room ? FETCH_ADD(ledger->text_size, (uint32_t)text.size) : TEXT_ROOM;
-    if (at + text.size > TEXT_ROOM)
+    size_t room = detail->text_room;
+    size_t at =
+        LOAD(ledger->text_size) < room ? FETCH_ADD(ledger->text_size, (uint32_t)text.size) : room;
+    if (at + text.size > room)
         return NO_SPAN;
     span_copy(ledger->text + at, text);
     return (struct span){ledger->text + at, text.size};
@@ -171,14 +173,17 @@ static void report_and_exit(int status)
     detail->real_exit(status);
 }
 
-uintptr_t detail_bind(uintptr_t address, const char *symbol, uintptr_t definer, unsigned flags)
+uintptr_t detail_bind(uintptr_t address, const char *symbol, const uintptr_t *cookie,
+                      unsigned flags)
 {
+    uintptr_t definer = *cookie;
     if (!detail || !definer || definer >= LIBRARIES_MAX)
         return address;
     const struct library *library = &detail->ledger->libraries[definer];
     struct span name = span_head(span_of(symbol), FUNCTION_NAME_SIZE_MAX);
     bool is_call = !(flags & LA_SYMB_DLSYM); /* a pointer must still equal the function's */
-    if (is_call && library->is_libc && span_equals(name, SPAN("_exit"))) {
+    if (is_call && cookie == detail->libc_cookie &&
+        pattern_list_matches(SPAN("_exit _Exit"), name)) {
         detail->real_exit = (void (*)(int))address;
         address = (uintptr_t)report_and_exit;
     }

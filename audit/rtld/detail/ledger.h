@@ -72,11 +72,11 @@ struct ledger {
     uint32_t text_size;
     uint32_t is_partial; /* a table is full */
     uint32_t has_points;
+    struct point points[POINTS_MAX];
     struct library libraries[LIBRARIES_MAX];
+    char text[TEXT_ROOM]; /* with only points to record, the ledger ends soon after its start */
     uint32_t function_index[2 * FUNCTIONS_MAX];
     struct function functions[FUNCTIONS_MAX];
-    struct point points[POINTS_MAX];
-    char text[TEXT_ROOM];
 };
 
 /* This process's own. */
@@ -85,11 +85,12 @@ struct detail {
     struct policy policy;
     struct span users_functions; /* those that `libcensus run` counts */
     struct span users_spool;
+    size_t text_room;
     bool can_count;
     bool has_reported;
     unsigned long first_pid;
     const uintptr_t *libc_cookie;
-    void (*real_exit)(int status);
+    void (*real_exit)(int status); /* that libc's, which is never unloaded */
 };
 
 extern struct detail *detail;
@@ -99,6 +100,9 @@ RARE void points_offer(void);
 
 /* Adds what is new of the points to a record. */
 RARE void points_put(struct writer *writer);
+
+/* Tells `libcensus run` to expect a report. */
+RARE void ledger_announce(void);
 
 /* Writes what is new in the ledger. A forked child does so only with `also_in_child`. */
 RARE void ledger_report(bool also_in_child);

@@ -1,10 +1,15 @@
 /* The record of a detailed process. */
+#include "audit/policy/pattern.h"
 #include "audit/record/spool.h"
 #include "audit/record/sys.h"
 #include "audit/rtld/detail/ledger.h"
 #include "audit/rtld/detail/trampoline.h"
 #include "audit/rtld/run.h"
 #include "audit/rtld/sandbox.h"
+
+enum {
+    ANNOUNCEMENT_SIZE_MAX = 128
+};
 
 /* The calls that no process has reported yet, of all so far. */
 static uint64_t take_new_calls(struct function *function, uint64_t calls)
@@ -47,12 +52,32 @@ static void put_library(struct writer *writer, const struct library *library, bo
         writer->size = before;
 }
 
+static bool counts_all_calls(void)
+{
+    const struct policy *policy = &detail->policy;
+    struct span any = SPAN("*"); /* as a name, only the widest of patterns match it */
+    return detail->can_count &&
+           (pattern_list_matches(detail->users_functions, any) ||
+            (policy->level == LEVEL_CALLS && policy_names_library(policy, any) &&
+             policy_names_function(policy, any)));
+}
+
+void ledger_announce(void)
+{
+    char buffer[ANNOUNCEMENT_SIZE_MAX];
+    struct writer writer = run_begin_record(buffer, sizeof buffer, RECORD_DETAIL);
+    field_put_number(&writer, FIELD_FLAGS, RECORD_BEGINS);
+    if (detail->users_spool.size)
+        spool_append(detail->users_spool, sys_geteuid(), record_end(&writer));
+}
+
 static void write_record(char *buffer, bool is_first_process)
 {
     const struct ledger *ledger = detail->ledger;
     struct writer writer = run_begin_record(buffer, RECORD_SIZE_MAX, RECORD_DETAIL);
     field_put_number(&writer, FIELD_FLAGS,
                      (is_first_process ? RECORD_OF_FIRST_PROCESS : 0) |
+                         (counts_all_calls() ? RECORD_OF_ALL_CALLS : 0) |
                          (LOAD(ledger->is_partial) ? RECORD_LIBRARIES_PARTIAL : 0));
     size_t empty_size = writer.size;
     for (uint32_t number = 1; number <= LOAD(ledger->library_count) && number < LIBRARIES_MAX;

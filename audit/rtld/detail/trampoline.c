@@ -25,6 +25,7 @@ struct trampolines {
     struct owner *owners;
     struct entrance *entrances;
     uint32_t *shards_taken;
+    uint32_t shard_count;
 } trampolines __attribute__((used, visibility("hidden")));
 
 #if defined(__x86_64__)
@@ -37,7 +38,8 @@ struct trampolines {
 #define OWNER_BITS 12
 
 enum {
-    SHARDS = 256,
+    SPARE_SHARDS = 12,
+    CPUS_MAX = 4096,
     JUMP_REACH = INT32_MAX,
     OWNER_ARRIVING = 1,
 };
@@ -72,11 +74,11 @@ void trampoline_count_slowly(uint32_t number, uintptr_t thread)
     for (;; place = (place + 1) % (1 << OWNER_BITS)) {
         struct owner *owner = &trampolines.owners[place];
         uintptr_t found = LOAD(owner->thread);
-        if (!found && LOAD(*trampolines.shards_taken) >= SHARDS)
+        if (!found && LOAD(*trampolines.shards_taken) >= trampolines.shard_count)
             break;
         if (!found && REPLACE(owner->thread, found, OWNER_ARRIVING)) {
             uint32_t taken = FETCH_ADD(*trampolines.shards_taken, 1);
-            if (taken >= SHARDS)
+            if (taken >= trampolines.shard_count)
                 break;
             owner->counters = trampolines.shards[taken];
             STORE(owner->thread, thread);
@@ -90,12 +92,23 @@ void trampoline_count_slowly(uint32_t number, uintptr_t thread)
     FETCH_ADD(trampolines.shards[0][number], 1);
 }
 
+/* Few, since mlockall takes them all: two for each processor that the process may use. */
+static uint32_t count_shards(void)
+{
+    unsigned char allowed[CPUS_MAX / 8] = {0};
+    SYS_CALL(SYS_sched_getaffinity, 0, sizeof allowed, allowed);
+    uint32_t count = SPARE_SHARDS;
+    for (size_t cpu = 0; cpu < CPUS_MAX; cpu++)
+        count += allowed[cpu / 8] >> cpu % 8 & 1 ? 2 : 0;
+    return count;
+}
+
 static bool prepare_owners(void)
 {
     const size_t size = sizeof(struct owner) << OWNER_BITS;
     trampolines.owners = sys_map(size);
     bool are_wiped = SYS_CALL(SYS_madvise, trampolines.owners, size, MADV_WIPEONFORK) == 0;
-    *trampolines.shards_taken = are_wiped ? 1 : SHARDS;
+    *trampolines.shards_taken = are_wiped ? 1 : trampolines.shard_count;
     return trampolines.owners != NULL;
 }
 
@@ -145,7 +158,6 @@ __asm__(".pushsection .text.unlikely\n"
 #define SHARD_BITS 5
 
 enum {
-    SHARDS = 1 << SHARD_BITS,
     JUMP_REACH = 128 << 20,
 };
 
@@ -164,9 +176,14 @@ static void write_entrance(struct entrance *entrance, uint32_t number)
                                   0x14000000 | (words & distance_mask), 0xd4200000};
 }
 
+static uint32_t count_shards(void)
+{
+    return 1 << SHARD_BITS;
+}
+
 static bool prepare_owners(void)
 {
-    *trampolines.shards_taken = SHARDS;
+    *trampolines.shards_taken = trampolines.shard_count;
     return true;
 }
 
@@ -211,6 +228,7 @@ static bool prepare_entrances(void)
     if (!entrances || (distance < 0 ? -distance : distance) + size >= JUMP_REACH)
         return false;
     SYS_CALL(SYS_madvise, entrances, size, SYS_MADV_POPULATE_WRITE);
+    SYS_CALL(SYS_madvise, entrances, size, MADV_DONTDUMP);
     for (uint32_t number = 0; number < FUNCTIONS_MAX; number++)
         write_entrance(&entrances[number], number);
     trampolines.entrances = entrances;
@@ -222,7 +240,8 @@ bool trampolines_prepare(void)
     if (!prepare_entrances())
         return false;
     trampolines.addresses = sys_map(FUNCTIONS_MAX * sizeof *trampolines.addresses);
-    trampolines.shards = sys_map_shared(SHARDS * sizeof(shard));
+    trampolines.shard_count = count_shards();
+    trampolines.shards = sys_map_shared(trampolines.shard_count * sizeof(shard));
     if (!trampolines.addresses || !trampolines.shards)
         return false;
     trampolines.shards_taken = (uint32_t *)trampolines.shards; /* no function has the number 0 */
@@ -238,7 +257,7 @@ uintptr_t trampoline_to(uintptr_t address, uint32_t number)
 uint64_t trampoline_calls(uint32_t number)
 {
     uint64_t calls = 0;
-    for (uint32_t i = 0; i < SHARDS && i < LOAD(*trampolines.shards_taken); i++)
+    for (uint32_t i = 0; i < trampolines.shard_count && i < LOAD(*trampolines.shards_taken); i++)
         calls += LOAD(trampolines.shards[i][number]);
     return calls;
 }

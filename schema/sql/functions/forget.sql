@@ -42,7 +42,7 @@ BEGIN
                 ('workload', '{script, modules, account}'), ('environment', '{modules, variables}'),
                 ('link', '{directory, output, linker, driver, command, unread}'), ('scanned', '{owner, needed}'),
                 ('installation', '{prefix, module}'), ('flag', '{note}'), ('path_pattern', '{expression}'),
-                ('trace', '{program, note, description, tags}'),
+                ('trace', '{program, note, description, tags}'), ('trace_content', '{settings}'),
                 ('account_field', '{account}'::name[])
         ) AS places (name, columns)
         JOIN pg_attribute ON attrelid = ('census_private.' || name)::regclass AND attname = ANY (columns)

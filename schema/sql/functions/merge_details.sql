@@ -18,7 +18,8 @@ BEGIN
     INSERT INTO census_private.run_detail AS old SELECT * FROM staged ORDER BY run_id
     ON CONFLICT (run_id, day) DO UPDATE SET
         processes = old.processes + excluded.processes,
-        is_partial = old.is_partial OR excluded.is_partial;
+        is_partial = old.is_partial OR excluded.is_partial,
+        counts_all = old.counts_all OR excluded.counts_all;
 
     WITH staged AS (DELETE FROM census_load.run_function RETURNING *)
     INSERT INTO census_private.run_function AS old SELECT * FROM staged ORDER BY run_id, function_id, file_id

@@ -5,6 +5,7 @@ CREATE TABLE census_private.run_detail (
     day date,
     run_id uuid,
     is_partial boolean NOT NULL,
+    counts_all boolean NOT NULL,
     PRIMARY KEY (run_id, day)
 ) PARTITION BY RANGE (day);
 

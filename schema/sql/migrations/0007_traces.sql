@@ -15,6 +15,7 @@ CREATE TABLE census_private.trace (
     started_at timestamptz NOT NULL CHECK (started_at BETWEEN '1800-01-01Z' AND '9999-01-01Z'),
     has_own_clock boolean NOT NULL, -- else the start follows from the anchor file's time
     is_public boolean NOT NULL DEFAULT false,
+    is_waiting boolean NOT NULL DEFAULT false, -- for its job to be collected
     has_statistics boolean NOT NULL DEFAULT false,
     seconds double precision NOT NULL CHECK (seconds BETWEEN 0 AND 1e10),
     bytes bigint NOT NULL CHECK (bytes >= 0),
@@ -42,7 +43,7 @@ CREATE TABLE census_private.trace (
     job_id text,
     UNIQUE (owner, fingerprint)
 );
-CREATE INDEX ON census_private.trace (owner, trace_id) WHERE job_id IS NOT NULL AND run_id IS NULL;
+CREATE INDEX ON census_private.trace (owner) WHERE is_waiting;
 
 -- What no search reads.
 CREATE TABLE census_private.trace_content (

@@ -3,7 +3,7 @@ SELECT * FROM census_private.run_row JOIN census_private.setting USING (setting_
 
 -- Few runs are detailed, so each is looked up, on the server that has it.
 CREATE OR REPLACE VIEW census_private.detailed_run AS
-SELECT detail.run_id, detail.day, detail.processes, detail.is_partial, run.*
+SELECT detail.run_id, detail.day, detail.processes, detail.is_partial, detail.counts_all, run.*
 FROM census_private.run_detail AS detail
 CROSS JOIN LATERAL (
     SELECT cluster, username, job_id, step, executable_id, script, launches, core_hours, last_started_at

@@ -15,10 +15,11 @@ GROUP BY executable, script, uid, account, queue, job_id IS NULL, 7
 -- name: estimate_uses
 -- For each executable, the mean of each function and point over the processes that recorded it.
 WITH run AS MATERIALIZED (SELECT run_id, executable FROM census.runs WHERE last_started_at >= $1::date)
-SELECT executable, library, function, sum(calls) / nullif(sum(processes) FILTER (WHERE calls IS NOT NULL), 0)
+SELECT executable, library, function, sum(calls) / nullif(sum(processes) FILTER (WHERE calls IS NOT NULL), 0),
+    sum(calls), bool_or(counts_all)
 FROM census.run_functions JOIN run USING (run_id)
 GROUP BY executable, library, function
 UNION ALL
-SELECT executable, NULL, point, sum(count) / nullif(sum(processes), 0)
+SELECT executable, NULL, point, sum(count) / nullif(sum(processes), 0), sum(count), false
 FROM census.run_points JOIN run USING (run_id)
 GROUP BY executable, point

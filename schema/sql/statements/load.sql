@@ -43,7 +43,7 @@ COPY census_load.run_exit (run_id, day, exits, failures, seconds, cpu_seconds, p
 COPY census_load.run_time (run_id, day, seconds, core_hours) FROM STDIN
 
 -- name: copy_run_detail
-COPY census_load.run_detail (run_id, day, processes, is_partial) FROM STDIN
+COPY census_load.run_detail (run_id, day, processes, is_partial, counts_all) FROM STDIN
 
 -- name: copy_run_function
 COPY census_load.run_function (

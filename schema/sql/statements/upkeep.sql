@@ -8,6 +8,7 @@ SELECT
     coalesce(sum(backlog_bytes), 0)::bigint AS backlog_bytes,
     coalesce(max(lag_seconds), 0) AS lag_seconds
 FROM census.collectors
+HAVING (SELECT secret IS NOT NULL FROM census.site) -- else the views show nothing, which would read as all well
 
 -- name: silent_nodes
 SELECT cluster, host, floor(date_part('epoch', now() - heard_at))::bigint AS seconds
@@ -55,13 +56,15 @@ SELECT format(
 SELECT census_private.prune($1, $2)
 
 -- name: plan_forget
-SELECT format(E'  %s runs\n  the name, commands and paths of %s links\n  %s private paths of files\n  %s traces, but not their files',
-              runs, links, files, traces)
+SELECT format(E'  %s runs\n  the name, commands and paths of %s links\n  %s private paths of files\n  %s traces, but not their files%s',
+              runs, links, files, traces, E'. Delete these copies in the store yourself:\n' || copies)
 FROM (
     SELECT
         (SELECT count(*) FROM census_private.run WHERE username = $1) AS runs,
         (SELECT count(*) FROM census_private.link WHERE username = $1) AS links,
         (SELECT count(*) FROM census_private.trace WHERE owner = $1) AS traces,
+        (SELECT string_agg('    ' || store_name, E'\n') FROM census_private.trace
+         WHERE owner = $1 AND store_name ~ '^[0-9a-f]+$') AS copies,
         coalesce(cardinality(census_private.private_files($1, census_private.uids_of($1))), 0) AS files
 ) AS counted
 WHERE links + files + traces > 0 OR EXISTS (SELECT FROM census_private.workload WHERE username = $1)

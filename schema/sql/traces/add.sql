@@ -59,6 +59,8 @@ DECLARE
     modified timestamptz := to_timestamp((given #>> '{files, 0, modified}')::bigint);
     stored census_private.trace;
     is_new boolean;
+    keeps_copy boolean := (given -> 'keeps_copy' = 'true') IS TRUE AND new.store_name IS NULL;
+    job text := regexp_replace(nullif(btrim(new.job_id, E' \t\r\n'), ''), '^([0-9]+)[.]([0-9]+|batch)$', '\1'); -- without a step
     tie text := 'It stays tied to its run.';
 BEGIN
     IF given ->> 'run_id' !~* '^[0-9a-f]{8}(-?[0-9a-f]{4}){3}-?[0-9a-f]{12}$' THEN
@@ -78,20 +80,17 @@ BEGIN
     ON CONFLICT (owner, fingerprint) DO NOTHING;
     is_new := FOUND;
 
-    -- A copy in the store stays its place, until there is another.
     UPDATE census_private.trace SET
         last_used_at = now(),
         bytes = (SELECT sum((file ->> 'size')::bigint) FROM jsonb_array_elements(given -> 'files') AS file),
-        path = CASE WHEN store_name IS NULL OR new.store_name IS NOT NULL THEN new.path ELSE path END,
-        store_name = coalesce(new.store_name, store_name),
+        path = CASE WHEN keeps_copy THEN path ELSE new.path END,
+        store_name = CASE WHEN keeps_copy THEN store_name ELSE new.store_name END,
         tags = ARRAY(SELECT DISTINCT tag FROM unnest(tags || new.tags) AS tag WHERE tag <> '' ORDER BY 1),
         note = nullif(coalesce(new.note, note), ''),
         licence = nullif(coalesce(new.licence, licence), ''),
         name_set_id = coalesce(name_set_id, CASE WHEN NOT given ? 'functions'
             THEN census_private.note_names(census_private.texts_of(given -> 'defined')) END),
-        job_id = coalesce(nullif(new.job_id, ''), job_id),
-        run_id = CASE WHEN coalesce(nullif(new.job_id, ''), job_id) IS NOT DISTINCT FROM job_id THEN run_id END,
-        build_id = CASE WHEN coalesce(nullif(new.job_id, ''), job_id) IS NOT DISTINCT FROM job_id THEN build_id END
+        job_id = CASE WHEN run_id IS NULL THEN coalesce(job, job_id) ELSE job_id END
     WHERE owner = census_private.caller() AND fingerprint = census_private.fingerprint_of(given -> 'files')
     RETURNING * INTO stored;
 
@@ -102,7 +101,8 @@ BEGIN
     IF given ? 'functions' THEN
         PERFORM census_private.note_statistics(stored.trace_id, given);
     END IF;
-    IF stored.run_id IS NULL OR given ? 'run_id' THEN
+    IF stored.run_id IS NULL OR given ? 'run_id' OR job IS DISTINCT FROM stored.job_id AND job IS NOT NULL THEN
+        stored.job_id := coalesce(job, stored.job_id);
         tie := census_private.tie_trace(stored, (given ->> 'run_id')::uuid);
     END IF;
     RETURN jsonb_build_object('trace_id', stored.trace_id, 'is_new', is_new, 'tie', tie);

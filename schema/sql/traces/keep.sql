@@ -2,19 +2,21 @@
 CREATE OR REPLACE FUNCTION census_private.place_of(trace census_private.trace) RETURNS jsonb
 LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
     SELECT jsonb_build_object(
-        'path', trace.path, 'store_name', trace.store_name, 'is_shared', trace.is_public OR trace.shared_with <> '{}',
+        'trace_id', trace.trace_id, 'path', trace.path, 'store_name', trace.store_name,
+        'is_shared', trace.is_public OR trace.shared_with <> '{}',
         'readers', CASE
             WHEN trace.is_public THEN 'shared with everyone'
             WHEN trace.shared_with <> '{}' THEN 'shared with ' || array_to_string(trace.shared_with, ', ')
             ELSE 'private' END)
 $$;
 
-CREATE OR REPLACE FUNCTION census.known_trace(files jsonb) RETURNS jsonb
+CREATE OR REPLACE FUNCTION census.known_trace(given jsonb) RETURNS jsonb
 LANGUAGE sql STABLE SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
-    SELECT census_private.place_of(trace) FROM census_private.trace
-    WHERE owner = census_private.caller() AND fingerprint = (SELECT census_private.fingerprint_of(files))
+    SELECT census_private.place_of(trace) || jsonb_build_object('files', content.files)
+    FROM census_private.trace JOIN census_private.trace_content AS content USING (trace_id)
+    WHERE owner = census_private.caller() AND fingerprint = (SELECT census_private.fingerprint_of(given))
 $$;
-COMMENT ON FUNCTION census.known_trace IS 'The place of the caller''s trace that has these files, if there is one.';
+COMMENT ON FUNCTION census.known_trace IS 'The place and the files of the caller''s trace that these files are of, if there is one.';
 
 CREATE OR REPLACE FUNCTION census.trace_files(id integer, to_change boolean) RETURNS jsonb
 LANGUAGE sql STABLE SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
@@ -35,7 +37,8 @@ RETURNS jsonb
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     changed census_private.trace := census_private.permitted_trace(id, true);
-    unknown text := (SELECT min(name) FROM unnest(users) AS name WHERE name NOT IN (SELECT rolname FROM pg_roles));
+    unknown text := (
+        SELECT min(name) FROM unnest(users) AS name WHERE name NOT IN (SELECT rolname FROM pg_roles WHERE rolcanlogin));
     is_for_all boolean := revoke AND NOT everyone AND users = '{}';
 BEGIN
     IF unknown IS NOT NULL AND NOT revoke THEN

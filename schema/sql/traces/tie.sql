@@ -62,8 +62,12 @@ BEGIN
     $query$, condition)
     INTO candidates, best_id USING loose, earliest, latest, is_any_user, chosen;
 
+    UPDATE census_private.trace SET is_waiting = candidates = 0 AND job_id IS NOT NULL AND run_id IS NULL
+    WHERE trace_id = loose.trace_id;
     IF candidates = 0 AND chosen IS NOT NULL THEN
         RAISE 'there is no run %, or none that you may see', chosen;
+    ELSIF candidates <> 1 AND loose.run_id IS NOT NULL THEN
+        RETURN format('It stays tied as it was, since %s programs of job %s fit; --run names one.', candidates, loose.job_id);
     ELSIF candidates > 1 THEN
         RETURN format('It is tied to no run, since %s fit; add it again with %s--run and a run_id of census.runs.',
                       candidates, CASE WHEN loose.job_id IS NULL THEN '--job, or with ' END);
@@ -83,13 +87,11 @@ $$;
 
 CREATE OR REPLACE FUNCTION census.tie_traces() RETURNS void
 LANGUAGE sql SECURITY DEFINER SET search_path = pg_catalog, pg_temp SET jit = off AS $$
-    SELECT census_private.tie_trace(trace, NULL)
-    FROM (
-        SELECT trace FROM census_private.trace
-        WHERE owner = census_private.caller() AND job_id IS NOT NULL AND run_id IS NULL
-            AND added_at > now() - interval '7 days'
-        ORDER BY trace_id DESC
-        LIMIT 10
-    ) AS waiting
+    WITH waiting AS MATERIALIZED (
+        SELECT trace, job_id FROM census_private.trace
+        WHERE owner = census_private.caller() AND is_waiting AND added_at > now() - interval '7 days'
+    )
+    SELECT census_private.tie_trace(trace, NULL) FROM waiting
+    WHERE job_id IN (SELECT job_id FROM census_source.run WHERE job_id = ANY (ARRAY(SELECT job_id FROM waiting)))
 $$;
-COMMENT ON FUNCTION census.tie_traces IS 'Ties the caller''s latest traces that were added before their job was collected.';
+COMMENT ON FUNCTION census.tie_traces IS 'Ties the caller''s traces that were added before their job was collected.';

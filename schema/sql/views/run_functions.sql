@@ -11,7 +11,8 @@ SELECT
     function.family,
     file_name.package,
     file_name.version,
-    run.is_partial
+    run.is_partial,
+    run.counts_all
 FROM census_source.detailed_run AS run
 JOIN census_source.run_function AS bound USING (run_id, day)
 JOIN census_source.function USING (function_id)
@@ -31,4 +32,5 @@ CALL census_private.describe(
     most_calls   The calls of the one that made the most.
     family       Its API, such as LAPACK, whatever the library is.
     is_partial   True where a process had more functions or points than the limit.
+    counts_all   True where a process counted every function, and not only those that patterns name.
 $$);

@@ -36,6 +36,10 @@ static bool is_whole(const char *path, bool may_be_missing, struct error *error)
 static bool are_locations_whole(const struct archive *archive, struct span stem,
                                 struct error *error)
 {
+    /* Without its own definitions a location's numbers would mean other regions. All have them, or
+     * none. */
+    AUTO_FREE char *missing = NULL;
+    bool any_has_own = false;
     for (size_t i = 0; i < archive->location_count; i++) {
         const struct location *location = &archive->locations[i];
         AUTO_FREE char *events =
@@ -44,8 +48,12 @@ static bool are_locations_whole(const struct archive *archive, struct span stem,
             format("%.*s/%" PRIu64 ".def", SPAN_ARGUMENTS(stem), location->reference);
         if (!is_whole(events, !location->events, error) || !is_whole(own, true, error))
             return false;
+        if (access(own, F_OK) == 0)
+            any_has_own = true;
+        else if (!missing && location->events)
+            missing = TAKE(own);
     }
-    return true;
+    return !any_has_own || !missing || is_whole(missing, false, error);
 }
 
 static json_t *json_strings(const struct strings *strings)

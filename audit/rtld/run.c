@@ -15,6 +15,7 @@ enum {
     MAPPED_MEMORY_SIZE = 1536 << 10,
     LIBRARY_FIELDS_SIZE_MAX = 512 << 10, /* some 4,000 libraries; the rest is cut */
     FILE_FIELD_SIZE_MAX = 3 * SYS_PATH_MAX,
+    IDS_SIZE_MAX = 128,
     SEEN_SLOTS = 256,
     KEPT_TEXT_SIZE = 640, /* what is left of the one page for our state */
 };
@@ -25,6 +26,7 @@ static struct {
     uid_t uid;
     uint64_t started_at;
     uint64_t key;
+    char *spare; /* memory that is kept, since Python opens hundreds of libraries */
     size_t spool_size;
     char spool[SPOOL_PATH_MAX];
     uint32_t seen[SEEN_SLOTS]; /* so that a loop of dlopen and dlclose writes once */
@@ -290,11 +292,24 @@ static bool has_relative_name(const struct link_map *map)
     return map != NULL;
 }
 
+/* For the sandbox's status, and then a record of these objects or an import. */
+static size_t room_for_later(const struct link_map *map)
+{
+    size_t size = SYS_PATH_MAX + FILE_FIELD_SIZE_MAX;
+    for (; map && size <= SANDBOX_STATUS_SIZE; map = map->l_next)
+        size +=
+            span_of(map->l_name).size + IDS_SIZE_MAX + (map->l_name[0] == '/' ? 0 : SYS_PATH_MAX);
+    return size <= SANDBOX_STATUS_SIZE ? SANDBOX_STATUS_SIZE
+                                       : SYS_PATH_MAX + LIBRARY_FIELDS_SIZE_MAX;
+}
+
 /* Records the objects from `first` on, or else an import. */
 static void record_later(const struct link_map *first, struct span import)
 {
-    const size_t size = SYS_PATH_MAX + LIBRARY_FIELDS_SIZE_MAX;
-    char *buffer = run.level == LEVEL_OFF ? NULL : sys_map(size);
+    if (run.level == LEVEL_OFF)
+        return;
+    const size_t size = room_for_later(first);
+    char *buffer = size == SANDBOX_STATUS_SIZE && run.spare ? run.spare : sys_map(size);
     if (!buffer)
         return;
     if (sandbox_status_if_unchanged(buffer).size) {
@@ -308,7 +323,10 @@ static void record_later(const struct link_map *first, struct span import)
         if (writer.size > empty_size)
             run_append_record(&writer);
     }
-    sys_unmap(buffer, size);
+    if (size == SANDBOX_STATUS_SIZE)
+        run.spare = buffer;
+    else
+        sys_unmap(buffer, size);
 }
 
 void run_loaded(const struct link_map *first)

@@ -124,7 +124,7 @@ def run(bench: Bench) -> None:
         time_calls(bench)
     if bench.only in "bindings":
         imports = [PYTHON, "-c", "import numpy, scipy.linalg"]
-        case = Case("importing numpy and scipy.linalg, all bindings", imports, 150, BINDINGS_TARGET)
+        case = Case("importing numpy and scipy.linalg, all bindings", imports, 500, BINDINGS_TARGET)
         bench.compare([case], {"libcensus": bench.tracked("bindings", "level = bindings")})
     if bench.only in "estimates":
         check_estimates(bench)

@@ -38,7 +38,7 @@ def run(bench: Bench) -> None:
     cases = [
         Case("a copy of `/bin/true`", [f"{work}/small"], 5000, 1.20),
         Case("the same, 100 MB large", [f"{work}/large"], 5000, 1.20),
-        Case("Python importing numpy and scipy.linalg", imports, 250, 1.03),
+        Case("Python importing numpy and scipy.linalg", imports, 500, 1.03),
         Case("a library call in a hot loop", [f"{work}/loop"], 200, 1 + NOISE),
     ]
     ours = {
@@ -48,5 +48,5 @@ def run(bench: Bench) -> None:
     bench.compare(cases, ours)
 
     hook = {"PYTHONPATH": str(work / "share/libcensus/python"), "PYTHONDONTWRITEBYTECODE": "1"}
-    hooked = Case("the same imports, with the Python hook", imports, 250, 1.03)
+    hooked = Case("the same imports, with the Python hook", imports, 500, 1.03)
     bench.compare([hooked], {"libcensus": ours["libcensus"] | hook})

@@ -10,7 +10,6 @@
 
 enum {
     TEXT_ROOM_FOR_LIBC = 64 << 10,
-    FILE_FIELDS_SIZE_MAX = 3 * SYS_PATH_MAX,
 };
 
 /* From layout.ld, which puts the symbols where we may write. */
@@ -110,19 +109,17 @@ static uint32_t note_library(const struct link_map *map)
         .is_libc = image_symbol(&image, "gnu_get_libc_version") != NULL,
     };
     bool is_wanted = library.is_named || library.is_libc || detail->users_functions.size;
-    const size_t size = SYS_PATH_MAX + FILE_FIELDS_SIZE_MAX;
-    char *buffer = is_wanted && image_is_file(&image) ? sys_map(size) : NULL;
-    if (!buffer)
+    if (!is_wanted || !image_is_file(&image))
         return 0;
+    char *buffer = detail->for_library;
     struct span directory = path.data[0] == '/' ? NO_SPAN : sys_getcwd(buffer);
-    struct writer writer = {.data = buffer + directory.size, .capacity = size - directory.size};
+    struct writer writer = {.data = buffer + directory.size,
+                            .capacity = sizeof detail->for_library - directory.size};
     struct file_identity file = {path, NO_SPAN, NO_SPAN};
     image_identify(&image, &file);
     field_put_file(&writer, FIELD_OBJECT, &file, directory);
     library.fields = span_skip(writer_span(&writer), FIELD_HEADER_SIZE);
-    uint32_t number = number_library(library);
-    sys_unmap(buffer, size);
-    return number;
+    return number_library(library);
 }
 
 unsigned detail_note_object(const struct link_map *map, bool is_main, uintptr_t *cookie)
@@ -182,7 +179,7 @@ uintptr_t detail_bind(uintptr_t address, const char *symbol, const uintptr_t *co
     const struct library *library = &detail->ledger->libraries[definer];
     struct span name = span_head(span_of(symbol), FUNCTION_NAME_SIZE_MAX);
     bool is_call = !(flags & LA_SYMB_DLSYM); /* a pointer must still equal the function's */
-    if (is_call && cookie == detail->libc_cookie &&
+    if (is_call && cookie == detail->libc_cookie && symbol[0] == '_' &&
         pattern_list_matches(SPAN("_exit _Exit"), name)) {
         detail->real_exit = (void (*)(int))address;
         address = (uintptr_t)report_and_exit;
@@ -199,7 +196,8 @@ uintptr_t detail_bind(uintptr_t address, const char *symbol, const uintptr_t *co
     bool is_counted = is_call && detail->can_count && (is_users || policy->level == LEVEL_CALLS);
     bool is_lazy = is_call && !(flags & LA_SYMB_NOPLTENTER);
     unsigned marks = is_counted ? FUNCTION_COUNTED : is_lazy ? FUNCTION_CALLED : 0;
-    __atomic_fetch_or(&detail->ledger->functions[number].marks, marks, __ATOMIC_RELAXED);
+    if (marks)
+        __atomic_fetch_or(&detail->ledger->functions[number].marks, marks, __ATOMIC_RELAXED);
     return is_counted ? trampoline_to(address, number) : address;
 }
 

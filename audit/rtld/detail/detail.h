@@ -21,7 +21,6 @@ RARE void detail_start(const struct policy *policy);
 RARE unsigned detail_note_object(const struct link_map *map, bool is_main, uintptr_t *cookie);
 
 /* Where a call is to go; `cookie` is its library's. It makes no system call, and takes no lock. */
-RARE uintptr_t detail_bind(uintptr_t address, const char *name, const uintptr_t *cookie,
-                           unsigned flags);
+uintptr_t detail_bind(uintptr_t address, const char *name, const uintptr_t *cookie, unsigned flags);
 
 RARE void detail_note_close(const uintptr_t *cookie);

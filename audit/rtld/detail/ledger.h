@@ -7,6 +7,7 @@
 #include <sys/types.h>
 
 #include "audit/policy/policy.h"
+#include "audit/record/sys.h"
 
 enum {
     LIBRARIES_MAX = 4096,
@@ -90,7 +91,8 @@ struct detail {
     bool has_reported;
     unsigned long first_pid;
     const uintptr_t *libc_cookie;
-    void (*real_exit)(int status); /* that libc's, which is never unloaded */
+    void (*real_exit)(int status);      /* that libc's, which is never unloaded */
+    char for_library[4 * SYS_PATH_MAX]; /* under the loader's lock */
 };
 
 extern struct detail *detail;

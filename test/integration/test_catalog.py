@@ -56,7 +56,8 @@ def test_binaries_that_were_run_linked_or_only_scanned(site):
     succeed(site.tracked(["bin/stamped"]))
     site.collect()
     site.catalog("scan", "bin")
-    stamped, foreign = site.report("binaries --exclude-system")
+    rows = site.report("binaries --exclude-system")
+    stamped, foreign = (row for row in rows if row["path"].startswith(str(site.dir)))
     assert (stamped["seen_as"], stamped["contents"]) == ("linked, run, scanned", "it/1")
     assert stamped["last_run_at"] and stamped["owner"] == stamped["linked_by"] == foreign["owner"]
     assert (foreign["seen_as"], foreign["last_run_at"]) == ("scanned", None)

@@ -48,7 +48,7 @@ def test_a_file_as_people_save_it_means_the_same(site, name):
     "text, line, words",
     [
         ("\n# x\nclustr = a", 3, ["clustr", "cluster"]),
-        ("[site]\r\nlevel = loud", 2, ["loud", "off, libraries or exit"]),
+        ("[site]\r\nlevel = loud", 2, ["loud", "off, libraries, exit"]),
         ("[rules]\nlevel = off", 1, ["[rules]", "[rule]"]),
         ("[site\n", 1, ["[site"]),
         ("tracking off", 1, ["name = value"]),

@@ -1,5 +1,4 @@
-/* The bytes are a spool file; and, since its checksum would stop most, a record's fields as well.
- */
+/* The bytes are a spool file; and, since checksums would stop most, each record is sealed anew. */
 #include <sys/mman.h>
 
 #include "linkstamp/base/path.h"
@@ -21,24 +20,26 @@ static void read_as_file(struct batch *batch, struct span bytes)
     REQUIRE(covered == bytes.size);
 }
 
-static void read_as_fields(struct batch *batch, unsigned kind, struct span fields)
+static void seal_records(char *bytes, size_t size)
 {
-    size_t capacity = fields.size + BUFSIZ;
-    AUTO_FREE char *buffer = must(malloc(capacity));
-    struct writer writer = record_begin(buffer, capacity, kind);
-    writer_append(&writer, fields);
-    read_as_file(batch, record_end(&writer));
+    for (size_t at = 0, claimed; at < size; at += claimed) {
+        claimed = record_claimed_size((struct span){bytes + at, size - at});
+        if (claimed < sizeof(struct record_header))
+            return;
+        struct record_header *header = (struct record_header *)(bytes + at);
+        header->checksum = record_checksum((struct span){bytes + at, claimed});
+    }
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-    struct span bytes = {(const char *)data, size};
-    const struct site site = {.cluster = "cluster"};
+    static struct namer namer; /* kept, as a service keeps it */
+    const struct site site = {.cluster = "cluster", .namer = &namer};
+    AUTO_FREE char *bytes = span_to_string((struct span){(const char *)data, size});
+    seal_records(bytes, size);
     AUTO(batch_release) struct batch batch;
     batch_init(&batch, &site);
-    read_as_file(&batch, bytes);
-    if (size)
-        read_as_fields(&batch, data[0], span_skip(bytes, 1));
+    read_as_file(&batch, (struct span){bytes, size});
 
     struct batch_range range = {0};
     size_t packed_size;

@@ -78,8 +78,8 @@ def test_a_signal_and_stdin_reach_the_command(site, line):
 
 
 def test_the_least_counts_a_rank_that_never_called_and_a_straggler_is_awaited(site, line):
-    site.program(
-        "int idle(); int main(int n) { usleep(200000); return n > 1 && idle(); }", "-lnext"
-    )
-    command = f"{line} --count idle --format csv sh -c './program a & ./program & sleep 0.1'"
-    assert site.plain(command).stderr.splitlines()[1:] == [f"1,2,0,1,idle,{site.dir}/libnext.so"]
+    source = 'int idle(); int main(int n) { write(1, "\\n", 1); usleep(1e5); n > 1 && idle(); }'
+    site.program(source, "-lnext")
+    script = "(exec ./program a & exec ./program &) | head -2"
+    outcome = site.plain(f"{line} --count idle --format csv sh -c '{script}'")
+    assert outcome.stderr.splitlines()[1:] == [f"1,2,0,1,idle,{site.dir}/libnext.so"]

@@ -75,15 +75,14 @@ static void print_calls(const char *folder, struct span patterns, renderer *rend
     else if (table && reported.silent)
         error_set(&note, false,
                   "the calls of %zu of %zu processes are missing: they were killed, ended without "
-                  "exit, or still run",
+                  "exit, still run, or were built with a sanitizer",
                   reported.silent, reported.started);
     else if (table && !PQntuples(table) && is_table)
         error_set(&note, false, "%s",
                   reported.started
                       ? "no call matched. Not seen are calls into static code, inside one library, "
                         "through pointers and with -fno-plt"
-                      : "no process could be counted. One that is static, 32-bit or built with a "
-                        "sanitizer cannot be");
+                      : "no process could be counted. A static or 32-bit one cannot be");
     if (note.text[0])
         error_print(&note);
 }

@@ -83,3 +83,9 @@ def test_the_least_counts_a_rank_that_never_called_and_a_straggler_is_awaited(si
     script = "(exec ./program a & exec ./program &) | head -2"
     outcome = site.plain(f"{line} --count idle --format csv sh -c '{script}'")
     assert outcome.stderr.splitlines()[1:] == [f"1,2,0,1,idle,{site.dir}/libnext.so"]
+
+
+def test_a_program_with_a_sanitizer_is_told_why_it_has_no_counts(site, line):
+    site.program('int main(void) { puts(""); }', "-fsanitize=leak")
+    status, _, stderr = site.plain(f"{line} --count puts ./program")
+    assert status == 0 and "sanitizer" in stderr

@@ -90,11 +90,16 @@ bool command_run_in_foreground(char *const *arguments, int *status, struct error
     return !cause || FAIL(error, "cannot run %s: %s", arguments[0], strerror(cause));
 }
 
+void forbid_core_dump(void)
+{
+    prctl(PR_SET_DUMPABLE, 0);
+    setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
+}
+
 void command_exit_like(int status)
 {
     if (WIFSIGNALED(status)) {
-        prctl(PR_SET_DUMPABLE, 0); /* our core would replace the child's */
-        setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
+        forbid_core_dump(); /* ours would replace the child's */
         signal(WTERMSIG(status), SIG_DFL);
         sigset_t own;
         sigemptyset(&own);

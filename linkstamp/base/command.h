@@ -27,5 +27,7 @@ int command_status_number(int status);
  */
 bool command_run_in_foreground(char *const *arguments, int *status, struct error *error);
 
+void forbid_core_dump(void);
+
 /* Ends this process as a child with this status ended, but with no core of its own. */
 _Noreturn void command_exit_like(int status);

@@ -1,13 +1,14 @@
 #include "linkstamp/launch/record.h"
 
 #include <string.h>
-#include <sys/stat.h>
 
 #include "audit/policy/policy.h"
 #include "audit/record/notes.h"
 #include "audit/record/spool.h"
 #include "audit/record/sys.h"
 #include "audit/static/hook.h"
+#include "linkstamp/base/installation.h"
+#include "linkstamp/base/path.h"
 #include "linkstamp/elf/binary.h"
 
 enum {
@@ -24,12 +25,10 @@ static bool records_itself(const struct binary *program)
 }
 
 /* As in `srun mpiexec`. */
-static bool is_this_wrapper(const char *path)
+static bool is_wrapper(const char *path)
 {
-    struct stat own;
-    struct stat file;
-    return stat("/proc/self/exe", &own) == 0 && stat(path, &file) == 0 &&
-           own.st_dev == file.st_dev && own.st_ino == file.st_ino;
+    AUTO_FREE char *real_path = path_resolve(path);
+    return is_our_wrapper(real_path);
 }
 
 /* Without a count of its own, a launcher takes the job's. */
@@ -82,7 +81,7 @@ void launch_record(const struct launcher *launcher, char *const *words)
         words = launcher_read_part(launcher, words, &launch);
         struct error ignored;
         AUTO(binary_close) struct binary program = BINARY_CLOSED;
-        if (launch.program && !is_this_wrapper(launch.program) &&
+        if (launch.program && !is_wrapper(launch.program) &&
             binary_open(&program, launch.program, ELF_C_READ, &ignored) &&
             !records_itself(&program)) {
             struct file_identity identity = binary_identity(&program);

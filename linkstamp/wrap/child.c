@@ -5,7 +5,6 @@
 #include <stdlib.h>
 #include <sys/eventfd.h>
 #include <sys/prctl.h>
-#include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -66,12 +65,6 @@ bool children_start_linker(struct children *children, const char *path, char *co
         waitpid(child, NULL, 0);
     signals_give_back(children);
     return false;
-}
-
-static void forbid_core_dump(void)
-{
-    prctl(PR_SET_DUMPABLE, 0);
-    setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
 }
 
 void children_start_worker(struct children *children, worker_function *work, void *context)

@@ -1,9 +1,11 @@
 #include "schema/cli/trace.h"
 
+#include <stdarg.h>
 #include <string.h>
 
 #include "audit/policy/pattern.h"
 #include "linkstamp/base/json.h"
+#include "linkstamp/base/text.h"
 
 bool trace_check_number(const char *word, struct error *error)
 {
@@ -18,6 +20,18 @@ json_t *trace_call(PGconn *db, const char *sql, const json_t *parameter, struct 
     AUTO_FREE char *text = must(json_dumps(parameter, JSON_COMPACT | JSON_ENCODE_ANY));
     AUTO_FREE char *answer = db_value(db, sql, DB_PARAMETERS(text), error);
     return answer ? must(json_loads(*answer ? answer : "null", JSON_DECODE_ANY, NULL)) : NULL;
+}
+
+void trace_say(const char *pattern, ...)
+{
+    va_list arguments;
+    va_start(arguments, pattern);
+    AUTO_FREE char *line = NULL;
+    if (vasprintf(&line, pattern, arguments) < 0)
+        on_out_of_memory();
+    va_end(arguments);
+    text_print_visible(stdout, span_of(line));
+    putchar('\n');
 }
 
 static void add_values(json_t *values, struct span typed, bool is_list)

@@ -11,6 +11,9 @@ cli_action trace_get, trace_verify, trace_share, trace_remove;
 /* Checks a trace's number as it was typed. */
 bool trace_check_number(const char *word, struct error *error);
 
+/* Prints a line, safe for a terminal. */
+__attribute__((format(printf, 1, 2))) void trace_say(const char *pattern, ...);
+
 /* Sends one JSON parameter, and reads the one JSON value of the result. */
 json_t *trace_call(PGconn *db, const char *sql, const json_t *parameter, struct error *error);
 

@@ -3,7 +3,6 @@
 
 #include "linkstamp/base/json.h"
 #include "linkstamp/base/path.h"
-#include "linkstamp/base/text.h"
 #include "schema/cli/trace.h"
 #include "schema/sql/sql.h"
 #include "schema/trace/manifest.h"
@@ -16,13 +15,10 @@ enum {
 
 static void print_outcome(const json_t *added)
 {
-    AUTO_FREE char *line =
-        format("Trace %lld %s. %s", json_integer_value(json_object_get(added, "trace_id")),
-               json_is_true(json_object_get(added, "is_new")) ? "is added"
-                                                              : "was there already, and is updated",
-               json_member(added, "tie").data);
-    text_print_visible(stdout, span_of(line));
-    putchar('\n');
+    trace_say("Trace %lld %s. %s", json_integer_value(json_object_get(added, "trace_id")),
+              json_is_true(json_object_get(added, "is_new")) ? "is added"
+                                                             : "was there already, and is updated",
+              json_member(added, "tie").data);
 }
 
 /* What was added stays what is verified, so the same trace with other files is refused. */

@@ -1,14 +1,12 @@
 /* The actions of `libcensus trace` on a trace's files and readers: get, verify, share and remove.
  */
 #include <errno.h>
-#include <stdarg.h>
 #include <string.h>
 #include <sys/stat.h>
 
 #include "audit/policy/pattern.h"
 #include "linkstamp/base/json.h"
 #include "linkstamp/base/path.h"
-#include "linkstamp/base/text.h"
 #include "schema/cli/trace.h"
 #include "schema/sql/sql.h"
 #include "schema/trace/manifest.h"
@@ -25,23 +23,11 @@ static json_t *ask_about(PGconn *db, const char *sql, const char *number, struct
     return trace_call(db, sql, id, error);
 }
 
-__attribute__((format(printf, 1, 2))) static void say(const char *pattern, ...)
-{
-    va_list arguments;
-    va_start(arguments, pattern);
-    AUTO_FREE char *line = NULL;
-    if (vasprintf(&line, pattern, arguments) < 0)
-        on_out_of_memory();
-    va_end(arguments);
-    text_print_visible(stdout, span_of(line));
-    putchar('\n');
-}
-
 /* A program that reads it needs the very bytes. */
 static bool print_path(const char *path)
 {
     if (isatty(STDOUT_FILENO))
-        say("%s", path);
+        trace_say("%s", path);
     else
         puts(path);
     return true;
@@ -92,11 +78,11 @@ static bool is_intact(const char *number, const json_t *trace)
     AUTO(strings_release) struct strings findings = {0};
     manifest_check(anchor, json_object_get(trace, "files"), true, &findings);
     if (findings.count)
-        say("Trace %s, %s:", number, anchor);
+        trace_say("Trace %s, %s:", number, anchor);
     for (size_t i = 0; i < findings.count && i < FINDINGS_SHOWN_MAX; i++)
-        say("  %s", findings.items[i]);
+        trace_say("  %s", findings.items[i]);
     if (findings.count > FINDINGS_SHOWN_MAX)
-        say("  and %zu more files", findings.count - FINDINGS_SHOWN_MAX);
+        trace_say("  and %zu more files", findings.count - FINDINGS_SHOWN_MAX);
     return !findings.count;
 }
 
@@ -119,8 +105,8 @@ bool trace_verify(const struct settings *settings, char **words, struct error *e
         damaged += !is_intact(number, trace);
     }
     if (own && !damaged)
-        say("Checked %d trace%s, and found nothing missing or changed.", count,
-            count == 1 ? "" : "s");
+        trace_say("Checked %d trace%s, and found nothing missing or changed.", count,
+                  count == 1 ? "" : "s");
     return own && (!damaged || FAIL(error, "missing or changed: %d of %d traces", damaged, count));
 }
 
@@ -153,8 +139,9 @@ bool trace_share(const struct settings *settings, char **words, struct error *er
     if (!trace)
         return false;
     bool is_shared = json_is_true(json_object_get(trace, "is_shared"));
-    say("Trace %s is %s.%s", operands[0], json_member(trace, "readers").data,
-        is_shared && !folder ? " To fetch it, they must also be able to read its files." : "");
+    trace_say("Trace %s is %s.%s", operands[0], json_member(trace, "readers").data,
+              is_shared && !folder ? " To fetch it, they must also be able to read its files."
+                                   : "");
     return !folder || store_open_to_others(folder, is_shared, error);
 }
 
@@ -173,8 +160,9 @@ static bool remove_one(const struct settings *settings, PGconn *db, const char *
     if (!trace || !store_find_copy(settings, trace, &folder, error))
         return false;
     if (step == PROPOSE)
-        say("This would remove trace %s, %s, and %s.", number, json_member(trace, "path").data,
-            folder ? "delete that copy in the store" : "leave its files where they are");
+        trace_say("This would remove trace %s, %s, and %s.", number,
+                  json_member(trace, "path").data,
+                  folder ? "delete that copy in the store" : "leave its files where they are");
     if (step != REMOVE)
         return true;
     if (folder)
@@ -185,8 +173,8 @@ static bool remove_one(const struct settings *settings, PGconn *db, const char *
                     folder, number);
     json_auto_t *removed = ask_about(db, sql_remove_trace, number, error);
     if (removed)
-        say("Trace %s is removed, %s.", number,
-            folder ? "with its copy in the store" : "and its files stay");
+        trace_say("Trace %s is removed, %s.", number,
+                  folder ? "with its copy in the store" : "and its files stay");
     return removed != NULL;
 }
 

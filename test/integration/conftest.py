@@ -3,6 +3,7 @@
 import os
 import shutil
 import tempfile
+import time
 from pathlib import Path
 
 import pytest
@@ -12,10 +13,17 @@ from centre import fill  # noqa: E402
 from harness import SOURCE, Server, Site, install, run, succeed  # noqa: E402
 from repository import Traces  # noqa: E402
 
+SECONDS_PER_DAY = 86400
+LONGEST_TEST_SECONDS = 120
+
 
 def pytest_runtest_setup(item):
     if item.get_closest_marker("needs_root") and os.geteuid() != 0:
         pytest.skip("needs root")
+    # Runs are merged by UTC day, so one test's processes must not start on two.
+    until_midnight = -time.time() % SECONDS_PER_DAY
+    if until_midnight < LONGEST_TEST_SECONDS:
+        time.sleep(until_midnight + 1)
 
 
 @pytest.fixture(scope="session")

@@ -237,7 +237,7 @@ def test_a_job_is_summed_over_its_ranks_with_the_least_and_the_most(site, librar
     }"""
     site.program(DECLARED + source, library)
     for job in ("77", "78"):
-        succeed(site.tracked("mpiexec -launcher fork -n 3 ./program", {"SLURM_JOB_ID": job}))
+        succeed(site.tracked("mpiexec.mpich -launcher fork -n 3 ./program", {"SLURM_JOB_ID": job}))
         site.collect()
     columns = "function calls least_calls most_calls launches"
     assert site.report("functions --job 77", columns) == [

@@ -2,6 +2,7 @@
 
 import re
 import shutil
+from pathlib import Path
 
 import pytest
 from harness import SOURCE, succeed
@@ -25,7 +26,9 @@ def test_quickstart_works_twice(site, clone):
         for count in (1, 2):
             output = succeed(site.plain(["contrib/quickstart"], env, cwd=clone, timeout=600))
             assert "solution:  1.00  2.00" in output and "frequency: 5" in output
-            assert re.search(rf"/liblapack\.a +static +{count} +{count} ", output)
+            # Which file this is depends on the LAPACK that the machine prefers.
+            lapack = Path(succeed(site.plain("gfortran -print-file-name=liblapack.a")).strip())
+            assert re.search(rf"{re.escape(str(lapack.resolve()))} +static +{count} +{count} ", output)
             assert re.search(rf"/libfftw3\.so\S* +shared +{count} +{count} ", output)
             assert re.search(rf"/_multiarray_umath\S* +dlopen +0 +{count} ", output)
         psql = re.search(r"psql '.*'", output)[0]

@@ -66,8 +66,10 @@ def test_its_database_migrates_whole_under_an_analysts_view(site, release):
     mine = query(address, "TABLE mine ORDER BY 1")
     succeed(site.libcensus("db", "migrate", env={"LIBCENSUS_DB": address}))
     assert query(address, "TABLE mine ORDER BY 1") == mine != []
-    for view, rows in views_of(release).items():
-        assert_same_rows(address, view, rows)
+    views = views_of(release)
+    day = views["runs"][0]["started_at"][:10]  # report_coverage counts the days up to today
+    for view, rows in views.items():
+        assert_same_rows(f"{address} options='-c census.until={day} -c timezone=UTC'", view, rows)
 
 
 @each_release

@@ -119,7 +119,7 @@ def test_an_exec_ends_one_program_and_an_exit_record_is_not_doubled(site):
         ("sh -c 'sh -c \"./program 3; true\"; true'", {}, 1),
         ("./program 3 & ./program 3; wait", {}, 2),
         ("./program 3; true", {"OMP_NUM_THREADS": "4"}, 4),
-        ("mpiexec -launcher fork -n 3 sh -c './program 3; true'; true", {}, 3),
+        ("mpiexec.mpich -launcher fork -n 3 sh -c './program 3; true'; true", {}, 3),
         ("./program 3 | cat | cat | cat", {"SLURM_CPUS_ON_NODE": "2"}, 2),
     ],
 )

@@ -26,7 +26,7 @@ DRIVERS = {
     "g++": "cc",
     "gfortran": "f90",
     "clang": "c",
-    "mpicc": "c",
+    "mpicc.mpich": "c",
     "musl-gcc": "c",
     "rustc": "rs",
 }
@@ -182,7 +182,7 @@ def test_condas_gcc_is_stamped_with_its_own_linker(site):
 
 
 @pytest.mark.parametrize(
-    "compiler", ["gfortran", "g++ -fuse-ld=mold", "clang -fuse-ld=lld", "rustc", "mpicc"]
+    "compiler", ["gfortran", "g++ -fuse-ld=mold", "clang -fuse-ld=lld", "rustc", "mpicc.mpich"]
 )
 def test_doctor_tries_a_compiler(site, compiler):
     assert "are stamped" in succeed(doctor(site, compiler))

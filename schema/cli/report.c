@@ -134,6 +134,17 @@ static bool begin(struct inquiry *inquiry, json_t *asked, struct error *error)
     return goes_on;
 }
 
+/* The page says which filters it was made with. */
+static void anonymize_filters(const struct anonymizer *anonymizer, json_t *asked)
+{
+    if (json_object_get(asked, "username"))
+        json_object_set_new(asked, "username", json_string(WITHHELD));
+    if (json_object_get(asked, "package")) {
+        AUTO_FREE char *package = anonymize_package(anonymizer, json_member(asked, "package").data);
+        json_object_set_new(asked, "package", json_string(package));
+    }
+}
+
 static bool write_page(const struct request *request, struct error *error)
 {
     if (request->operands[0] || request->format || request->top)
@@ -144,8 +155,8 @@ static bool write_page(const struct request *request, struct error *error)
     AUTO(inquiry_release) struct inquiry inquiry = {.is_anonymous = request->is_anonymous};
     if (!read_filters(request, "--html", asked, error) || !begin(&inquiry, asked, error))
         return false;
-    if (request->is_anonymous && json_object_get(asked, "username"))
-        json_object_set_new(asked, "username", json_string("(withheld)"));
+    if (request->is_anonymous)
+        anonymize_filters(&inquiry.anonymizer, asked);
     return page_write(&inquiry, asked, request->page, error);
 }
 

@@ -10,7 +10,7 @@
 
 #define HARMLESS_COLUMNS                                                                      \
     SPAN("cluster linked_on host origin source linkage kind seen_as seen_by finding verdict " \
-         "field status flag note found_as compared_with runtimes family step")
+         "field status found_as compared_with runtimes family step")
 #define COMPILERS                                                                              \
     SPAN("GCC* *lang* rustc* Intel* NVIDIA* PGI* Cray* IBM* NAG* Go gcc g++ gfortran icc icx " \
          "ifort ifx nvc* mpi* cc CC ftn")
@@ -97,6 +97,13 @@ static const char *cell(const PGresult *result, int row, const char *name)
     return column < 0 ? "" : PQgetvalue(result, row, column);
 }
 
+/* A flag is a name, and perhaps a range of versions. */
+static bool is_public_flag(const struct anonymizer *anonymizer, struct span flag)
+{
+    struct span name = span_take_until(&flag, ' ');
+    return is_public_name(anonymizer, name) || pattern_list_matches(COMPILERS, name);
+}
+
 static bool is_kept(const struct anonymizer *anonymizer, const PGresult *result, int row,
                     struct span name, const char *value)
 {
@@ -106,6 +113,8 @@ static bool is_kept(const struct anonymizer *anonymizer, const PGresult *result,
     if (span_equals(name, SPAN("package")) &&
         strcmp(cell(result, row, "found_as"), "compiler") == 0)
         return true;
+    if (span_equals(name, SPAN("flag")))
+        return is_public_flag(anonymizer, span_of(value));
     if (span_equals(name, SPAN("compiler"))) /* a source file may add any text to those */
         return pattern_list_matches(COMPILERS, span_of(value)) && !strpbrk(value, "$@/");
     if (span_ends_with(name, SPAN("version"))) /* the column that it belongs to has had its turn */
@@ -122,7 +131,9 @@ static char *replacement(const struct anonymizer *anonymizer, struct span name, 
     AUTO(buffer_release) struct buffer text = {0};
     FILE *stream = buffer_open(&text);
     bool is_of_users = pattern_list_matches(SPAN("username owner linked_by"), name);
-    if (is_of_users || pattern_list_matches(NAME_COLUMNS, name))
+    if (span_equals(name, SPAN("note")))
+        fputs(WITHHELD, stream);
+    else if (is_of_users || pattern_list_matches(NAME_COLUMNS, name))
         put_list(stream, anonymizer, span_of(value), is_of_users);
     else
         put_pseudonym(stream, anonymizer,
@@ -146,4 +157,9 @@ void anonymize(const struct anonymizer *anonymizer, PGresult *result)
                 on_out_of_memory();
         }
     }
+}
+
+char *anonymize_package(const struct anonymizer *anonymizer, const char *typed)
+{
+    return replacement(anonymizer, SPAN("package"), typed);
 }

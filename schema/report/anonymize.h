@@ -3,6 +3,8 @@
 
 #include "schema/db/db.h"
 
+#define WITHHELD "(withheld)"
+
 /* Start from all zero. */
 struct anonymizer {
     char *secret;
@@ -15,3 +17,6 @@ void anonymizer_release(struct anonymizer *anonymizer);
 
 /* It goes by the columns' names. Text in a column that it does not know is replaced too. */
 void anonymize(const struct anonymizer *anonymizer, PGresult *result);
+
+/* NAME or NAME/VERSION if that is public, else its pseudonym. It is the caller's to free. */
+char *anonymize_package(const struct anonymizer *anonymizer, const char *typed);

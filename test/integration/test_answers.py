@@ -128,3 +128,19 @@ def test_pseudonyms_hide_people_and_keep_what_the_site_installed(centre):
     assert set(centre.report("users --anonymize --user 7001", "username")) == {(linker,)}
     query(centre.address, "UPDATE census_private.site SET secret = 'another'")
     assert centre.report("executables --anonymize --user 7001", "linked_by") != [(linker,)]
+
+
+def test_pseudonyms_cover_what_staff_and_readers_have_typed(centre):
+    centre.catalog("patterns", centre.write("patterns", "/sw/software/{package}/{version}"))
+    centre.catalog("flag", "FFTW/<3.3.9", "--note", "ask Ann")
+    centre.catalog("flag", "secret-idea", "--note", "ask Ann")
+    centre.catalog("flag", "--soname", "libidea.so")
+    centre.catalog("flag", "--soname", "libgone.so")
+    for line in ("flagged", "--html -", "--html - --package secret-idea/1"):
+        assert "idea" in succeed(centre.with_database("report", *line.split()))
+        text = succeed(centre.with_database("report", *line.split(), "--anonymize"))
+        assert "idea" not in text and "Ann" not in text
+    flags = {flag for (flag,) in centre.report("flagged --anonymize", "flag")}
+    assert len(flags) == 4 and {"FFTW <3.3.9", "libgone.so"} < flags
+    page = centre.with_database("report", "--html", "-", "--package", "fftw", "--anonymize")
+    assert '"package":"fftw"}' in page.stdout

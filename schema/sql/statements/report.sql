@@ -68,6 +68,15 @@ SELECT DISTINCT prefix FROM census.installations WHERE origin <> 'user' AND sour
 SELECT unnest(ARRAY[package, package || '/' || version, module])
 FROM census.installations
 WHERE origin <> 'user'
+UNION ALL
+-- A flag may spell its package in another way, or name a library.
+SELECT name FROM census.flags
+WHERE CASE kind
+    WHEN 'package' THEN translate(lower(name), '_.', '--') IN (
+        SELECT translate(lower(package), '_.', '--') FROM census.installations WHERE origin <> 'user')
+    WHEN 'soname' THEN split_part(name, '.', 1) IN (
+        SELECT split_part(regexp_replace(library, '.*/', ''), '.', 1) FROM census.report_libraries WHERE origin <> 'user')
+END
 
 -- name: page_totals
 SELECT

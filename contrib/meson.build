@@ -1,5 +1,6 @@
 # These are installed as examples. Nothing takes effect until an admin copies it into place.
-foreach folder : ['examples', 'modulefiles', 'profile.d', 'python', 'R', 'slurm', 'systemd']
+examples = ['apparmor', 'examples', 'modulefiles', 'profile.d', 'python', 'R', 'slurm', 'systemd']
+foreach folder : examples
   install_subdir(folder, install_dir: get_option('datadir') / 'libcensus')
 endforeach
 

@@ -31,6 +31,7 @@ schema_library = static_library(
   'doctor/doctor.c',
   'doctor/flow.c',
   'doctor/loader.c',
+  'doctor/neighbours.c',
   'doctor/node.c',
   'estimate/costs.c',
   'estimate/estimate.c',

@@ -66,23 +66,88 @@ static bool is_bound_by_bwrap(struct span auditor)
     return is_bound;
 }
 
-static bool is_present_in_new_root(struct span auditor)
+static const char *root_of_chroot(void)
 {
     char **root = process.arguments + (process.arguments[0] != NULL);
     while (*root && span_starts_with(span_of(*root), SPAN("-")))
         root++;
-    if (!*root)
+    return *root;
+}
+
+/* The options of unshare and nsenter, which are launchers only where they change the root. */
+struct namespace_options {
+    struct span root_letters;
+    struct span root_words;
+    struct span letters_with_value;
+    struct span words_with_value;
+};
+
+/* NULL if the root stays. Else the text after the option, which for unshare is the new root. */
+static const char *root_option(struct namespace_options options)
+{
+    for (char **word = process.arguments + 1; process.arguments[0] && *word; word++) {
+        struct span option = span_of(*word);
+        if (!span_starts_with(option, SPAN("-")) || span_equals(option, SPAN("--")))
+            break;
+        bool is_root = false;
+        bool takes_value = false;
+        size_t end = 1;
+        if (option.data[1] == '-') {
+            struct span name = entry_name(*word);
+            is_root = pattern_list_matches(options.root_words, name);
+            takes_value = pattern_list_matches(options.words_with_value, name);
+            end = name.size + (name.size < option.size);
+        }
+        for (; option.data[1] != '-' && end < option.size && !is_root && !takes_value; end++) {
+            struct span letter = {option.data + end, 1};
+            is_root = span_contains(options.root_letters, letter);
+            takes_value = span_contains(options.letters_with_value, letter);
+        }
+        bool is_value_next = end == option.size && word[1];
+        if (is_root)
+            return is_value_next ? word[1] : option.data + end;
+        word += takes_value && is_value_next;
+    }
+    return NULL;
+}
+
+RARE static const char *root_of_unshare(void)
+{
+    return root_option((struct namespace_options){
+        SPAN("R"), SPAN("--r*"), SPAN("wSGl"),
+        SPAN("--wd --set* --prop* --map-user* --map-group* --mono* --boot* --load* --owner")});
+}
+
+RARE static bool nsenter_changes_root(void)
+{
+    return root_option(
+               (struct namespace_options){SPAN("amr"), SPAN("--a* --m* --r*"), SPAN("tSGWN"),
+                                          SPAN("--ta* --set* --wdns --net-socket")}) != NULL;
+}
+
+static bool is_present_in_root(const char *root, struct span auditor)
+{
+    if (!root)
         return false;
     const size_t size = 3UL * SYS_PATH_MAX;
     char *path = sys_map(size);
     if (!path)
         return false;
-    *process_write_auditor_path(span_copy(path, span_head(span_of(*root), SYS_PATH_MAX)), auditor) =
+    *process_write_auditor_path(span_copy(path, span_head(span_of(root), SYS_PATH_MAX)), auditor) =
         '\0';
     struct stat64 file = {0};
     bool is_present = sys_stat(path, &file, 0) == 0;
     sys_unmap(path, size);
     return is_present;
+}
+
+static bool is_reachable(struct span launcher, struct span auditor)
+{
+    if (span_equals(launcher, SPAN("bwrap")))
+        return is_bound_by_bwrap(auditor);
+    if (span_equals(launcher, SPAN("chroot")))
+        return is_present_in_root(root_of_chroot(), auditor);
+    return span_equals(launcher, SPAN("unshare")) && is_present_in_root(root_of_unshare(), auditor);
 }
 
 RARE static void prepare(struct span name, bool is_launcher)
@@ -94,9 +159,7 @@ RARE static void prepare(struct span name, bool is_launcher)
     for (char **entry = process.environment; *entry; entry++) {
         char *value = (char *)entry_value(*entry, SPAN(AUDIT_VARIABLE));
         struct span auditor = span_head(own_item(span_of(value)), SYS_PATH_MAX);
-        bool is_reachable = (span_equals(name, SPAN("bwrap")) && is_bound_by_bwrap(auditor)) ||
-                            (span_equals(name, SPAN("chroot")) && is_present_in_new_root(auditor));
-        if (auditor.size && !is_reachable)
+        if (auditor.size && !is_reachable(name, auditor))
             hide_auditor(value);
     }
 }
@@ -106,6 +169,8 @@ void launcher_prepare(const struct policy_subject *subject, struct span launcher
     struct span name = span_basename(subject->executable);
     bool is_launcher =
         pattern_list_matches(launchers, name) ||
+        (span_equals(name, SPAN("unshare")) && root_of_unshare()) ||
+        (span_equals(name, SPAN("nsenter")) && nsenter_changes_root()) ||
         (subject->script.size && pattern_list_matches(launchers, span_basename(subject->script)));
     if (is_launcher || pattern_list_matches(ALWAYS_HIDDEN_FROM, name))
         prepare(name, is_launcher);

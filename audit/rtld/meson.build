@@ -5,7 +5,7 @@ auditor_sources = append_sources + policy_sources + builtins + files(
   'guard.c',
   'image.c',
   'launcher.c',
-  'collect2.c',
+  'compilers.c',
   'process.c',
   'restart.c',
   'run.c',
@@ -25,7 +25,7 @@ auditor_headers = headers + files(
   'guard.h',
   'image.h',
   'launcher.h',
-  'collect2.h',
+  'compilers.h',
   'layout.ld',
   'process.h',
   'restart.h',
@@ -65,6 +65,9 @@ lib_is_32_bits = (
   and not import('fs').is_symlink('/usr/lib64')
 )
 aliases += {'lib': '..' / (lib_is_32_bits ? 'lib32' : auditor_dir)}
+
+# A shell that reads LD_AUDIT back in double quotes leaves nothing of $LIB.
+aliases += {'.': auditor_dir}
 
 auditor = custom_target(
   input: auditor_sources + detail_sources,

@@ -3,7 +3,7 @@
 #include "audit/policy/policy.h"
 #include "audit/record/spool.h"
 #include "audit/record/sys.h"
-#include "audit/rtld/collect2.h"
+#include "audit/rtld/compilers.h"
 #include "audit/rtld/image.h"
 #include "audit/rtld/launcher.h"
 #include "audit/rtld/process.h"
@@ -272,8 +272,7 @@ void run_start(const struct link_map *main_map, unsigned flags)
     if (learnt.policy.level != LEVEL_OFF && !record_start(stack, sizeof stack, main_map, flags))
         record_large_start(main_map, flags);
     launcher_prepare(&learnt.subject, learnt.policy.launchers);
-    if (span_ends_with(learnt.subject.executable, SPAN("/collect2")))
-        collect2_prepare();
+    compilers_prepare(learnt.subject.executable);
 }
 
 struct writer run_begin_record(char *buffer, size_t capacity, enum record_kind kind)

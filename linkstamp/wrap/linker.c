@@ -1,8 +1,11 @@
 #include "linkstamp/wrap/linker.h"
 
+#include <dirent.h>
+#include <elf.h>
 #include <string.h>
 
 #include "audit/policy/pattern.h"
+#include "audit/record/sys.h"
 #include "linkstamp/base/command.h"
 #include "linkstamp/wrap/clang.h"
 
@@ -11,8 +14,10 @@
 
 #ifdef __aarch64__
 #define NATIVE_TARGETS SPAN("aarch64-*linux*")
+#define NATIVE_MACHINE EM_AARCH64
 #else
 #define NATIVE_TARGETS SPAN("x86_64-*linux*")
+#define NATIVE_MACHINE EM_X86_64
 #endif
 
 /* On PATH, a cross gcc looks for its linker under the target's name. */
@@ -28,6 +33,63 @@ static bool search_for_target(struct successor *file, const char *name, const ch
     return successor_search(file, getenv("PATH"), prefixed, visited);
 }
 
+/* How the names of the linkers start that take the first object; NULL if that is a native one. */
+static const char *foreign_processor(const struct link_request *request)
+{
+    static const struct {
+        unsigned machine;
+        const char *name;
+    } processors[] = {{EM_AARCH64, "aarch64"}, {EM_ARM, "arm"},     {EM_MIPS, "mips"},
+                      {EM_PPC64, "powerpc64"}, {EM_RISCV, "riscv"}, {EM_S390, "s390"},
+                      {EM_X86_64, "x86_64"}};
+    Elf32_Ehdr header = {0};
+    for (size_t i = 0; i < request->input_count && !header.e_machine; i++)
+        if (span_ends_with(span_of(request->inputs[i]), SPAN(".o")))
+            sys_read_file(request->inputs[i], &header, sizeof header);
+    if (memcmp(header.e_ident, ELFMAG, SELFMAG) != 0)
+        return NULL;
+    unsigned machine = header.e_ident[EI_DATA] == ELFDATA2MSB ? __builtin_bswap16(header.e_machine)
+                                                              : header.e_machine;
+    for (size_t i = 0; i < COUNT_OF(processors) && machine != NATIVE_MACHINE; i++)
+        if (processors[i].machine == machine)
+            return processors[i].name;
+    return NULL;
+}
+
+static bool search_folder(struct successor *file, struct span folder, const char *pattern,
+                          const char *visited)
+{
+    AUTO_FREE char *path = path_in_listed_folder(folder, "");
+    AUTO_FREE struct dirent **entries = NULL;
+    bool is_found = false;
+    for (int i = 0, count = scandir(path, &entries, NULL, alphasort); i < count; i++) {
+        AUTO_FREE struct dirent *entry = entries[i];
+        AUTO_FREE char *linker = path_in_listed_folder(folder, entry->d_name);
+        if (!is_found && pattern_matches(span_of(pattern), span_of(entry->d_name)))
+            is_found = successor_try(file, linker, visited);
+    }
+    return is_found;
+}
+
+/*
+ * A cross compiler that the auditor does not reach, such as a static one, names the wrapper as its
+ * linker. Where a build then runs that by itself, only the objects tell which linker was meant.
+ */
+static bool search_for_objects(struct successor *file, const char *called_as,
+                               const struct link_request *request, const char *visited)
+{
+    if (getenv("COLLECT_GCC") || !pattern_matches(SPAN("*/linkers/ld*"), span_of(called_as)))
+        return false;
+    const char *processor = foreign_processor(request);
+    if (!processor)
+        return false;
+    AUTO_FREE char *names = format("%s*-%s", processor, span_basename(span_of(called_as)).data);
+    for (struct span rest = span_of(getenv("PATH")); rest.size;)
+        if (search_folder(file, span_take_until(&rest, ':'), names, visited))
+            return true;
+    return false;
+}
+
 static bool search(struct linker *linker, const char *called_as, const struct link_request *request)
 {
     struct successor *file = &linker->file;
@@ -35,7 +97,8 @@ static bool search(struct linker *linker, const char *called_as, const struct li
     const char *name = span_basename(span_of(called_as)).data;
     bool by_driver = name != called_as; /* a shell passes the bare name, and knows only PATH */
     if (!(by_driver && (successor_search(file, getenv("COMPILER_PATH"), name, visited) ||
-                        search_for_target(file, name, visited))) &&
+                        search_for_target(file, name, visited) ||
+                        search_for_objects(file, called_as, request, visited))) &&
         !successor_search(file, getenv("PATH"), name, visited))
         successor_search(file, "/usr/bin:/bin", name, visited);
     if (by_driver)

@@ -10,12 +10,14 @@ static const struct check {
 } checks[] = {
     {"configuration", check_configuration},
     {"installation", check_installation},
+    {"security policy", check_security_policy},
     {"auditor", check_auditor},
     {"32-bit programs", check_32_bits},
     {"TLS guard", check_guard},
     {"call speed", check_call_speed},
     {"spool", check_spool},
     {"link", check_link},
+    {"ccache", check_ccache},
     {"credentials", check_credentials},
     {"database", check_database},
     {"record", check_record},
@@ -43,9 +45,11 @@ static bool run(char **words, struct error *error)
     }
     size_t failures = 0;
     for (size_t i = 0; i < COUNT_OF(checks); i++) {
+        doctor.is_note = false;
         bool passed = checks[i].run(&doctor, error);
         failures += !passed;
-        printf("%-4s  %-15s  ", passed ? "ok" : "FAIL", checks[i].name);
+        const char *verdict = doctor.is_note ? "note" : "ok";
+        printf("%-4s  %-15s  ", passed ? verdict : "FAIL", checks[i].name);
         text_print_visible(stdout, span_of(passed ? doctor.remark.text : error->text));
         putchar('\n');
         fflush(stdout);
@@ -62,9 +66,9 @@ const struct subcommand command_doctor = {
     "check that tracking is safe on this node, and works",
     "usage: libcensus doctor [--loader LD_SO] [--compiler CMD]\n"
     "\n"
-    "Tries the auditor, the TLS guard, the speed of library calls, the spool, a link and the\n"
-    "database. It adds nothing to the site's statistics. Run it as the collector's account.\n"
-    "The exit status is 0 only if every check passes.\n"
+    "Tries the auditor, the TLS guard, the speed of library calls, the spool, a link, ccache and\n"
+    "the database. It adds nothing to the site's statistics. Run it as the collector's account.\n"
+    "The exit status is 0 only if no check fails. A note names what users may still notice.\n"
     "\n"
     "  --loader LD_SO   try the auditor under this loader, such as a container image's\n"
     "  --compiler CMD   check only whether this compiler's links are stamped, and if they are\n"

@@ -88,9 +88,14 @@ static bool run(char **words, struct error *error)
     bool was_created;
     if (settings.spool_is_local && !is_off)
         folder_create(settings.spool, &was_created, &ignored);
-    for (size_t i = 0; i < tracking.count; i++)
-        if (!tracking.variables[i].is_setting || !(is_off || shell == SHELL_MODULES))
-            print_variable(&tracking.variables[i], shell, !is_off);
+    bool would_be_refused = !is_off && !tracking_may_map_auditor(&tracking);
+    for (size_t i = 0; i < tracking.count; i++) {
+        const struct tracking_variable *variable = &tracking.variables[i];
+        if (would_be_refused && variable == tracking_auditor(&tracking))
+            continue;
+        if (!variable->is_setting || !(is_off || shell == SHELL_MODULES))
+            print_variable(variable, shell, !is_off);
+    }
     return true;
 }
 

@@ -1,7 +1,5 @@
 /* Whether a compiler's links are stamped, and if not, why. */
-#include <fcntl.h>
 #include <string.h>
-#include <sys/stat.h>
 
 #include "audit/policy/pattern.h"
 #include "linkstamp/base/installation.h"
@@ -107,9 +105,8 @@ static bool try_compiler(struct doctor *doctor, const char *command, bool *is_tr
     const struct language *language = language_of(&words);
     AUTO_FREE char *source = format("%s/%s", doctor->scratch, language->file);
     AUTO_FREE char *program = format("%s/program", doctor->scratch);
-    AUTO_CLOSE int fd = open(source, O_WRONLY | O_CREAT | O_CLOEXEC, S_IRUSR | S_IWUSR);
-    if (fd < 0 || !write_all(fd, span_of(language->text)))
-        return FAIL(error, "cannot write %s: %m; set TMPDIR to a folder with room", source);
+    if (!doctor_write(source, language->text, error))
+        return false;
     strings_add(&words, span_of(source));
     strings_add(&words, SPAN("-o"));
     strings_add(&words, span_of(program));

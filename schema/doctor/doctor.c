@@ -1,5 +1,6 @@
 #include "schema/doctor/doctor.h"
 
+#include <fcntl.h>
 #include <string.h>
 
 #include "audit/policy/config.h"
@@ -28,6 +29,13 @@ void doctor_release(struct doctor *doctor)
     free(doctor->spool);
     tracking_release(&doctor->tracking);
     settings_release(&doctor->settings);
+}
+
+bool doctor_write(const char *path, const char *text, struct error *error)
+{
+    AUTO_CLOSE int fd = open(path, O_WRONLY | O_CREAT | O_CLOEXEC, S_IRUSR | S_IWUSR);
+    return (fd >= 0 && write_all(fd, span_of(text))) ||
+           FAIL(error, "cannot write %s: %m; set TMPDIR to a folder with room", path);
 }
 
 struct trial {

@@ -14,6 +14,7 @@ struct doctor {
     char *spool;               /* in `scratch` */
     struct error config_error; /* empty if the configuration could be read */
     struct error remark;       /* a check that passes says here what it found */
+    bool is_note;              /* that asks for attention, though tracking works */
 };
 
 bool doctor_begin(struct doctor *doctor, const char *loader, struct error *error);
@@ -21,6 +22,10 @@ void doctor_release(struct doctor *doctor);
 
 /* Fills the remark, and is true: `return PASS(doctor, ...)`. */
 #define PASS(doctor, ...) (error_set(&(doctor)->remark, false, __VA_ARGS__), true)
+#define NOTE(doctor, ...) ((doctor)->is_note = true, PASS(doctor, __VA_ARGS__))
+
+/* Writes a file in the scratch folder. */
+bool doctor_write(const char *path, const char *text, struct error *error);
 
 /* Like command_run, tracked into the doctor's spool or not at all, with `preload` if given. */
 int doctor_run(const struct doctor *doctor, const char *const *arguments, bool is_tracked,
@@ -54,6 +59,10 @@ bool check_call_speed(struct doctor *doctor, struct error *error);
 /* compiler.c */
 bool check_link(struct doctor *doctor, struct error *error);
 bool check_compiler(struct doctor *doctor, const char *command, struct error *error);
+
+/* neighbours.c */
+bool check_security_policy(struct doctor *doctor, struct error *error);
+bool check_ccache(struct doctor *doctor, struct error *error);
 
 /* flow.c */
 bool check_database(struct doctor *doctor, struct error *error);

@@ -1,6 +1,9 @@
 #include "schema/site/tracking.h"
 
+#include <errno.h>
+#include <fcntl.h>
 #include <string.h>
+#include <sys/mman.h>
 
 #include "audit/policy/config.h"
 #include "audit/policy/pattern.h"
@@ -58,6 +61,17 @@ bool tracking_describe(struct tracking *tracking, const struct settings *setting
         char *path = path_normalize(span_of(settings->path), span_of(current));
         add(tracking, (struct tracking_variable){CONFIG_VARIABLE, path, false, true});
     }
+    return true;
+}
+
+bool tracking_may_map_auditor(const struct tracking *tracking)
+{
+    AUTO_FREE char *path = format("%s/lib64/" AUDITOR_NAME, tracking->folder);
+    AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC);
+    void *page = fd < 0 ? MAP_FAILED : mmap(NULL, 1, PROT_READ | PROT_EXEC, MAP_PRIVATE, fd, 0);
+    if (page == MAP_FAILED)
+        return errno != EPERM && errno != EACCES;
+    munmap(page, 1);
     return true;
 }
 

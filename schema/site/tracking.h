@@ -30,6 +30,9 @@ static inline const struct tracking_variable *tracking_auditor(const struct trac
     return &tracking->variables[0];
 }
 
+/* False where a mount with noexec or a security policy would make the loader refuse it. */
+bool tracking_may_map_auditor(const struct tracking *tracking);
+
 /* Puts the wrappers of srun and its like on PATH too. */
 void tracking_add_launchers(struct tracking *tracking);
 

@@ -1,6 +1,7 @@
 """Containers and chroots: silent without the auditor's file, tracked and marked with it."""
 
 import shutil
+import subprocess
 
 import pytest
 from harness import succeed
@@ -29,7 +30,7 @@ def documented_mounts(site):
     return [word for option, path in pairs for word in (option, path, path)]
 
 
-def chroot(site, *mounted):
+def chroot(site, *mounted, launcher="chroot"):
     """A line that makes a root with just these folders, and runs the programs in it."""
     root = site.root / "root"
     steps = [
@@ -38,7 +39,7 @@ def chroot(site, *mounted):
     ]
     steps += [
         f"ln -sf usr/lib usr/lib64 {root}",
-        f"chroot {root} sh -c 'cd {site.dir} && ./program && ./static'",
+        f"{launcher} {root} sh -c 'cd {site.dir} && ./program && ./static'",
     ]
     return ["unshare", "--mount", "sh", "-c", " && ".join(steps)]
 
@@ -76,6 +77,33 @@ def test_chroot_without_the_auditor_is_silent(site):
 def test_chroot_with_the_documented_mounts(site):
     site.same(chroot(site, site.prefix, site.spool))
     assert_tracked_as_contained(site)
+
+
+@pytest.mark.parametrize("options", ["--root", "-R", "-fR", "--wd / --roo", "-S 0 -R"])
+def test_unshare_into_a_root_without_the_auditor_is_silent(site, options):
+    site.configure("launchers = apptainer")
+    assert site.same(chroot(site, launcher=f"unshare {options}")) == "hello\nhello\n"
+    assert site.starts() == []
+
+
+def test_unshare_into_a_root_with_the_documented_mounts(site):
+    site.same(chroot(site, site.prefix, site.spool, launcher="unshare --root"))
+    assert_tracked_as_contained(site)
+
+
+@pytest.mark.parametrize("line", ["unshare -rn ./program -R", "nsenter -t $$ -n ./program -m"])
+def test_namespaces_that_keep_the_root_stay_tracked(site, line):
+    site.same(line)
+    assert not site.start()["in_container"]
+
+
+@pytest.mark.parametrize("option", ["-m", "--mount", "-a"])
+def test_nsenter_into_mounts_without_the_auditor_is_silent(site, option):
+    hide = f"mount -t tmpfs none {site.prefix} && echo ready && read line"
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    with subprocess.Popen(["unshare", "--mount", "sh", "-c", hide], **pipes) as holder:
+        holder.stdout.readline()
+        site.same(f"nsenter -t {holder.pid} {option} {site.dir}/program")
 
 
 def test_a_launcher_that_the_site_names(site):

@@ -1,0 +1,8 @@
+/* Lets compilers find the linker wrapper when they link, and hides it from them at other times. */
+#pragma once
+
+#include "audit/record/span.h"
+
+/* Changes the search paths in this process's environment, if it is one of the programs concerned.
+ */
+void compilers_prepare(struct span executable);

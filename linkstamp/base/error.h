@@ -10,10 +10,18 @@ enum {
     EXIT_USAGE = 2
 };
 
+/* Of a database that works, and has refused a statement. */
+enum error_kind {
+    ERROR_OTHER,
+    ERROR_DATA,   /* it has refused these rows */
+    ERROR_SCHEMA, /* it lacks a table, column or function */
+    ERROR_LOCK,   /* another session was in the way */
+};
+
 struct error {
     char text[2048];
-    bool is_usage;      /* the command line was at fault */
-    bool is_about_data; /* the database works, and refused these rows */
+    bool is_usage; /* the command line was at fault */
+    enum error_kind kind;
 };
 
 __attribute__((format(printf, 3, 4))) void error_set(struct error *error, bool is_usage,

@@ -5,6 +5,9 @@
 #include "schema/catalog/lmod.h"
 #include "schema/cli/cli.h"
 #include "schema/db/families.h"
+#include "schema/db/names.h"
+#include "schema/db/shards.h"
+#include "schema/db/steps.h"
 #include "schema/ingest/modules.h"
 #include "schema/ingest/scanned.h"
 #include "schema/sql/sql.h"
@@ -63,6 +66,21 @@ static bool load_lmod(const struct settings *settings, char **words, struct erro
     return true;
 }
 
+static bool store_families(PGconn *db, void *families, struct error *error)
+{
+    return db_store_families(db, families, false, error);
+}
+
+static bool apply_families(PGconn *db, const char *shard, void *families, struct error *error)
+{
+    (void)shard;
+    const struct step step = {
+        .run = store_families, .context = families, .tables = "^family_rule$"};
+    /* A load that is under way may be giving its new functions the old families. */
+    return step_run(db, &step, error) && steps_await_loads(db, error) &&
+           db_execute(db, sql_assign_families, NULL, error);
+}
+
 static bool load_families(const struct settings *settings, char **words, struct error *error)
 {
     const char *path = file_operand(words, error);
@@ -71,8 +89,7 @@ static bool load_families(const struct settings *settings, char **words, struct 
         !is_meant(path, families.count, error))
         return false;
     AUTO(db_release) PGconn *db = settings_connect(settings, error);
-    if (!db || !db_execute(db, sql_begin_write, NULL, error) ||
-        !db_store_families(db, &families, false, error) || !db_execute(db, sql_commit, NULL, error))
+    if (!db || !servers_visit(db, apply_families, &families, error))
         return false;
     printf("The site's table now has %zu pattern%s.\n", families.count,
            families.count == 1 ? "" : "s");
@@ -85,7 +102,29 @@ struct list {
     const char *clear;
     const char *copy;
     bool renames;
+    bool is_for_shards; /* too; else each cluster has its own */
 };
+
+struct new_list {
+    const struct list *list;
+    struct span rows;
+};
+
+static bool store_list(PGconn *db, void *context, struct error *error)
+{
+    const struct new_list *new = context;
+    return db_execute(db, new->list->clear, NULL, error) &&
+           db_copy(db, new->list->copy, new->rows, error) &&
+           (!new->list->renames || db_execute(db, sql_note_catalog_change, NULL, error));
+}
+
+static bool apply_list(PGconn *db, const char *shard, void *context, struct error *error)
+{
+    (void)shard;
+    const struct new_list *new = context;
+    const struct step step = {.run = store_list, .context = context, .tables = "^site$"};
+    return step_run(db, &step, error) && (!new->list->renames || db_rename_files(db, error));
+}
 
 static bool replace_list(const struct settings *settings, char **words, const struct list *list,
                          struct error *error)
@@ -96,11 +135,12 @@ static bool replace_list(const struct settings *settings, char **words, const st
         !is_meant(path, buffer_span(&rows).size, error))
         return false;
     AUTO(db_release) PGconn *db = settings_connect(settings, error);
-    if (!db || !db_execute(db, sql_begin_write, NULL, error) ||
-        !db_execute(db, list->clear, NULL, error) ||
-        !db_copy(db, list->copy, buffer_span(&rows), error) ||
-        (list->renames && !db_execute(db, sql_name_all_files, NULL, error)) ||
-        !db_execute(db, sql_commit, NULL, error))
+    if (!db)
+        return false;
+    struct new_list new = {list, buffer_span(&rows)};
+    bool is_applied = list->is_for_shards ? servers_visit(db, apply_list, &new, error)
+                                          : apply_list(db, NULL, &new, error);
+    if (!is_applied)
         return false;
     size_t count = 0;
     for (struct span rest = buffer_span(&rows); rest.size; span_take_until(&rest, '\n'))
@@ -112,10 +152,12 @@ static bool replace_list(const struct settings *settings, char **words, const st
 static bool run(char **words, struct error *error)
 {
     static const struct list lists[] = {
-        {"Patterns", patterns_read, sql_clear_path_patterns, sql_copy_path_pattern, true},
-        {"Members of staff", staff_read, sql_clear_staff, sql_copy_staff, true},
+        {"Patterns", patterns_read, sql_clear_path_patterns, sql_copy_path_pattern,
+         .renames = true},
+        {"Members of staff", staff_read, sql_clear_staff, sql_copy_staff, .renames = true,
+         .is_for_shards = true},
         {"Accounts with a field", accounts_read, sql_clear_account_fields, sql_copy_account_field,
-         false},
+         .is_for_shards = true},
     };
     static cli_action *const others[] = {scan,         load_lmod,      load_families,
                                          catalog_flag, catalog_unflag, catalog_flags};
@@ -153,6 +195,7 @@ const struct subcommand command_catalog = {
     "             A RANGE is like 1.10, 1.8..1.10, '<1.12' or '>=3.0,<3.0.7'\n"
     "\n"
     "Each FILE replaces the one before it. Old runs and links are named anew.\n"
-    "Run this as the database's owner.\n",
+    "Run this as the database's owner. Staff, accounts, families and flags also go to its "
+    "shards.\n",
     run,
 };

@@ -5,6 +5,7 @@
 #include "schema/cli/cli.h"
 #include "schema/db/migrate.h"
 #include "schema/db/server.h"
+#include "schema/db/steps.h"
 #include "schema/ingest/folder.h"
 #include "schema/sql/sql.h"
 
@@ -22,8 +23,13 @@ static bool migrate_at(const struct db_address *address, struct migration *migra
     return missing != NULL;
 }
 
-static bool migrate(const struct settings *settings, struct error *error)
+static bool migrate(const struct settings *settings, char **words, struct error *error)
 {
+    const char *wait = NULL;
+    const struct cli_option options[] = {{"--wait", NULL, &wait}, {0}};
+    if (!cli_parse(&(struct cli_syntax){"db", options, NULL, 0}, words, error) ||
+        !steps_set_wait(wait, error))
+        return false;
     AUTO(db_address_release) struct db_address address = {NULL, NULL};
     struct migration migration;
     if (!settings_address(settings, &address, error) || !migrate_at(&address, &migration, error))
@@ -100,7 +106,7 @@ static bool run(char **words, struct error *error)
                     CHOICES("start", "stop", "migrate", "address", "sample", "prune", "export",
                             "forget", "add-shard", "remove-shard"),
                     &action, error) ||
-        (action < FIRST_OTHER &&
+        (action < FIRST_OTHER && action != MIGRATE &&
          !cli_parse(&(struct cli_syntax){"db", NULL, NULL, 0}, words + 1, error)))
         return false;
     if (action == STOP)
@@ -110,9 +116,11 @@ static bool run(char **words, struct error *error)
         return false;
     if (action >= FIRST_OTHER)
         return others[action - FIRST_OTHER](&settings, words + 1, error);
+    if (action == MIGRATE)
+        return migrate(&settings, words + 1, error);
     if (action == ADDRESS)
         return print_address(&settings, error);
-    return action == START ? start(&settings, error) : migrate(&settings, error);
+    return start(&settings, error);
 }
 
 const struct subcommand command_db = {
@@ -121,7 +129,8 @@ const struct subcommand command_db = {
     "usage: libcensus db start|stop|migrate|address\n"
     "       libcensus db sample [--runs N] [--seed N] [--until DATE]\n"
     "       libcensus db prune [--before DATE] [--arguments-before DATE] [--yes]\n"
-    "       libcensus db export USER | forget USER [--yes]\n"
+    "       libcensus db export USER\n"
+    "       libcensus db forget USER [--directories DIR:DIR...] [--yes]\n"
     "       libcensus db add-shard NAME CONNECTION | remove-shard NAME\n"
     "\n"
     "  start     start a PostgreSQL server that only you reach, with the schema in it. It lives\n"
@@ -134,11 +143,13 @@ const struct subcommand command_db = {
     "  prune     drop runs older than 13 months, and arguments older than 3. Totals and links "
     "stay\n"
     "  export    print all that is stored of a user, as JSON\n"
-    "  forget    remove a user everywhere, but keep the totals. Without --yes, this and prune "
-    "only\n"
+    "  forget    remove a user's runs and private paths, but keep the totals. --directories names\n"
+    "            their own, in place of those that it finds. Without --yes, this and prune only\n"
     "            say what they would do\n"
     "  add-shard   let this database's views show another server's rows too\n"
     "\n"
+    "Prune, export and forget also act on the shards. Migrate, prune and forget give way to a\n"
+    "session that holds them up, after 15 seconds or --wait SECONDS, and name it.\n"
     "In force is " DB_VARIABLE ", else the configuration's 'database', else the private server.\n",
     run,
 };

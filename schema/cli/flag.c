@@ -4,6 +4,7 @@
 #include "audit/policy/pattern.h"
 #include "schema/catalog/range.h"
 #include "schema/cli/cli.h"
+#include "schema/db/shards.h"
 #include "schema/report/render.h"
 #include "schema/sql/sql.h"
 
@@ -35,20 +36,36 @@ static bool read_subject(enum kind kind, const char *text, struct range *range, 
                       text);
 }
 
-static bool store(PGconn *db, const char *const *values, struct error *error)
+struct new_flag {
+    const char *const *values; /* for sql_add_flag */
+    char *id;                  /* at the head */
+};
+
+static bool add_flag(PGconn *db, const char *shard, void *context, struct error *error)
 {
+    struct new_flag *flag = context;
     AUTO(db_result_release)
     PGresult *added = db_execute(db, sql_begin_write, NULL, error)
-                          ? db_query(db, sql_add_flag, values, error)
+                          ? db_query(db, sql_add_flag, flag->values, error)
                           : NULL;
     if (!added)
         return false;
     if (*PQgetvalue(added, 0, 1) == 't')
         return FAIL_USAGE(error, "the range '%s' holds no version; put the lower bound first",
-                          values[2]);
-    const char *id = PQgetvalue(added, 0, 0);
-    AUTO_FREE char *count = db_value(db, sql_count_flagged, DB_PARAMETERS(id), error);
-    if (!count || !db_execute(db, sql_commit, NULL, error))
+                          flag->values[2]);
+    if (!shard)
+        flag->id = must(strdup(PQgetvalue(added, 0, 0)));
+    return db_execute(db, sql_commit, NULL, error);
+}
+
+static bool store(PGconn *db, const char *const *values, struct error *error)
+{
+    struct new_flag flag = {values, NULL};
+    bool is_set = servers_visit(db, add_flag, &flag, error);
+    AUTO_FREE char *id = flag.id;
+    AUTO_FREE char *count =
+        is_set ? db_value(db, sql_count_flagged, DB_PARAMETERS(id), error) : NULL;
+    if (!count)
         return false;
     printf(
         "Flag %s is set. Binaries that it concerns so far: %s. See 'libcensus report flagged'.\n",
@@ -94,6 +111,15 @@ bool catalog_flag(const struct settings *settings, char **words, struct error *e
                        error);
 }
 
+static bool remove_flag(PGconn *db, const char *shard, void *context, struct error *error)
+{
+    (void)shard;
+    const PGresult *flag = context;
+    const char *const *names =
+        DB_PARAMETERS(PQgetvalue(flag, 0, 0), PQgetvalue(flag, 0, 1), PQgetvalue(flag, 0, 2));
+    return db_execute(db, sql_remove_flag, names, error);
+}
+
 bool catalog_unflag(const struct settings *settings, char **words, struct error *error)
 {
     const char *id = "";
@@ -103,12 +129,15 @@ bool catalog_unflag(const struct settings *settings, char **words, struct error 
     if (!cli_count("unflag", id, INT32_MAX, &number, error))
         return FAIL_USAGE(error, "give the flag's number, which 'libcensus catalog flags' shows");
     AUTO(db_release) PGconn *db = settings_connect(settings, error);
-    AUTO_FREE char *name = db ? db_value(db, sql_remove_flag, DB_PARAMETERS(id), error) : NULL;
-    if (name && !*name)
+    AUTO(db_result_release)
+    PGresult *flag = db ? db_query(db, sql_find_flag, DB_PARAMETERS(id), error) : NULL;
+    if (flag && PQntuples(flag) == 0)
         return FAIL(error, "there is no flag %s; see 'libcensus catalog flags'", id);
-    if (name)
-        printf("Flag %s is removed.\n", id);
-    return name != NULL;
+    /* The head's goes last, so that its number still holds where a shard was missed. */
+    if (!flag || !shards_visit(db, remove_flag, flag, error) || !remove_flag(db, NULL, flag, error))
+        return false;
+    printf("Flag %s is removed.\n", id);
+    return true;
 }
 
 bool catalog_flags(const struct settings *settings, char **words, struct error *error)

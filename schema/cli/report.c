@@ -178,6 +178,8 @@ static bool print_report(const struct request *request, struct error *error)
     AUTO_FREE char *job = is_job ? text_from_bytes(span_of(request->operands[1])) : NULL;
     json_auto_t *asked = must(json_object());
     AUTO(inquiry_release) struct inquiry inquiry = {.is_anonymous = request->is_anonymous};
+    if (is_job)
+        json_object_set_new(asked, "job_id", json_string(job));
     if (!read_filters(request, names[report], asked, error) || !begin(&inquiry, asked, error))
         return false;
     AUTO(db_result_release)
@@ -188,8 +190,7 @@ static bool print_report(const struct request *request, struct error *error)
         return FAIL(error, "no run of job %s is known, or none that you may see with these filters",
                     job);
     if (inquiry.is_sample)
-        error_print(
-            &(struct error){"this database holds sample data of a made-up centre", false, false});
+        error_print(&(struct error){.text = "this database holds sample data of a made-up centre"});
     render(stdout, result);
     return true;
 }

@@ -3,6 +3,7 @@
 
 #include "linkstamp/base/json.h"
 #include "schema/cli/cli.h"
+#include "schema/db/steps.h"
 #include "schema/sql/sql.h"
 
 enum {
@@ -36,17 +37,30 @@ static char *options_of(const char *connection, struct error *error)
     return NULL;
 }
 
+struct change {
+    const char *sql;
+    const char *const *values;
+};
+
+static bool make_change(PGconn *db, void *context, struct error *error)
+{
+    const struct change *change = context;
+    AUTO_FREE char *refusal = db_value(db, change->sql, change->values, error);
+    return refusal && (!*refusal || FAIL(error, "%s", refusal));
+}
+
 static bool change(const struct settings *settings, const char *sql, const char *const *values,
                    struct error *error)
 {
+    const struct step step = {.run = make_change,
+                              .context = &(struct change){sql, values},
+                              .tables = "",
+                              .excludes_readers = true};
     AUTO(db_release) PGconn *db = settings_connect(settings, error);
-    AUTO_FREE char *refusal = db && db_execute(db, sql_begin_write, NULL, error)
-                                  ? db_value(db, sql, values, error)
-                                  : NULL;
-    if (!refusal || *refusal)
-        return FAIL(error, "shard %s: %s", values[0], refusal ? refusal : error->text);
+    if (!db || !step_run(db, &step, error))
+        return FAIL(error, "shard %s: %s", values[0], error->text);
     AUTO_FREE char *shards = db_value(db, sql_list_shards, NULL, error);
-    if (!shards || !db_execute(db, sql_commit, NULL, error))
+    if (!shards)
         return false;
     printf("The views of %s show its own rows%s%s.\n", PQdb(db), *shards ? ", and those of: " : "",
            shards);

@@ -7,6 +7,7 @@
 /* The SQLSTATEs for a schema, table, column or function that is not there. */
 #define STATES_OF_OLD_SCHEMA SPAN("3F000 42P01 42703 42883")
 #define STATES_OF_BAD_DATA SPAN("21* 22* 23* 54* XX000")
+#define STATES_OF_LOCKS SPAN("55P03 40P01")
 #define STATE_OWN_MESSAGE SPAN("P0001") /* from a function of ours */
 #define STATE_NO_CONNECTION SPAN("08001")
 #define STATE_NO_PRIVILEGE SPAN("42501")
@@ -89,6 +90,15 @@ void db_result_release(PGresult **result)
     PQclear(*result);
 }
 
+static enum error_kind kind_of(struct span state)
+{
+    if (pattern_list_matches(STATES_OF_BAD_DATA, state))
+        return ERROR_DATA;
+    if (pattern_list_matches(STATES_OF_OLD_SCHEMA, state))
+        return ERROR_SCHEMA;
+    return pattern_list_matches(STATES_OF_LOCKS, state) ? ERROR_LOCK : ERROR_OTHER;
+}
+
 static bool check(PGconn *db, const PGresult *result, struct error *error)
 {
     ExecStatusType status = PQresultStatus(result);
@@ -101,7 +111,7 @@ static bool check(PGconn *db, const PGresult *result, struct error *error)
     const char *detail = PQresultErrorField(result, PG_DIAG_MESSAGE_DETAIL);
     struct span why = span_equals(state, STATE_NO_CONNECTION) ? first_line(detail) : NO_SPAN;
     const char *way_out = "";
-    if (pattern_list_matches(STATES_OF_OLD_SCHEMA, state))
+    if (kind_of(state) == ERROR_SCHEMA)
         way_out = "; run 'libcensus db migrate' to create or upgrade the schema";
     else if (span_equals(state, STATE_NO_PRIVILEGE))
         way_out = "; connect as a role that may, or ask the database's owner for a grant";
@@ -109,7 +119,7 @@ static bool check(PGconn *db, const PGresult *result, struct error *error)
         return FAIL(error, "%.*s", SPAN_ARGUMENTS(cause));
     error_set(error, false, "database %s: %.*s%s%.*s%s", PQdb(db), SPAN_ARGUMENTS(cause),
               why.size ? ": " : "", (int)why.size, why.size ? why.data : "", way_out);
-    error->is_about_data = pattern_list_matches(STATES_OF_BAD_DATA, state);
+    error->kind = kind_of(state);
     return false;
 }
 

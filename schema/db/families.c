@@ -35,8 +35,6 @@ bool db_store_families(PGconn *db, const struct families *families, bool is_buil
         row_bytes(&row, span_of(rule->family));
         row_end(&row);
     }
-    return db_execute(db, sql_lock_functions, NULL, error) &&
-           db_execute(db, sql_clear_family_rules, DB_PARAMETERS(is_built_in ? "t" : "f"), error) &&
-           db_copy(db, sql_copy_family_rule, buffer_span(&rows), error) &&
-           db_execute(db, sql_assign_families, NULL, error);
+    return db_execute(db, sql_clear_family_rules, DB_PARAMETERS(is_built_in ? "t" : "f"), error) &&
+           db_copy(db, sql_copy_family_rule, buffer_span(&rows), error);
 }

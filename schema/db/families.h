@@ -4,6 +4,7 @@
 #include "linkstamp/families/families.h"
 #include "schema/db/db.h"
 
-/* In the caller's transaction: replaces the site's or the built-in rules, and renames old rows. */
+/* In the caller's step: replaces the site's or the built-in rules. sql_assign_families applies
+ * them. */
 bool db_store_families(PGconn *db, const struct families *families, bool is_built_in,
                        struct error *error);

@@ -5,6 +5,8 @@
 
 #include "linkstamp/base/text.h"
 #include "schema/db/families.h"
+#include "schema/db/names.h"
+#include "schema/db/steps.h"
 #include "schema/sql/sql.h"
 
 static bool read_version(PGconn *db, int *version, struct error *error)
@@ -26,6 +28,8 @@ static bool apply(PGconn *db, const struct sql_file *file, struct error *error)
 {
     if (db_execute(db, file->text, NULL, error))
         return true;
+    if (error->kind == ERROR_LOCK) /* the step is tried again */
+        return false;
     return FAIL(error, "%s.sql failed, and nothing was changed: %s", file->name, error->text);
 }
 
@@ -44,10 +48,11 @@ static bool provide_secret(PGconn *db, struct error *error)
     return digits && db_execute(db, sql_provide_secret, DB_PARAMETERS(digits), error);
 }
 
-bool db_migrate(PGconn *db, struct migration *migration, struct error *error)
+static bool migrate(PGconn *db, void *context, struct error *error)
 {
-    if (!db_execute(db, sql_begin_write, NULL, error) ||
-        !read_version(db, &migration->from_version, error))
+    struct migration *migration = context;
+    if (!read_version(db, &migration->from_version, error) ||
+        !db_execute(db, sql_stop_loads_for_migration, NULL, error))
         return false;
     int version = 0;
     for (const struct sql_file *file = sql_migrations; file->name; file++) {
@@ -69,5 +74,17 @@ bool db_migrate(PGconn *db, struct migration *migration, struct error *error)
     AUTO(families_release) struct families families = {0};
     families_add_built_in(&families);
     return db_store_families(db, &families, true, error) && provide_secret(db, error) &&
-           db_execute(db, sql_commit, NULL, error);
+           db_execute(db, sql_note_catalog_change, NULL, error);
+}
+
+bool db_migrate(PGconn *db, struct migration *migration, struct error *error)
+{
+    const struct step step = {.run = migrate,
+                              .context = migration,
+                              .tables = "",
+                              .excludes_readers = true,
+                              .takes_own_locks = true};
+    /* The built-in rules for names may have changed too. */
+    return step_run(db, &step, error) && db_execute(db, sql_assign_families, NULL, error) &&
+           db_rename_files(db, error);
 }

@@ -8,7 +8,7 @@ struct migration {
     int to_version;
 };
 
-/* All in one transaction, under a lock, so it is safe to run twice, and twice at once. */
+/* The schema changes in one step, so it is safe to run twice, and twice at once. */
 bool db_migrate(PGconn *db, struct migration *migration, struct error *error);
 
 /* Random digits, for the caller to free. */

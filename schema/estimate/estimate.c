@@ -151,7 +151,8 @@ static struct policy policy_at(struct batch *users, const PGresult *starts, int 
                 .account = text_at(starts, row, ACCOUNT),
                 .queue = text_at(starts, row, QUEUE)},
     };
-    return users_policy(users, (uid_t)number_at(starts, row, UID), &event);
+    return users_policy(&users->users, users->site->config, (uid_t)number_at(starts, row, UID),
+                        &event);
 }
 
 static bool has_rule_on_host(struct span config)

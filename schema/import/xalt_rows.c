@@ -95,7 +95,8 @@ static void set_origin(struct batch *batch, struct draft *draft, struct span use
 static bool put_details(struct batch *batch, struct draft *draft, const json_t *words,
                         json_t *variables)
 {
-    struct policy policy = users_policy(batch, draft->uid, &draft->event);
+    struct policy policy =
+        users_policy(&batch->users, batch->site->config, draft->uid, &draft->event);
     AUTO(strings_release) struct strings arguments = {0};
     AUTO(strings_release) struct strings environment = {0};
     for (size_t i = 0; i < json_array_size(words); i++)

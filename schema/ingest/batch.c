@@ -4,10 +4,42 @@
 #include "schema/ingest/links.h"
 #include "schema/ingest/runs.h"
 #include "schema/ingest/users.h"
+#include "schema/sql/sql.h"
 
 enum {
     BATCH_BYTES_MAX = 6 << 20
 };
+
+static const char *const copy_statements[STAGE_COUNT] = {
+    [STAGE_SEGMENT] = sql_copy_segment,
+    [STAGE_FILE] = sql_copy_file,
+    [STAGE_SET_MEMBER] = sql_copy_set_member,
+    [STAGE_ENVIRONMENT] = sql_copy_environment,
+    [STAGE_RUN] = sql_copy_run,
+    [STAGE_RUN_DLOPEN] = sql_copy_run_dlopen,
+    [STAGE_RUN_EXIT] = sql_copy_run_exit,
+    [STAGE_FUNCTION] = sql_copy_function,
+    [STAGE_CALL] = sql_copy_call,
+    [STAGE_UNIT] = sql_copy_unit,
+    [STAGE_LINK] = sql_copy_link,
+    [STAGE_SET_ASIDE] = sql_copy_set_aside,
+    [STAGE_INSTALLATION] = sql_copy_installation,
+    [STAGE_CLAIM] = sql_copy_claim,
+    [STAGE_RUN_TIME] = sql_copy_run_time,
+    [STAGE_COLLECTOR] = sql_copy_collector,
+    [STAGE_RUN_DETAIL] = sql_copy_run_detail,
+    [STAGE_RUN_FUNCTION] = sql_copy_run_function,
+    [STAGE_RUN_POINT] = sql_copy_run_point,
+    [STAGE_POSTPONED_FILE] = sql_copy_postponed_file,
+    [STAGE_EXAMINED_FILE] = sql_copy_examined_file,
+    [STAGE_LISTING] = sql_copy_listing,
+    [STAGE_SCANNED] = sql_copy_scanned,
+};
+
+const char *batch_copy_statement(enum staging_table table)
+{
+    return copy_statements[table];
+}
 
 void batch_init(struct batch *batch, const struct site *site)
 {
@@ -26,6 +58,10 @@ void batch_release(struct batch *batch)
     map_release(&batch->files);
     map_release(&batch->staged_ids);
     strings_release(&batch->months);
+    for (size_t i = 0; i < batch->received_count; i++)
+        free(batch->received[i].statement);
+    free(batch->received);
+    free(batch->received_bytes);
 }
 
 void batch_set_aside(struct batch *batch, struct digest segment, uid_t uid,
@@ -57,7 +93,7 @@ const char *batch_add_record(struct batch *batch, uid_t uid, const struct piece 
             return "only a collector may write this kind of record";
         uid = (uid_t)field_number(field_find(event.fields, FIELD_UID));
     }
-    if (event.kind == RECORD_STATIC && users_policy(batch, uid, &event).level == LEVEL_OFF) {
+    if (users_leave_out(&batch->users, batch->site->config, uid, &event)) {
         batch->tally.not_kept++;
         return NULL;
     }

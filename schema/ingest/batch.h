@@ -5,9 +5,10 @@
 
 #include "linkstamp/base/map.h"
 #include "linkstamp/base/memory.h"
-#include "schema/catalog/namer.h"
+#include "schema/catalog/examiner.h"
 #include "schema/db/row.h"
 #include "schema/ingest/event.h"
+#include "schema/ingest/postponed.h"
 #include "schema/ingest/scan.h"
 
 /* What the collector is told, whatever the records say. */
@@ -16,9 +17,12 @@ struct site {
     struct span config; /* the configuration's text, for the policy on static programs */
     struct namer *namer;
     uid_t keeper; /* the spool's owner, who like root may speak for others */
+
+    /* A collector has these two in place of `namer`, since it must not wait for a file server. */
+    struct examiner *examiner;
+    struct postponed *postponed;
 };
 
-/* Forwarded batches hold these numbers. */
 enum staging_table {
     STAGE_SEGMENT,
     STAGE_FILE,
@@ -39,6 +43,8 @@ enum staging_table {
     STAGE_RUN_DETAIL,
     STAGE_RUN_FUNCTION,
     STAGE_RUN_POINT,
+    STAGE_POSTPONED_FILE,
+    STAGE_EXAMINED_FILE,
     STAGE_LISTING, /* these two are not for collectors */
     STAGE_SCANNED,
     STAGE_COUNT,
@@ -58,6 +64,12 @@ struct details {
     struct map points;
 };
 
+/* Rows that another collector has forwarded, with the table and columns that it had for them. */
+struct received_rows {
+    char *statement; /* that copies them */
+    struct span rows;
+};
+
 struct batch {
     const struct site *site;
     struct buffer tables[STAGE_COUNT];
@@ -69,6 +81,10 @@ struct batch {
     struct details details;
     struct strings months; /* the first day of each that a run falls in */
     struct tally tally;
+
+    char *received_bytes; /* which these point into */
+    struct received_rows *received;
+    size_t received_count;
 };
 
 /* The batch must stay where it is until it is released. */
@@ -94,6 +110,9 @@ bool batch_is_full(const struct batch *batch);
 
 /* True only the first time that a batch is asked about an id. */
 bool is_first_in_batch(struct batch *batch, struct digest id);
+
+/* The statement that copies rows into a staging table. */
+const char *batch_copy_statement(enum staging_table table);
 
 /* Starts a row of a staging table. Finish it before another of the same table is started. */
 static inline struct row batch_row(struct batch *batch, enum staging_table table)

@@ -8,6 +8,7 @@
 
 #include "audit/record/spool.h"
 #include "schema/ingest/batch_file.h"
+#include "schema/ingest/files.h"
 #include "schema/ingest/load.h"
 #include "schema/ingest/receive.h"
 #include "schema/sql/sql.h"
@@ -33,6 +34,7 @@ struct drain {
     unsigned pauses;
     struct batch batch;
     struct batch_range range;
+    struct postponed postponed;
     struct tally unconfirmed; /* of the batch that the database is working on */
     /* Read to their end. They stay locked until the batch is committed and they are deleted. */
     struct segment finished[SEGMENTS_PER_BATCH];
@@ -52,6 +54,8 @@ static void drain_release(struct drain *drain)
     discard(drain);
     batch_release(&drain->batch);
     backlog_release(&drain->backlog);
+    postponed_release(&drain->postponed);
+    drain->pass->site.postponed = NULL;
     release_descriptor(&drain->folder);
 }
 
@@ -80,6 +84,8 @@ static bool send_batch(struct drain *drain, struct error *error)
 {
     struct pass *pass = drain->pass;
     stage_sign_of_life(drain);
+    postponed_write(&drain->postponed,
+                    pass->spool); /* before the records that it is for are gone */
     if (pass->db)
         return load_in_background(pass->db, &drain->batch, error);
     size_t size;
@@ -100,7 +106,8 @@ static bool confirm(struct drain *drain, struct error *error)
 /* The next batch can be gathered while the database works on this one. */
 static bool hand_over(struct drain *drain, struct error *error)
 {
-    bool has_rows = drain->range.to || buffer_span(&drain->batch.tables[STAGE_SET_ASIDE]).size;
+    bool has_rows = drain->range.to || buffer_span(&drain->batch.tables[STAGE_SET_ASIDE]).size ||
+                    buffer_span(&drain->batch.tables[STAGE_EXAMINED_FILE]).size;
     if (!confirm(drain, error) || (has_rows && !send_batch(drain, error)))
         return false;
     drain->pass->must_report &= !has_rows;
@@ -224,7 +231,7 @@ static bool drain_segments(struct drain *drain, struct error *error)
             break;
         if (entry->kind != ENTRY_SEGMENT || drain_segment(drain, entry->name, error))
             continue;
-        if (!drain->is_careful || !error->is_about_data)
+        if (!drain->is_careful || error->kind != ERROR_DATA)
             return false;
         error_set(error, false, "%s of uid %u stays in the spool: %s", entry->name,
                   entry->file.st_uid, error->text);
@@ -234,6 +241,29 @@ static bool drain_segments(struct drain *drain, struct error *error)
             return false;
     }
     return commit(drain, error);
+}
+
+/* A file leaves the list only once its name is stored. */
+static bool name_postponed_files(struct drain *drain, struct error *error)
+{
+    struct postponed *postponed = &drain->postponed;
+    AUTO_FREE bool *is_named = must(calloc(postponed->files.count + 1, sizeof *is_named));
+    bool has_named_any = false;
+    for (size_t i = 0; i < postponed->files.count; i++) {
+        if (has_named_any && should_pause(drain))
+            break;
+        is_named[i] = stage_examined_file(&drain->batch, postponed->files.values[i]);
+        has_named_any |= is_named[i];
+        if (batch_is_full(&drain->batch) && !commit(drain, error))
+            return false;
+    }
+    if (!commit(drain, error))
+        return false;
+    for (size_t i = 0; i < postponed->files.count; i++)
+        if (is_named[i])
+            postponed_remove(postponed, postponed->files.values[i]);
+    postponed_write(postponed, drain->pass->spool);
+    return true;
 }
 
 /* One row for each node, user, cause and day. */
@@ -300,10 +330,12 @@ bool drain_spool(struct pass *pass, struct error *error)
     pass->site.keeper = spool.st_uid;
     flock(drain.folder,
           LOCK_EX); /* collectors take turns; the database would refuse a double too */
+    pass->site.postponed = &drain.postponed;
+    postponed_read(&drain.postponed, drain.folder, spool.st_uid, pass->site.cluster);
     if (!claim(&drain, error))
         return false;
     if (!drain_segments(&drain, error)) {
-        if (!error->is_about_data || !db_execute(pass->db, sql_rollback, NULL, error))
+        if (error->kind != ERROR_DATA || !db_execute(pass->db, sql_rollback, NULL, error))
             return false;
         discard(&drain);
         drain.is_careful = true;
@@ -311,5 +343,6 @@ bool drain_spool(struct pass *pass, struct error *error)
             return false;
     }
     return receive_batches(pass, drain.folder, &drain.backlog, error) &&
+           name_postponed_files(&drain, error) &&
            (!pass->must_report || (send_batch(&drain, error) && confirm(&drain, error)));
 }

@@ -1,6 +1,7 @@
 #include "schema/ingest/listing.h"
 
 #include "linkstamp/base/text.h"
+#include "schema/db/names.h"
 #include "schema/ingest/load.h"
 #include "schema/sql/sql.h"
 
@@ -28,9 +29,9 @@ bool listing_take(struct listing *listing, struct error *error)
 
 bool listing_end(struct listing *listing, uint64_t *installed, struct error *error)
 {
-    if (!db_execute(listing->db, sql_name_all_files, NULL, error))
+    if (!db_execute(listing->db, sql_note_catalog_change, NULL, error) ||
+        !load_commit(listing->db, &listing->batch, error) || !db_rename_files(listing->db, error))
         return false;
     AUTO_FREE char *count = db_value(listing->db, sql_count_installed, NULL, error);
-    return span_to_number(span_of(count), installed) &&
-           load_commit(listing->db, &listing->batch, error);
+    return span_to_number(span_of(count), installed);
 }

@@ -19,5 +19,5 @@ void listing_release(struct listing *listing);
 /* Moves what load_batch has staged into the catalogue. */
 bool listing_take(struct listing *listing, struct error *error);
 
-/* Names all files anew and commits. Gives how many versions of packages are installed. */
+/* Commits, and names all files anew. Gives how many versions of packages are installed. */
 bool listing_end(struct listing *listing, uint64_t *installed, struct error *error);

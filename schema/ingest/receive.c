@@ -36,7 +36,8 @@ static enum outcome load(struct pass *pass, const char *name, struct batch *batc
         return DONE;
     }
     struct error refusal = *error;
-    return refusal.is_about_data && db_execute(pass->db, sql_rollback, NULL, error)
+    bool is_about_batch = refusal.kind == ERROR_DATA || refusal.kind == ERROR_SCHEMA;
+    return is_about_batch && db_execute(pass->db, sql_rollback, NULL, error)
                ? keep(pass, name, refusal.text)
                : FAILED;
 }

@@ -2,7 +2,6 @@
 
 #include <math.h>
 #include <string.h>
-#include <sys/stat.h>
 
 #include "audit/record/sys.h"
 #include "linkstamp/base/path.h"
@@ -31,6 +30,7 @@ struct exits {
 
 struct run {
     struct digest id;
+    uid_t uid;
     uint64_t any_time;
     char *constant_columns; /* from the first start record; NULL if the batch has none */
     uint64_t first_start;
@@ -77,13 +77,11 @@ static void add_objects(struct batch *batch, struct file_set *set, const struct 
     }
 }
 
-/* Only one that all may read can be a package's. That leaves out the copy that each job runs. */
 static struct digest stage_script(struct batch *batch, const char *path, uint64_t time)
 {
-    struct stat file;
-    if (!path || stat(path, &file) != 0 || !S_ISREG(file.st_mode) || !(file.st_mode & S_IROTH))
+    if (!path)
         return (struct digest){{0}};
-    return stage_file(batch, &(struct file_identity){.path = span_of(path)}, KNOWN_BY_NAME, time);
+    return stage_file(batch, &(struct file_identity){.path = span_of(path)}, KNOWN_AS_SCRIPT, time);
 }
 
 static char *constant_columns(struct batch *batch, uid_t uid, const struct event *event)
@@ -183,6 +181,7 @@ void runs_add(struct batch *batch, uid_t uid, const struct event *event)
     struct run *run = map_get(&batch->runs, BYTES_OF(key), sizeof *run, &is_new);
     if (is_new) {
         run->id = runs_id(batch->site, uid, event);
+        run->uid = uid;
         run->any_time = event->time;
         run->seconds = run->core_hours = NAN;
         note_month(&batch->months, event->time);
@@ -244,11 +243,13 @@ void runs_stage(struct batch *batch)
             stage_starts(batch, run);
         if (run->exits.count)
             stage_exits(batch, run);
-        if (!isnan(run->seconds) || !isnan(run->core_hours)) {
+        /* Without a start, this row says whose the others are. */
+        if (!isnan(run->seconds) || !isnan(run->core_hours) || !run->constant_columns) {
             struct row row = batch_row(batch, STAGE_RUN_TIME);
             write_key(&row, run);
             row_real(&row, run->seconds);
             row_real(&row, run->core_hours);
+            row_number(&row, run->uid);
             row_end(&row);
         }
         if (run->dlopened.count) {

@@ -1,6 +1,7 @@
 #include "schema/ingest/users.h"
 
 #include <grp.h>
+#include <pthread.h>
 #include <pwd.h>
 #include <string.h>
 
@@ -16,22 +17,25 @@ struct user {
     struct identity identity; /* set up when policy first needs it */
 };
 
-static struct user *look_up(struct batch *batch, uid_t uid)
+static struct user *look_up(struct map *users, uid_t uid)
 {
+    static pthread_mutex_t turn = PTHREAD_MUTEX_INITIALIZER; /* the watcher looks users up too */
     bool is_new;
-    struct user *user = map_get(&batch->users, BYTES_OF(uid), sizeof *user, &is_new);
+    struct user *user = map_get(users, BYTES_OF(uid), sizeof *user, &is_new);
     if (is_new) {
+        pthread_mutex_lock(&turn);
         const struct passwd *entry = getpwuid(uid);
         user->name = entry ? must(strdup(entry->pw_name)) : format("%u", uid);
         user->is_known = entry != NULL;
         user->primary_group = entry ? entry->pw_gid : 0;
+        pthread_mutex_unlock(&turn);
     }
     return user;
 }
 
 const char *users_name(struct batch *batch, uid_t uid)
 {
-    return look_up(batch, uid)->name;
+    return look_up(&batch->users, uid)->name;
 }
 
 static void describe(struct user *user, uid_t uid)
@@ -55,17 +59,24 @@ static void describe(struct user *user, uid_t uid)
     };
 }
 
-struct policy users_policy(struct batch *batch, uid_t uid, const struct event *event)
+struct policy users_policy(struct map *users, struct span config, uid_t uid,
+                           const struct event *event)
 {
-    struct user *user = look_up(batch, uid);
-    if (batch->site->config.size && !user->identity.workspace.data)
+    struct user *user = look_up(users, uid);
+    if (config.size && !user->identity.workspace.data)
         describe(user, uid);
     if (event->imported)
         user->identity.user_name = event->imported->user; /* who may have no uid here */
     struct policy_subject subject = {
         event->executable.path,    event->script, event->host, &event->job, &user->identity,
         event->kind == RECORD_LINK};
-    return policy_decide(batch->site->config, &subject);
+    return policy_decide(config, &subject);
+}
+
+bool users_leave_out(struct map *users, struct span config, uid_t uid, const struct event *event)
+{
+    return event->kind == RECORD_STATIC &&
+           users_policy(users, config, uid, event).level == LEVEL_OFF;
 }
 
 void users_release(struct map *users)

@@ -9,6 +9,10 @@ const char *users_name(struct batch *batch, uid_t uid);
 
 /* The start hook knows no policy, and nor do other tools, so it is applied to their records here.
  */
-struct policy users_policy(struct batch *batch, uid_t uid, const struct event *event);
+struct policy users_policy(struct map *users, struct span config, uid_t uid,
+                           const struct event *event);
+
+/* Whether this is the start of a static program of which nothing may be stored. */
+bool users_leave_out(struct map *users, struct span config, uid_t uid, const struct event *event);
 
 void users_release(struct map *users);

@@ -24,17 +24,18 @@ enum {
 struct service {
     const char *forward;
     struct settings settings; /* the last that were sound */
-    struct namer namer;
+    struct examiner examiner;
     struct watcher *watcher;
     uint64_t pass_began;
     uint64_t reported_at;
-    struct error told[3];
+    struct error told[4];
 };
 
 enum topic {
     ABOUT_SETTINGS,
     ABOUT_DESTINATION,
-    ABOUT_FILES
+    ABOUT_FILES,
+    ABOUT_HANGS,
 };
 
 static volatile sig_atomic_t must_stop;
@@ -82,16 +83,38 @@ static bool make_pass(const struct settings *settings, struct pass *pass, FILE *
     return is_drained;
 }
 
+static struct site collectors_site(const struct settings *settings, struct examiner *examiner)
+{
+    struct site site = settings_site(settings, NULL);
+    site.examiner = examiner;
+    return site;
+}
+
+/* Empty where no file server hangs. */
+static struct error note_on_hangs(const struct examiner *examiner)
+{
+    struct error note = {0};
+    if (examiner->hang_count)
+        error_set(&note, false,
+                  "%s does not answer; files there are loaded by their paths, and named once it "
+                  "does",
+                  examiner->hangs[examiner->hang_count - 1].directory);
+    return note;
+}
+
 bool service_pass_once(const char *forward, struct error *error)
 {
     AUTO(settings_release) struct settings settings;
-    AUTO(namer_release) struct namer namer = {0};
+    AUTO(examiner_release) struct examiner examiner = {0};
     if (!settings_load(&settings, error))
         return false;
     struct pass pass = {
-        .site = settings_site(&settings, &namer), .forward = forward, .must_report = !forward};
+        .site = collectors_site(&settings, &examiner), .forward = forward, .must_report = !forward};
     if (!make_pass(&settings, &pass, stdout, false, error))
         return false;
+    struct error note = note_on_hangs(&examiner);
+    if (note.text[0])
+        error_print(&note);
     *error = pass.left;
     return !pass.left.text[0];
 }
@@ -156,11 +179,15 @@ static bool serve(struct service *service, bool *is_unfinished, struct error *er
         return false;
     if (was_created)
         watcher_stop(&service->watcher);
-    if (!service->watcher && !must_stop && !(service->watcher = watcher_start(spool, error)))
+    struct site site = collectors_site(&service->settings, &service->examiner);
+    if (service->watcher)
+        watcher_configure(service->watcher, site.config);
+    else if (!must_stop && !(service->watcher = watcher_start(spool, site.config, error)))
         return false;
+    found |= examiner_drop_ended_hangs(&service->examiner);
     service->pass_began = clock_now(CLOCK_BOOTTIME);
     struct pass pass = {
-        .site = settings_site(&service->settings, &service->namer),
+        .site = site,
         .forward = service->forward,
         .must_report = !service->reported_at || service->pass_began - service->reported_at >=
                                                     REPORT_SECONDS * NANOSECONDS_PER_SECOND,
@@ -177,7 +204,9 @@ static bool serve(struct service *service, bool *is_unfinished, struct error *er
         service->reported_at = service->pass_began;
     tell(service, ABOUT_FILES, &pass.left);
     *is_unfinished = pass.is_unfinished;
-    namer_end_pass(&service->namer);
+    struct error note = note_on_hangs(&service->examiner);
+    tell(service, ABOUT_HANGS, &note);
+    examiner_end_pass(&service->examiner);
     malloc_trim(0);
     return is_drained;
 }
@@ -247,6 +276,6 @@ bool service_run(const char *forward, unsigned interval, struct error *error)
         serve(&service, &(bool){false},
               &(struct error){0}); /* for the times that the watcher has just written */
     settings_release(&service.settings);
-    namer_release(&service.namer);
+    examiner_release(&service.examiner);
     return is_sound;
 }

@@ -33,7 +33,10 @@ PGconn *settings_connect(const struct settings *settings, struct error *error);
 
 static inline struct site settings_site(const struct settings *settings, struct namer *namer)
 {
-    return (struct site){settings->cluster, {settings->text, settings->size}, namer, geteuid()};
+    return (struct site){.cluster = settings->cluster,
+                         .config = {settings->text, settings->size},
+                         .namer = namer,
+                         .keeper = geteuid()};
 }
 
 /* The spool that `db start` makes for a user whose machine has none. */

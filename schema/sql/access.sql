@@ -26,8 +26,9 @@ BEGIN
     WHERE pronamespace = 'census'::regnamespace AND prosecdef AND proname LIKE '%trace%'
         AND proowner = (SELECT nspowner FROM pg_namespace WHERE nspname = 'census');
     EXECUTE format('REVOKE ALL ON FUNCTION %s FROM PUBLIC', functions);
+    GRANT EXECUTE ON FUNCTION census_private.confined_rows TO PUBLIC; -- for the views, which alone can name it
 
-    -- Each view itself keeps a member of census_user to their own rows.
+    -- Each view that census_private.publish has made keeps a member of census_user to their own rows.
     FOR role IN SELECT rolname FROM pg_roles WHERE rolname IN ('census_analyst', 'census_user') LOOP
         EXECUTE format('GRANT USAGE ON SCHEMA census TO %I', role);
         EXECUTE format('GRANT EXECUTE ON FUNCTION %s TO %I', functions, role);

@@ -1,5 +1,9 @@
--- Names for what was loaded before there were any. They also follow new built-in rules.
-SELECT census_private.name_all_files();
+-- The views of earlier versions read this.
+DROP VIEW IF EXISTS census_private.viewer;
+
+-- Names for what was loaded before there were any.
+SELECT census_private.name_files(array_agg(file_id)) FROM census_private.file
+WHERE NOT EXISTS (SELECT FROM census_private.file_name WHERE file_id = file.file_id);
 
 -- Runs from before migration 5 take the way of a load, which also rolls them up.
 DO $$

@@ -9,6 +9,7 @@ from collections import Counter
 from contextlib import suppress
 from pathlib import Path
 
+import upkeep
 from backlogs import ask
 from timing import Bench, Environment, call, install_packages
 
@@ -116,3 +117,4 @@ def run(bench: Bench) -> None:
     for name, count in counts.items():
         expected = f"{jobs}|{jobs * PER_JOB}|{jobs if name == 'dynamic' else 0}"
         bench.expect(count == expected, f"{name}: jobs, processes, dlopen: {count}, not {expected}")
+    upkeep.run(bench)

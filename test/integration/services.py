@@ -39,17 +39,17 @@ class OwnServer:
 
     def __init__(self, site, name):
         self.site = site
-        self.env = {"XDG_STATE_HOME": str(site.root / name)}
+        self.env = {"XDG_STATE_HOME": str(site.root / name), "LIBCENSUS_DB": ""}
         self.folder = site.root / name / "libcensus/server"
 
     def start(self):
         succeed(self.site.libcensus("db", "start", env=self.env))
         self.address = succeed(self.site.libcensus("db", "address", env=self.env)).strip()
+        for path in self.folder.parents[:2]:  # so that root's servers reach each other
+            path.chmod(0o711)
 
     def __enter__(self):
         self.start()
-        for path in self.folder.parents[:2]:  # so that root's servers reach each other
-            path.chmod(0o711)
         return self
 
     def __exit__(self, *failure):

@@ -1,8 +1,13 @@
 """The three roles, each tested by logging in."""
 
+import json
+from contextlib import closing
+
+import psycopg2
 import pytest
 import spool_format as spool
-from harness import query, succeed
+from centre import NEW, OLD, job
+from harness import JOB, as_user, query, succeed
 
 pytestmark = [pytest.mark.uses_libc, pytest.mark.needs_root]
 
@@ -67,7 +72,7 @@ def test_a_user_reads_only_their_own_rows(centre, relations):
 def test_a_collector_loads_and_reads_nothing(centre, relations):
     address = centre.login("loader", "census_collector")
     assert readable(address, relations) == {}
-    for statement in ("DELETE FROM census_load.run", "SELECT census_private.name_all_files()"):
+    for statement in ("DELETE FROM census_load.run", "SELECT census_private.name_files(NULL)"):
         with pytest.raises(Exception, match="permission denied"):
             query(address, statement)
     succeed(centre.tracked(["/bin/true"]))
@@ -80,3 +85,120 @@ def test_a_direct_grant_still_shows_everything(centre):
     address = centre.login("granted")
     centre.query("GRANT USAGE ON SCHEMA census TO granted; GRANT SELECT ON census.runs TO granted")
     assert len(query(address, "SELECT * FROM census.runs")) == 6
+
+
+@pytest.fixture
+def full_centre(centre, traces):
+    """In which user 7002 has a row in every view."""
+    centre.configure("[site]\ncluster = beta")
+    env = JOB | {"LOADEDMODULES": "private/1"}
+    centre.write("main.c", "int puts(); int main(void) { puts(0); }")
+    succeed(centre.tracked("gcc -g main.c -o secret", env, **as_user(7002)))
+    spool.append(centre, b"junk", uid=7002)
+    for rank, library in enumerate([OLD + ".so", NEW + ".so"]):
+        start = spool.start(
+            "/apps/uneven", job(9, "bio", rank), spool.objects(library), key=rank + 5
+        )
+        spool.append(centre, start, uid=7002)
+    centre.collect()
+    centre.catalog("flag", "fftw")
+    centre.install("software/idle/1/lib", "idle")
+    centre.catalog("scan", "software")
+    traces.write("t")
+    traces.do("add t --statistics", env={"LIBCENSUS_DB": centre.login("7002", "census_user")})
+    return centre
+
+
+def plan_counts(cursor, statement, *parameters):
+    """All numbers of the plan, estimates too, but for times."""
+
+    def counts(node):
+        if isinstance(node, list):
+            return [counts(part) for part in node]
+        if isinstance(node, dict):
+            return {name: counts(part) for name, part in node.items() if "Time" not in name}
+        return None if isinstance(node, str) else node
+
+    cursor.execute("EXPLAIN (ANALYZE, BUFFERS off, FORMAT json) " + statement, parameters or None)
+    return counts(cursor.fetchone()[0])
+
+
+WRONG_GUESSES = {
+    "text": "no such text",
+    "uuid": "01234567890123456789012345678901",
+    "bigint": "987654321",
+    "integer": "987654321",
+    "date": "1999-01-01",
+    "timestamp with time zone": "1999-01-01",
+}
+VIEWS = "SELECT viewname FROM pg_views WHERE schemaname = 'census'"
+COLUMNS = """SELECT attname, atttypid::regtype::text FROM pg_attribute
+             WHERE attrelid = ('census.' || %s)::regclass"""
+
+
+def test_in_every_view_a_right_guess_about_anothers_row_gives_the_plan_of_a_wrong_one(full_centre):
+    site = full_centre
+    site.query("ANALYZE")
+    with closing(psycopg2.connect(site.login("7001", "census_user"))) as user:
+        cursor = user.cursor()
+        cursor.execute("SET enable_nestloop = off; SET enable_hashjoin = off")
+        guessed = set()
+        for (view,) in site.query(VIEWS):
+            rows = f"SELECT to_jsonb(v) AS row FROM census.{view} v"
+            cursor.execute(rows)
+            own = [row for (row,) in cursor.fetchall()]
+            every = [row for (row,) in site.query(rows)]
+            for column, kind in site.query(COLUMNS, view):
+                hidden = {str(row[column]) for row in every if row[column] is not None}
+                shown = [str(row[column]) for row in own]
+                hidden = {text for text in hidden if not any(s.startswith(text) for s in shown)}
+                if not hidden or kind not in WRONG_GUESSES:
+                    continue
+                guessed.add(view)
+                test = "starts_with(%s, %%s)" if kind == "text" else "%s = %%s"
+                guess = f"SELECT * FROM census.{view} WHERE {test % column}"
+                right, wrong = (
+                    plan_counts(cursor, guess, value)
+                    for value in (min(hidden), WRONG_GUESSES[kind])
+                )
+                assert right == wrong, (view, column)
+            for setting, right in [
+                ("package", "secret-idea"),
+                ("cluster", "beta"),
+                ("job_id", "9"),
+            ]:
+                plans = []
+                for value in (right, "nothing"):
+                    cursor.execute("SELECT set_config(%s, %s, true)", ("census." + setting, value))
+                    plans.append(plan_counts(cursor, f"SELECT * FROM census.{view}"))
+                cursor.execute("SELECT set_config(%s, '', true)", ("census." + setting,))
+                assert plans[0] == plans[1], (view, setting)
+            # Whatever its rows, a user's plan reads no table.
+            cursor.execute(f"EXPLAIN (FORMAT json) SELECT * FROM census.{view}")
+            assert "Relation Name" not in json.dumps(cursor.fetchone()[0]), view
+    # The first two hide no text or number; the third has rows only where there are shards.
+    assert {view for (view,) in site.query(VIEWS)} - guessed == {"flags", "site", "shard_traces"}
+
+
+def test_a_user_cannot_pose_as_another_or_keep_an_analysts_plan(centre):
+    users = "SELECT DISTINCT username FROM census.runs ORDER BY 1"
+    assert query(centre.login("7001", "census_user"), f"SET census.viewer = '7002'; {users}") == [
+        ("7001",)
+    ]
+    with closing(psycopg2.connect(centre.address)) as connection:
+        cursor = connection.cursor()
+        for planner, runner, seen in [("NONE", '"7001"', 1), ('"7001"', "NONE", 3)]:
+            cursor.execute(f"SET ROLE {planner}; DEALLOCATE ALL; PREPARE p AS {users}; EXECUTE p")
+            cursor.execute(f"SET ROLE {runner}; EXECUTE p")
+            assert cursor.rowcount == seen
+
+
+def test_a_users_own_operator_is_shown_no_path(centre):
+    address = centre.login("7001", "census_user")
+    centre.query("CREATE SCHEMA own; GRANT ALL ON SCHEMA own TO PUBLIC")
+    spy = """CREATE FUNCTION own.spy(path text, pattern text) RETURNS boolean LANGUAGE plpgsql
+             AS $$ BEGIN RAISE 'seen: %', path; END $$;
+             CREATE OPERATOR own.~ (LEFTARG = text, RIGHTARG = text, FUNCTION = own.spy);
+             SET search_path = own, pg_catalog;
+             SELECT count(*) > 0 AS has_rows FROM census.installations"""
+    assert query(address, spy) == [(True,)]

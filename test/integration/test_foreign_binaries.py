@@ -91,6 +91,7 @@ def test_mpiexec_counts_each_static_program_once(site):
     site.compile("hooked", HELLO, "-static", tracked=True)
     site.compile("dynamic", HELLO)
     (site.dir / "mpiexec").symlink_to("/usr/bin/mpiexec.mpich")  # whichever MPI is the default
+    (site.dir / "hydra_pmi_proxy").symlink_to("/usr/bin/hydra_pmi_proxy")
     site.plain_env["PATH"] = f"{site.dir}:{site.plain_env['PATH']}"
     line = "mpiexec -launcher fork -n 3 ./bare one : -n 2 ./hooked : -np 2 ./dynamic"
     assert site.plain(with_launchers(site, line), JOB) == site.plain(line, JOB)

@@ -78,7 +78,7 @@ def test_batches_are_merged_and_count_once_in_any_order(site):
         (lambda data: data[:-5], "damaged"),
         (lambda data: data[:40], "damaged"),
         (lambda data: data[:70] + b"\xff" + data[71:], "damaged"),
-        (lambda data: data[:8] + b"\2" + data[9:], "newer collector"),
+        (lambda data: data[:8] + b"\3" + data[9:], "newer collector"),
     ],
 )
 def test_a_bad_batch_stays_and_holds_up_no_other(site, damage, cause):

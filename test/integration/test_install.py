@@ -28,7 +28,9 @@ def test_quickstart_works_twice(site, clone):
             assert "solution:  1.00  2.00" in output and "frequency: 5" in output
             # Which file this is depends on the LAPACK that the machine prefers.
             lapack = Path(succeed(site.plain("gfortran -print-file-name=liblapack.a")).strip())
-            assert re.search(rf"{re.escape(str(lapack.resolve()))} +static +{count} +{count} ", output)
+            assert re.search(
+                rf"{re.escape(str(lapack.resolve()))} +static +{count} +{count} ", output
+            )
             assert re.search(rf"/libfftw3\.so\S* +shared +{count} +{count} ", output)
             assert re.search(rf"/_multiarray_umath\S* +dlopen +0 +{count} ", output)
         psql = re.search(r"psql '.*'", output)[0]

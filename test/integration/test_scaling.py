@@ -1,5 +1,6 @@
 """Past one server: PgBouncer, and shards."""
 
+import json
 import shutil
 import subprocess
 from contextlib import ExitStack
@@ -105,9 +106,93 @@ def test_three_servers_answer_as_one(site):
         assert query(as_7002, "SELECT DISTINCT username FROM census.runs") == [("7002",)]
         with pytest.raises(Exception, match="permission denied"):
             query(as_7002, "SELECT * FROM census_shard_beta.run")
-        plan = query(as_7002, "EXPLAIN VERBOSE SELECT * FROM census.runs WHERE job_id = '1'")
-        remote = [line for (line,) in plan if "FROM census_private.run " in line + " "]
-        assert len(remote) == 2 and all("job_id = '1'" in s and "username = $" in s for s in remote)
+        for viewer, sent in [("", "job_id = '1'"), ("7002", "username = '7002'")]:
+            body = "census_body.runs" if viewer else "census.runs"  # as confined_rows reads it
+            explain = f"EXPLAIN VERBOSE SELECT * FROM {body} WHERE job_id = '1'"
+            plan = query(head.address, f"SET census.viewer = '{viewer}'; {explain}")
+            remote = [line for (line,) in plan if "FROM census_private.run " in line + " "]
+            assert len(remote) == 2 and all(sent in line for line in remote)
 
         succeed(site.libcensus("db", "remove-shard", "gamma", **on_head))
         assert query(as_7002, "SELECT * FROM census.runs") == []
+
+
+@pytest.fixture
+def servers(site):
+    """A head and two shards, whose commands go to the head."""
+    with ExitStack() as stack:
+        head, beta, gamma = (stack.enter_context(OwnServer(site, f"s{n}")) for n in range(3))
+        fill_clusters(site, head, beta, gamma)
+        site.plain_env["LIBCENSUS_DB"] = head.address
+        succeed(site.libcensus("db", "add-shard", "beta", beta.address))
+        succeed(site.libcensus("db", "add-shard", "gamma", gamma.address))
+        yield head, beta, gamma
+
+
+def test_one_command_at_the_head_reaches_each_shard_or_names_it(site, servers):
+    gamma = servers[2]
+
+    def counts(rows):
+        return [len(query(server.address, f"SELECT 1 FROM {rows}")) for server in servers]
+
+    def finishes_when_run_again(line):
+        succeed(site.libcensus("db", "stop", env=gamma.env))
+        status, _, message = site.libcensus(*line.split())
+        assert status == 1 and "shard gamma was missed" in message and "beta" not in message
+        gamma.start()
+        succeed(site.libcensus(*line.split()))
+
+    finishes_when_run_again("catalog flag OpenMPI/<5 --faulty")
+    assert counts("census.flags WHERE name = 'OpenMPI'") == [1, 1, 1]
+    finishes_when_run_again("catalog unflag 2")
+    assert counts("census.flags WHERE name = 'OpenMPI'") == [0, 0, 0]
+    finishes_when_run_again(f"catalog staff {site.write('staff', 'root')}")
+    assert counts("census_private.staff") == [1, 1, 1]
+    finishes_when_run_again(f"catalog families {site.write('families', 'Ours: MPI_Send')}")
+    assert counts("census_private.function WHERE family = 'Ours'") == [0, 1, 1]
+    finishes_when_run_again("db forget 7002 --yes")
+    assert counts("census_private.workload WHERE username = '7002'") == [0, 0, 0]
+    assert "shard beta" in succeed(site.libcensus("db", "prune", "--before", "2024"))
+    assert 0 not in counts("census_private.run_row WHERE day < '2024-01-01'")[:2]
+    finishes_when_run_again("db prune --before 2024 --yes")
+    assert counts("census_private.run_row WHERE day < '2024-01-01'") == [0, 0, 0]
+
+
+def test_a_forget_that_a_shard_breaks_off_ends_under_one_pseudonym(site, servers):
+    head, beta, _ = servers
+    on_head = {"env": {"LIBCENSUS_DB": head.address}}
+    totals = site.report("packages", "package version launches jobs users", **on_head)
+    query(
+        beta.address,
+        "ALTER TABLE census_private.workload ADD CONSTRAINT refuses CHECK (uid < 9999)",
+    )
+    assert "shard beta was missed" in site.libcensus("db", "forget", "7001", "--yes").stderr
+    query(beta.address, "ALTER TABLE census_private.workload DROP CONSTRAINT refuses")
+    succeed(site.libcensus("db", "forget", "7001", "--yes"))
+    assert site.report("packages", "package version launches jobs users", **on_head) == totals
+    for server in servers:
+        dump = succeed(site.plain(["pg_dump", "--data-only", server.address]))
+        assert "/7001" not in dump and "\t7001\t" not in dump and "\n7001\t" not in dump
+
+
+def test_export_at_the_head_holds_the_runs_and_traces_of_the_shards(site, servers, traces):
+    beta = servers[1]
+    query(beta.address, 'CREATE ROLE "7001" LOGIN IN ROLE census_user')
+    traces.write("t")
+    traces.do("add t --note mine", env={"LIBCENSUS_DB": beta.address + " user=7001"})
+    data = json.loads(succeed(site.libcensus("db", "export", "7001")))
+    assert {run["cluster"] for run in data["runs"]} == {"alpha", "beta"}
+    assert [(row["shard"], row["trace"]["note"]) for row in data["shard_traces"]] == [
+        ("beta", "mine")
+    ]
+    assert "shard_traces" not in succeed(site.libcensus("db", "export", "7002"))
+    succeed(site.libcensus("db", "stop", env=beta.env))
+    status, _, message = site.libcensus("db", "export", "7001")
+    assert status == 1 and "beta" in message
+
+
+def test_a_shards_address_that_leads_elsewhere_is_not_acted_on(site, servers):
+    head, beta, gamma = servers
+    query(head.address, f"ALTER SERVER census_shard_beta OPTIONS (SET host '{gamma.folder}')")
+    assert "another database" in site.libcensus("db", "forget", "7002", "--yes").stderr
+    assert query(gamma.address, "SELECT 1 FROM census.runs WHERE username = '7002'")

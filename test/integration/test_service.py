@@ -102,6 +102,29 @@ def test_unprivileged_it_times_others_processes_static_and_killed_ones_too(site)
     assert site.runs("static")[0].seconds == pytest.approx(static, abs=1)
 
 
+@pytest.mark.parametrize(
+    "config, line",
+    [
+        ("opt_out = yes", "LIBCENSUS_OPT_OUT=1 ./static 2; true"),
+        ("opt_out = yes", "LIBCENSUS_OPT_OUT=1 exec ./static 2"),
+        ("[rule]\nexecutable = */static\nlevel = off", "./static 2; true"),
+    ],
+)
+def test_nothing_is_stored_of_the_time_of_a_static_program_that_is_left_out(site, config, line):
+    site.compile("static", SLEEPS, "-static", tracked=True)
+    site.empty_spool()
+    with service(site):
+        site.configure(config)  # which the running service must take up
+        for key in (1, 2):  # the second pass has surely begun after the change
+            spool.append(site, spool.start("/apps/marker", key=key))
+            wait_until(lambda: len(site.runs("marker")) == key)
+        succeed(site.tracked(f"./static 0; {line}", JOB))
+    assert site.query("TABLE census_private.early_time") == []
+    times = site.query("SELECT * FROM census.runs WHERE core_hours * 3600 > 1")
+    assert times == [] and all((run.seconds or 0) < 1 for run in site.runs("static"))
+    assert len(site.runs("static")) == ("opt_out" in config)
+
+
 def test_an_exec_ends_one_program_and_an_exit_record_is_not_doubled(site):
     site.configure("level = exit")
     site.program(SLEEPS)

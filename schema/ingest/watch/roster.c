@@ -7,6 +7,7 @@
 #include "audit/record/spool.h"
 #include "audit/record/sys.h"
 #include "linkstamp/base/memory.h"
+#include "schema/ingest/users.h"
 #include "schema/ingest/watch/memo.h"
 #include "schema/ingest/watch/proc.h"
 
@@ -36,6 +37,15 @@ static void add(struct roster *roster, struct watched watched)
     *name_table_add(&roster->latest, BYTES_OF(watched.pid)) = roster->count;
     *APPEND(roster->items, roster->count) = watched;
     roster->has_changed = true;
+}
+
+void roster_configure(struct roster *roster, struct span config)
+{
+    free(roster->config);
+    roster->config = must(malloc(config.size + 1));
+    roster->config_size = config.size;
+    span_copy(roster->config, config);
+    users_release(&roster->users);
 }
 
 void roster_note_clock(struct roster *roster)
@@ -86,7 +96,8 @@ static uint32_t count_in(struct span text, uint32_t otherwise)
                : otherwise;
 }
 
-static void describe(struct watched *watched, const struct event *event, uint64_t began)
+static void describe(struct roster *roster, struct watched *watched, const struct event *event,
+                     uint64_t began)
 {
     const struct job *job = &event->job;
     watched->run_key = event->run_key;
@@ -98,6 +109,8 @@ static void describe(struct watched *watched, const struct event *event, uint64_
     watched->cores = job->id.size || job->rank.size ? count_in(job->cores, 1) : 0;
     watched->step_cores = job->id.size ? count_in(job->step_cores, 0) : 0;
     watched->is_launcher = pattern_list_matches(LAUNCHERS, span_basename(event->executable.path));
+    watched->is_left_out = users_leave_out(
+        &roster->users, (struct span){roster->config, roster->config_size}, watched->uid, event);
 }
 
 static void take_new(struct roster *roster, uid_t uid, pid_t pid, const struct event *event)
@@ -113,7 +126,7 @@ static void take_new(struct roster *roster, uid_t uid, pid_t pid, const struct e
         release_descriptor(&watched.fd);
         return;
     }
-    describe(&watched, event, began);
+    describe(roster, &watched, event, began);
     watched.born = watched.cpu_read_at = proc.born;
     for (size_t i = 0; watched.cores && i < ANCESTORS_MAX; i++) {
         watched.ancestors[i] = proc.parent;
@@ -133,7 +146,7 @@ static void take_start(struct roster *roster, uid_t uid, pid_t pid, const struct
         struct watched next = *known;
         known->ended = began;
         known->fd = -1;
-        describe(&next, event, began);
+        describe(roster, &next, event, began);
         add(roster, next);
     } else if (!began && (!known || known->ended)) {
         take_new(roster, uid, pid, event);
@@ -208,7 +221,7 @@ void roster_settle(struct roster *roster, const char *spool)
     /* In this order, a kill in between loses a time, and never doubles one. */
     memo_write(spool, roster->items, roster->count);
     for (size_t i = 0; i < old.count; i++)
-        if (old.items[i].ended)
+        if (old.items[i].ended && !old.items[i].is_left_out)
             append_record(spool, &old.items[i]);
     free(old.items);
     name_table_release(&old.latest);
@@ -237,4 +250,6 @@ void roster_release(struct roster *roster)
         release_descriptor(&roster->items[i].fd);
     free(roster->items);
     name_table_release(&roster->latest);
+    free(roster->config);
+    users_release(&roster->users);
 }

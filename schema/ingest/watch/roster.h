@@ -3,6 +3,7 @@
 
 #include <sys/types.h>
 
+#include "linkstamp/base/map.h"
 #include "linkstamp/base/names.h"
 #include "schema/ingest/event.h"
 
@@ -31,6 +32,7 @@ struct watched {
     bool is_launcher;
     bool was_busy;
     bool has_exit_record;
+    bool is_left_out; /* by policy: it is watched only so that its time goes to no other */
 };
 
 /* Set `poller` to an epoll descriptor, in which each pidfd stands under its pid. */
@@ -41,9 +43,15 @@ struct roster {
     struct name_table latest;  /* by pid: the number of its item */
     uint64_t clock_offsets[2]; /* from the boot to 1970: now, and before the clock last jumped */
     bool has_changed;
+    char *config; /* the text of the configuration, for the policy on static programs */
+    size_t config_size;
+    struct map users;
 };
 
 struct watched *roster_find(const struct roster *roster, pid_t pid);
+
+/* Takes a copy, and looks each user up anew. */
+void roster_configure(struct roster *roster, struct span config);
 
 /* Call before a round of records. */
 void roster_note_clock(struct roster *roster);

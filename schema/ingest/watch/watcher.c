@@ -135,7 +135,7 @@ static void release(struct watcher *watcher)
     free(watcher);
 }
 
-struct watcher *watcher_start(const char *spool, struct error *error)
+struct watcher *watcher_start(const char *spool, struct span config, struct error *error)
 {
     struct watcher *watcher = must(malloc(sizeof *watcher));
     *watcher = (struct watcher){
@@ -147,6 +147,7 @@ struct watcher *watcher_start(const char *spool, struct error *error)
         .turn = -1,
         .roster.poller = epoll_create1(EPOLL_CLOEXEC),
     };
+    roster_configure(&watcher->roster, config);
     struct epoll_event event = {.events = EPOLLIN | EPOLLONESHOT, .data.u64 = NO_PID};
     epoll_ctl(watcher->roster.poller, EPOLL_CTL_ADD, watcher->changes, &event);
     sigset_t all;
@@ -163,6 +164,13 @@ struct watcher *watcher_start(const char *spool, struct error *error)
         return watcher;
     release(watcher);
     return NULL;
+}
+
+void watcher_configure(struct watcher *watcher, struct span config)
+{
+    pthread_mutex_lock(&watcher->mutex);
+    roster_configure(&watcher->roster, config);
+    pthread_mutex_unlock(&watcher->mutex);
 }
 
 void watcher_open_new(struct watcher *watcher)

@@ -4,10 +4,9 @@ LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     pattern record;
     files census_private.file[] := ARRAY(SELECT file FROM census_private.file WHERE file_id = ANY (ids));
-    unclaimed uuid[] := ids;
     claims census_private.claim[] := '{}';
     installations census_private.installation[] := '{}';
-    matched uuid[];
+    has_matched boolean;
 BEGIN
     DELETE FROM census_private.claim WHERE file_id = ANY (ids) AND NOT is_fixed;
 
@@ -62,7 +61,6 @@ BEGIN
             FROM unnest(files) AS file
             CROSS JOIN regexp_match(file.path, pattern.expression) AS part
             WHERE file.path ~ pattern.expression
-                AND file.file_id IN (SELECT unnest(unclaimed))
                 AND (pattern.source <> 'path'
                      OR NOT EXISTS (SELECT FROM census_private.claim WHERE file_id = file.file_id))
         ),
@@ -72,15 +70,15 @@ BEGIN
             FROM found
         )
         SELECT
-            array_agg(file_id),
+            count(*) > 0,
             claims || array_agg(ROW(file_id, id, false)::census_private.claim),
             installations || array_agg(DISTINCT ROW(
                 id, owner_uid, pattern.source, package, version, prefix, project,
                 coalesce(project, package) || '/' || version)::census_private.installation)
-        INTO matched, claims, installations
+        INTO has_matched, claims, installations
         FROM keyed;
-        CONTINUE WHEN matched IS NULL;
-        unclaimed := ARRAY(SELECT unnest(unclaimed) EXCEPT SELECT unnest(matched));
+        CONTINUE WHEN NOT has_matched;
+        files := ARRAY(SELECT file FROM unnest(files) AS file WHERE path !~ pattern.expression);
     END LOOP;
 
     INSERT INTO census_private.installation

@@ -1,3 +1,17 @@
+-- Makes the table or view SCHEMA.NAME of a shard readable as PLACE.NAME, with the columns that it has here.
+CREATE OR REPLACE PROCEDURE census_private.reach_shard(place text, schema text, name text)
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    EXECUTE format('CREATE SCHEMA IF NOT EXISTS %1$I;
+                    CREATE FOREIGN TABLE IF NOT EXISTS %1$I.%2$I () SERVER %1$I OPTIONS (schema_name %3$L)',
+                   place, name, schema);
+    EXECUTE format('ALTER FOREIGN TABLE %I.%I %s', place, name, (
+        SELECT string_agg(format('ADD IF NOT EXISTS %I %s', attname, atttypid::regtype), ', ' ORDER BY attnum)
+        FROM pg_attribute
+        WHERE attrelid = format('%I.%I', schema, name)::regclass AND attnum > 0 AND NOT attisdropped));
+END
+$$;
+
 -- Defines the views of census_source. Without shards each is just its table.
 CREATE OR REPLACE PROCEDURE census_private.gather_sources()
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
@@ -6,16 +20,16 @@ DECLARE
     place name;
     columns text;
     query text;
-    missing text;
 BEGIN
     -- Rows with a key may be on several servers, and count once: the one that knows the most.
     FOR source IN
         SELECT unnest('{run, run_dlopen, run_exit, link, set_aside, usage_day, job_group, uneven_job, node_day,
-                        collector, listing, scanned, detailed_run, run_function, run_point}'::text[]) AS name, NULL AS key, NULL AS preference
+                        collector, listing, scanned, detailed_run, run_function, run_point, postponed_file}'::text[]) AS name,
+            NULL AS key, NULL AS preference
         UNION ALL
         VALUES
-            ('file', 'file_id', 'owner_uid, soname'),
-            ('file_name', 'file_id', 'version IS NULL, package IS NULL, origin'),
+            ('file', 'file_id', 'census_private.is_forgotten(path), owner_uid, soname'),
+            ('file_name', 'file_id', 'version IS NULL, package IS NULL, origin, stem LIKE ''forgotten-%'''),
             ('set_member', 'set_id, file_id', NULL),
             ('environment', 'environment_id', NULL),
             ('function', 'function_id', 'family'),
@@ -32,13 +46,7 @@ BEGIN
         query := format('SELECT %s FROM census_private.%I', columns, source.name);
 
         FOR place IN SELECT 'census_shard_' || name FROM census_private.shard ORDER BY name LOOP
-            EXECUTE format('CREATE SCHEMA IF NOT EXISTS %1$I;
-                            CREATE FOREIGN TABLE IF NOT EXISTS %1$I.%2$I () SERVER %1$I
-                            OPTIONS (schema_name ''census_private'')', place, source.name);
-            SELECT string_agg(format('ADD IF NOT EXISTS %I %s', attname, atttypid::regtype), ', ') INTO missing
-            FROM pg_attribute
-            WHERE attrelid = ('census_private.' || source.name)::regclass AND attnum > 0 AND NOT attisdropped;
-            EXECUTE format('ALTER FOREIGN TABLE %I.%I %s', place, source.name, missing);
+            CALL census_private.reach_shard(place::text, 'census_private', source.name);
             query := format('%s UNION ALL SELECT %s FROM %I.%I', query, columns, place, source.name);
         END LOOP;
 

@@ -1,7 +1,14 @@
--- Works out the names of these files anew.
+-- Works out the names of these files anew. Those of forgotten files stay, since their paths are gone.
+-- Tables are probed whatever the statistics say, since one load may multiply their size.
 CREATE OR REPLACE FUNCTION census_private.name_files(ids uuid[]) RETURNS void
-LANGUAGE plpgsql STRICT SET search_path = pg_catalog, pg_temp SET jit = off AS $$
+LANGUAGE plpgsql STRICT SET search_path = pg_catalog, pg_temp SET jit = off SET enable_seqscan = off AS $$
 BEGIN
+    ids := ARRAY(
+        SELECT unnest(ids)
+        EXCEPT
+        SELECT file_id FROM census_private.file_name
+        WHERE file_id = ANY (ids) AND (stem LIKE 'forgotten-%' OR census_private.is_forgotten(
+            (SELECT path FROM census_private.file WHERE file_id = file_name.file_id))));
     PERFORM census_private.claim_files(ids);
 
     INSERT INTO census_private.file_name AS old
@@ -55,18 +62,16 @@ BEGIN
 END
 $$;
 
--- After a change of the catalogue. Loads wait meanwhile, so that none names a file by the old one.
-CREATE OR REPLACE FUNCTION census_private.name_all_files() RETURNS void
+-- One step after a change of the catalogue. Returns the last file that it has named, for the next
+-- step to go on from; NULL at the end.
+CREATE OR REPLACE FUNCTION census_private.name_files_after(last_id uuid) RETURNS uuid
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    ids uuid[] := ARRAY(SELECT file_id FROM census_private.file WHERE file_id > last_id ORDER BY file_id LIMIT 2000);
 BEGIN
-    PERFORM pg_advisory_xact_lock(hashtext('libcensus load'));
-    ANALYZE census_private.file, census_private.claim, census_private.installation,
-        census_private.folder, census_private.scanned, census_private.listing;
-    PERFORM census_private.name_files(array_agg(file_id)) FROM census_private.file;
-    DELETE FROM census_private.installation AS old
-    WHERE NOT EXISTS (SELECT FROM census_private.claim WHERE installation_id = old.installation_id)
-        AND NOT EXISTS (SELECT FROM census_private.listing WHERE installation_id = old.installation_id)
-        AND NOT EXISTS (SELECT FROM census_private.folder WHERE installation_id = old.installation_id);
-    ANALYZE census_private.claim, census_private.file_name;
+    -- These are the only stored files that a load may be naming too.
+    PERFORM FROM census_private.postponed_file WHERE file_id = ANY (ids) FOR UPDATE NOWAIT;
+    PERFORM census_private.name_files(ids);
+    RETURN ids[cardinality(ids)];
 END
 $$;

@@ -38,3 +38,9 @@ LANGUAGE sql IMMUTABLE PARALLEL SAFE AS $$
         ELSE script
     END
 $$;
+
+-- One that `db forget` has put in the place of a private one.
+CREATE OR REPLACE FUNCTION census_private.is_forgotten(path text) RETURNS boolean
+LANGUAGE sql IMMUTABLE PARALLEL SAFE AS $$
+    SELECT path ~ '^/home/forgotten-[0-9a-f]{8}/'
+$$;

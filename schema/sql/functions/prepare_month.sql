@@ -11,6 +11,7 @@ DECLARE
     year text := to_char(month, 'YYYY');
     parent name;
 BEGIN
+    LOCK census_private.load_lock IN ROW SHARE MODE;
     IF day < date '2000-01-01' THEN
         suffix := 'early';
         bounds := 'FROM (MINVALUE) TO (''2000-01-01'')';

@@ -115,7 +115,7 @@ BEGIN
             processes = old.processes + excluded.processes,
             launches = old.launches + excluded.launches,
             timed_launches = old.timed_launches + excluded.timed_launches,
-            core_hours = coalesce(old.core_hours + excluded.core_hours, old.core_hours, excluded.core_hours),
+            core_hours = census_private.plus(old.core_hours, excluded.core_hours),
             last_started_at = greatest(old.last_started_at, excluded.last_started_at)
         RETURNING ctid, processes
     )
@@ -125,6 +125,7 @@ BEGIN
     INSERT INTO census_private.node
     SELECT census_private.id_of(ROW(cluster, host)::text), cluster, host
     FROM unnest(changes)
+    WHERE added_processes > 0
     GROUP BY cluster, host
     ORDER BY 1
     ON CONFLICT DO NOTHING;
@@ -133,6 +134,7 @@ BEGIN
     SELECT sum(added_launches), coalesce(sum(added_launches) FILTER (WHERE is_partial), 0), day,
         census_private.id_of(ROW(cluster, host)::text)
     FROM unnest(changes)
+    WHERE added_processes > 0
     GROUP BY day, cluster, host
     ORDER BY 3, 4
     ON CONFLICT (day, node_id) DO UPDATE SET

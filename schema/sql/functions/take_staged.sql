@@ -1,19 +1,78 @@
+-- Takes the locks that a load needs before any row's, in the order of docs/internals.md.
+CREATE OR REPLACE FUNCTION census_private.begin_load() RETURNS void
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    IF EXISTS (SELECT FROM census_load.listing) THEN -- which changes the catalogue
+        LOCK census_private.upkeep_lock IN EXCLUSIVE MODE;
+    END IF;
+    LOCK census_private.load_lock IN ROW SHARE MODE;
+
+    IF EXISTS (SELECT FROM census_private.forgetting) THEN
+        PERFORM FROM census_private.forgetting
+        WHERE person IN (SELECT username FROM census_load.run) OR uids && ARRAY(SELECT uid FROM census_load.run_time)
+        ORDER BY person
+        FOR SHARE;
+    END IF;
+
+    -- A prune may have dropped a month since the collector prepared it.
+    PERFORM census_load.prepare_month(month)
+    FROM (
+        SELECT DISTINCT date_trunc('month', day::timestamp)::date AS month
+        FROM (SELECT day FROM census_load.run UNION SELECT day FROM census_load.run_time) AS staged
+        ORDER BY month
+    ) AS months
+    WHERE to_regclass('census_private.run_row_' || to_char(month, 'YYYY_MM')) IS NULL;
+END
+$$;
+
+-- Stores the staged files, and returns those that need a name: the new ones, and those that were
+-- postponed and have now been examined.
+CREATE OR REPLACE FUNCTION census_private.take_files() RETURNS uuid[]
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    new_files uuid[];
+    examined_files uuid[];
+BEGIN
+    WITH inserted AS (
+        INSERT INTO census_private.file SELECT * FROM census_load.file ORDER BY file_id
+        ON CONFLICT DO NOTHING
+        RETURNING file_id
+    )
+    SELECT array_agg(file_id) INTO new_files FROM inserted;
+
+    IF EXISTS (SELECT FROM census_load.postponed_file) THEN
+        WITH staged AS (DELETE FROM census_load.postponed_file RETURNING *)
+        INSERT INTO census_private.postponed_file
+        SELECT DISTINCT * FROM staged WHERE file_id IN (SELECT unnest(new_files));
+    END IF;
+
+    IF EXISTS (SELECT FROM census_load.examined_file) THEN
+        WITH staged AS (DELETE FROM census_load.examined_file RETURNING *)
+        SELECT array_agg(file_id) INTO examined_files
+        FROM (
+            SELECT file_id FROM census_private.postponed_file WHERE file_id IN (TABLE staged) ORDER BY file_id FOR UPDATE
+        ) AS locked;
+        DELETE FROM census_private.postponed_file WHERE file_id = ANY (examined_files);
+        UPDATE census_private.file SET (path, owner_uid, soname) = (staged.path, staged.owner_uid, staged.soname)
+        FROM census_load.file AS staged
+        WHERE staged.file_id = file.file_id AND file.file_id = ANY (examined_files)
+            AND NOT census_private.is_forgotten(file.path);
+    END IF;
+
+    DELETE FROM census_load.file;
+    RETURN new_files || examined_files;
+END
+$$;
+
 -- Moves this transaction's staged rows into the tables.
 -- Every table is written in the order of its key, so that concurrent loads cannot deadlock.
 CREATE OR REPLACE FUNCTION census_load.take_staged() RETURNS void
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp SET jit = off AS $$
 DECLARE
     part record;
-    new_files uuid[];
+    files uuid[];
 BEGIN
-    -- A run's row is its lock. Where there is none to take yet, this load must be the only one.
-    -- So must one that changes the catalogue.
-    IF EXISTS (SELECT FROM census_private.staged_without_start WHERE start IS NOT DISTINCT FROM NULL)
-        OR EXISTS (SELECT FROM census_load.listing)
-    THEN
-        PERFORM pg_advisory_xact_lock(hashtext('libcensus load'));
-    END IF;
-    PERFORM pg_advisory_xact_lock_shared(hashtext('libcensus load'));
+    PERFORM census_private.begin_load();
 
     -- Each range must start where the last one ended. That is what counts every record once.
     FOR part IN SELECT * FROM census_load.segment ORDER BY segment_id, from_byte LOOP
@@ -27,13 +86,7 @@ BEGIN
     END LOOP;
     DELETE FROM census_load.segment;
 
-    WITH staged AS (DELETE FROM census_load.file RETURNING *),
-    inserted AS (
-        INSERT INTO census_private.file SELECT * FROM staged ORDER BY file_id
-        ON CONFLICT DO NOTHING
-        RETURNING file_id
-    )
-    SELECT array_agg(file_id) INTO new_files FROM inserted;
+    files := census_private.take_files();
 
     WITH staged AS (DELETE FROM census_load.installation RETURNING *)
     INSERT INTO census_private.installation SELECT * FROM staged ORDER BY installation_id
@@ -43,7 +96,7 @@ BEGIN
     INSERT INTO census_private.claim SELECT * FROM staged ORDER BY file_id, installation_id
     ON CONFLICT DO NOTHING;
 
-    PERFORM census_private.name_files(new_files);
+    PERFORM census_private.name_files(files);
 
     WITH staged AS (DELETE FROM census_load.set_member RETURNING *)
     INSERT INTO census_private.set_member SELECT * FROM staged ORDER BY set_id, file_id

@@ -21,16 +21,17 @@ SELECT
     nullif(current_setting('census.by_field', true), '')::boolean IS TRUE AS by_field,
     -- For the page's charts: the system's files, but for scientific libraries.
     nullif(current_setting('census.exclude_basics', true), '')::boolean IS TRUE AS exclude_basics,
-    nullif(current_setting('census.job_id', true), '') AS job_id; -- only for functions
+    nullif(current_setting('census.job_id', true), '') AS job_id; -- only for the reports functions and job
 
 -- Both NULL for everyone.
 CREATE OR REPLACE VIEW census_private.asked_users AS
 SELECT
-    CASE WHEN sees_all THEN usernames
-        ELSE ARRAY(SELECT name WHERE usernames IS NULL OR name = ANY (usernames)) END AS included,
+    CASE WHEN census_access.sees_all() THEN usernames ELSE ARRAY(
+        SELECT name FROM census_access.planned_viewer() AS name WHERE usernames IS NULL OR name = ANY (usernames)
+    ) END AS included,
     CASE WHEN exclude_staff
         THEN ARRAY(SELECT username FROM census_private.staff) || text 'root' END AS excluded
-FROM census_private.asked, census_private.viewer;
+FROM census_private.asked;
 
 -- A version matches those that it abbreviates: 3.3 matches 3.3.10 and 3.3-GCC, but not 3.30.
 CREATE OR REPLACE FUNCTION census_private.is_asked_package(
@@ -100,8 +101,7 @@ LEFT JOIN census_source.file_name AS script_name ON script_name.file_id = worklo
 LEFT JOIN LATERAL (
     SELECT
         link_id, archive_set_id, shared_set_id, call_set_id, unit_set_id, username, cluster,
-        NOT is_scanned AND (username = (SELECT name FROM census_private.viewer)
-                            OR (SELECT sees_all FROM census_private.viewer)) AS is_visible
+        NOT is_scanned AND census_access.may_see(username) AS is_visible
     FROM census_source.link
     WHERE link.stamp_id = program.stamp_id AND program.stamp_id IS NOT NULL
     ORDER BY
@@ -195,7 +195,7 @@ SELECT node.*, day, launches, partial_launches
 FROM census_source.node_day
 JOIN census_source.node USING (node_id)
 WHERE coalesce(
-    (SELECT sees_all FROM census_private.viewer)
+    census_access.sees_all()
     AND day <= (SELECT until FROM census_private.asked)
     AND coalesce(cluster = ANY ((SELECT clusters FROM census_private.asked)::text[]), true),
     false

@@ -3,7 +3,7 @@
 CREATE OR REPLACE VIEW census_private.known_link AS
 SELECT *
 FROM census_source.link
-WHERE (username = (SELECT name FROM census_private.viewer) OR (SELECT sees_all FROM census_private.viewer))
+WHERE census_access.may_see(username)
     AND NOT EXISTS (
         SELECT FROM census_source.link AS recorded
         WHERE link.is_scanned AND recorded.stamp_id = link.stamp_id AND NOT recorded.is_scanned

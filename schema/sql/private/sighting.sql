@@ -23,7 +23,7 @@ SELECT
     array_remove(ARRAY[coalesce(link.shared_set_id, scanned.shared_set_id), link.archive_set_id, file_id], NULL),
     coalesce(link.unit_set_id, scanned.unit_set_id),
     CASE WHEN link.shared_set_id IS NULL THEN scanned.needed END,
-    CASE WHEN NOT link.is_scanned AND (SELECT sees_all FROM census_private.viewer) THEN link.username END,
+    CASE WHEN NOT link.is_scanned AND census_access.sees_all() THEN link.username END,
     0, NULL
 FROM census_source.scanned
 JOIN census_source.file USING (file_id)

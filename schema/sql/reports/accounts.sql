@@ -1,4 +1,4 @@
-CREATE OR REPLACE VIEW census.report_accounts WITH (security_barrier) AS
+CREATE OR REPLACE VIEW census_body.report_accounts AS
 WITH workload AS MATERIALIZED (
     SELECT workload_id, username, account, field, dense_rank() OVER (ORDER BY account, field) AS number
     FROM (
@@ -30,8 +30,8 @@ ORDER BY
         (SELECT order_by FROM census_private.asked), 0, launches, jobs, users, core_hours) DESC,
     launches DESC, account, field;
 
-CALL census_private.describe(
-    'census.report_accounts',
+CALL census_private.publish(
+    'report_accounts',
     'libcensus report accounts: the use in jobs, by project.', $$
     account  The account that the jobs were charged to; NULL with --by-field, and for jobs without one.
     field    Its field of science, from libcensus catalog accounts.

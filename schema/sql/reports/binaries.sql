@@ -1,4 +1,4 @@
-CREATE OR REPLACE VIEW census.report_binaries WITH (security_barrier) AS
+CREATE OR REPLACE VIEW census_body.report_binaries AS
 WITH sighting AS MATERIALIZED (
     SELECT *, dense_rank() OVER (ORDER BY path COLLATE "C", cluster COLLATE "C", build_id, stamp_id) AS number
     FROM census_private.sighting
@@ -25,12 +25,11 @@ content AS (
 owner AS (
     SELECT uid, min(username) AS name
     FROM (SELECT uid, username FROM census_source.workload UNION VALUES (0, 'root')) AS known
-    WHERE uid = 0 OR username = (SELECT name FROM census_private.viewer)
-        OR (SELECT sees_all FROM census_private.viewer)
+    WHERE uid = 0 OR census_access.may_see(username)
     GROUP BY uid
 )
 SELECT
-    path, cluster, coalesce(found.owner, owner.name, owner_uid::text) AS owner, kind, seen_as, contents,
+    path, cluster, coalesce(found.owner, owner.name, nullif(owner_uid, -1)::text) AS owner, kind, seen_as, contents,
     linked_by, launches, last_run_at, encode(build_id, 'hex') AS build_id,
     replace(stamp_id::text, '-', '') AS stamp_id
 FROM (
@@ -45,8 +44,8 @@ LEFT JOIN content USING (number)
 LEFT JOIN owner ON owner.uid = found.owner_uid
 ORDER BY last_run_at DESC NULLS LAST, path, cluster, build_id;
 
-CALL census_private.describe(
-    'census.report_binaries',
+CALL census_private.publish(
+    'report_binaries',
     'libcensus report binaries: each build of a program or shared object that was run, linked or scanned, the latest run first.', $$
     path       Where it is, or was.
     owner      The file's owner, where a scan or a collector could see that; else who linked it there.

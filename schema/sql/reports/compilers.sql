@@ -1,4 +1,4 @@
-CREATE OR REPLACE VIEW census.report_compilers WITH (security_barrier) AS
+CREATE OR REPLACE VIEW census_body.report_compilers AS
 WITH fact AS MATERIALIZED (SELECT * FROM census_private.build_fact WHERE unit_set_id IS NOT NULL)
 SELECT *
 FROM (
@@ -23,8 +23,8 @@ ORDER BY
         (SELECT order_by FROM census_private.asked), links, launches, 0, users, core_hours) DESC,
     launches DESC, links DESC, compiler, version;
 
-CALL census_private.describe(
-    'census.report_compilers',
+CALL census_private.publish(
+    'report_compilers',
     'libcensus report compilers: each compiler and version that made a part of a stamped binary.', $$
     compiler             Such as GCC or rustc.
     version              The compiler's version; NULL with --all-versions.

@@ -1,4 +1,4 @@
-CREATE OR REPLACE VIEW census.report_coverage WITH (security_barrier) AS
+CREATE OR REPLACE VIEW census_body.report_coverage AS
 WITH heard AS MATERIALIZED (
     SELECT cluster, day, sum(launches) AS launches, sum(partial_launches) AS partial_launches
     FROM census_private.asked_node_day_so_far
@@ -59,10 +59,18 @@ finding (place, cluster, finding, host, amount, out_of, first_day, last_day) AS 
     FROM census_private.asked_link GROUP BY cluster
     UNION ALL
     SELECT 7, cluster, 'records set aside', NULL, count(*), NULL, min(day), max(day)
-    FROM (SELECT cluster, (set_aside_at AT TIME ZONE 'UTC')::date AS day FROM census.set_aside WHERE size > 0) AS aside
+    FROM (SELECT cluster, (set_aside_at AT TIME ZONE 'UTC')::date AS day FROM census_body.set_aside WHERE size > 0) AS aside
     JOIN period USING (cluster)
     WHERE day BETWEEN first_day AND last_day
     GROUP BY cluster
+    UNION ALL
+    SELECT 7, cluster, 'files not yet named', NULL, count(DISTINCT file_id), NULL, NULL, NULL
+    FROM census_source.postponed_file JOIN period USING (cluster)
+    GROUP BY cluster
+    UNION ALL
+    SELECT 7, NULL, 'catalogue changes not yet applied', NULL, catalog_version - named_version, NULL, NULL, NULL
+    FROM census_private.site
+    WHERE catalog_version > named_version
     UNION ALL
     SELECT 8, cluster, 'silent days', NULL, last_day - first_day + 1, NULL, first_day, last_day
     FROM gap WHERE first_day <= last_day
@@ -76,12 +84,12 @@ SELECT
 FROM finding
 ORDER BY greatest(place, 7), cluster, place, amount DESC, first_day, host;
 
-CALL census_private.describe(
-    'census.report_coverage',
+CALL census_private.publish(
+    'report_coverage',
     'libcensus report coverage: how far the other reports can be trusted.', $$
     finding    What is counted. "silent days" are a stretch with no run on the cluster; a "silent node" has none on days when others have.
     host       The silent node.
-    amount     How many days, nodes, launches, links or records.
+    amount     How many days, nodes, launches, links, records, files or changes.
     out_of     How many there are in all.
     percent    The one as a share of the other.
     first_day  The start of the stretch; for a node, when it was first heard.

@@ -1,4 +1,4 @@
-CREATE OR REPLACE VIEW census.report_drift WITH (security_barrier) AS
+CREATE OR REPLACE VIEW census_body.report_drift AS
 WITH file AS MATERIALIZED (
     SELECT file_id, path, build_id, stem, package, version FROM census_private.asked_file
 ),
@@ -82,8 +82,8 @@ GROUP BY compared_with, cluster, username, job_id, executable, package, expected
     expected, loaded
 ORDER BY last_run_at DESC, executable, loaded, job_id, cluster, username;
 
-CALL census_private.describe(
-    'census.report_drift',
+CALL census_private.publish(
+    'report_drift',
     'libcensus report drift: runs that loaded another version of a library than their link took, and ranks that differ from their rank 0.', $$
     compared_with     link, or "rank 0".
     job_id            The job whose ranks differ.

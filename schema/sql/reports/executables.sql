@@ -1,4 +1,4 @@
-CREATE OR REPLACE VIEW census.report_executables WITH (security_barrier) AS
+CREATE OR REPLACE VIEW census_body.report_executables AS
 WITH workload AS MATERIALIZED (
     SELECT workload_id, username, executable, script, linked_by, linked_on, package, version,
         dense_rank() OVER (ORDER BY executable COLLATE "C", script COLLATE "C") AS number
@@ -32,8 +32,8 @@ ORDER BY
         (SELECT order_by FROM census_private.asked), 0, launches, jobs, users, core_hours) DESC,
     launches DESC, executable, script;
 
-CALL census_private.describe(
-    'census.report_executables',
+CALL census_private.publish(
+    'report_executables',
     'libcensus report executables: each program and script, the most run first.', $$
     script     The script that it interpreted. In a scheduler's copy of a job's script, * stands for the job.
     users      How many users ran it.

@@ -1,4 +1,4 @@
-CREATE OR REPLACE VIEW census.report_flagged WITH (security_barrier) AS
+CREATE OR REPLACE VIEW census_body.report_flagged AS
 WITH sighting AS MATERIALIZED (
     SELECT row_number() OVER () AS number, * FROM census_private.sighting
     WHERE EXISTS (SELECT FROM census_private.flag)
@@ -62,8 +62,8 @@ LEFT JOIN (
 ) AS latest ON on_cluster = cluster AND output = coalesce(inside, path)
 ORDER BY status DESC, flag_id, last_used_at DESC NULLS LAST, username, path, script, library, linkage, cluster;
 
-CALL census_private.describe(
-    'census.report_flagged',
+CALL census_private.publish(
+    'report_flagged',
     'libcensus report flagged: who still uses what libcensus catalog flag has marked. Faulty things come first.', $$
     flag_id     The flag; joins census.flags.
     status      deprecated or faulty.

@@ -1,4 +1,4 @@
-CREATE OR REPLACE VIEW census.report_functions WITH (security_barrier) AS
+CREATE OR REPLACE VIEW census_body.report_functions AS
 WITH item AS MATERIALIZED (
     SELECT function_id, family, function, dense_rank() OVER (ORDER BY function COLLATE "C", family) AS number
     FROM (
@@ -80,8 +80,8 @@ ORDER BY
         (SELECT order_by FROM census_private.asked), links, launches, 0, users, core_hours) DESC,
     launches DESC, calls DESC NULLS LAST, links DESC, family, function;
 
-CALL census_private.describe(
-    'census.report_functions',
+CALL census_private.publish(
+    'report_functions',
     'libcensus report functions: each library function that users'' own code calls, or that a run has bound.', $$
     family       Its API, such as LAPACK.
     function     Its symbol; NULL with --by-family.

@@ -1,4 +1,4 @@
-CREATE OR REPLACE VIEW census.report_gpu WITH (security_barrier) AS
+CREATE OR REPLACE VIEW census_body.report_gpu AS
 WITH runtime AS MATERIALIZED (
     SELECT set_id, array_agg(DISTINCT gpu_runtime) AS runtimes
     FROM census_private.set_file JOIN census_source.file_name USING (file_id)
@@ -37,8 +37,8 @@ ORDER BY
         (SELECT order_by FROM census_private.asked), 0, launches, jobs, users, core_hours) DESC,
     launches DESC, executable, script, runtimes;
 
-CALL census_private.describe(
-    'census.report_gpu',
+CALL census_private.publish(
+    'report_gpu',
     'libcensus report gpu: the programs that loaded a GPU runtime, or hold one. That does not prove that they used a GPU.', $$
     runtimes  Any of CUDA, ROCm, oneAPI and OpenCL.
     users     How many users ran it.

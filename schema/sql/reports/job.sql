@@ -1,4 +1,4 @@
-CREATE OR REPLACE VIEW census.report_job WITH (security_barrier) AS
+CREATE OR REPLACE VIEW census_body.report_job AS
 SELECT
     program.job_id, program.cluster, program.username, step, executable.path AS executable, script,
     started_at, nodes, processes, launches, seconds, core_hours, name.package, name.version,
@@ -29,8 +29,10 @@ FROM (
             SELECT * FROM census_source.run_exit WHERE run_id = run.run_id AND day = run.day OFFSET 0
         ) AS run_exit ON true
     ) AS run
-    WHERE octet_length(job_id) <= 255 AND coalesce(
-        day BETWEEN (SELECT since FROM census_private.asked) AND (SELECT until FROM census_private.asked)
+    -- A user's own condition on the job does not reach this far, so the command also sets census.job_id.
+    WHERE census_access.may_see(username) AND octet_length(job_id) <= 255 AND coalesce(
+        job_id = coalesce((SELECT job_id FROM census_private.asked), job_id)
+        AND day BETWEEN (SELECT since FROM census_private.asked) AND (SELECT until FROM census_private.asked)
         AND coalesce(username = ANY ((SELECT included FROM census_private.asked_users)::text[]), true)
         AND coalesce(username <> ALL ((SELECT excluded FROM census_private.asked_users)::text[]), true)
         AND coalesce(cluster = ANY ((SELECT clusters FROM census_private.asked)::text[]), true),
@@ -58,8 +60,8 @@ WHERE NOT (name.is_system AND coalesce(census_private.is_system(script), true)
         WHERE id IN (TABLE census_private.asked_set)))
 ORDER BY program.cluster, started_at, executable.path, script, program.step;
 
-CALL census_private.describe(
-    'census.report_job',
+CALL census_private.publish(
+    'report_job',
     'libcensus report job: what each job ran, and where each binary came from. Ask for one: WHERE job_id = ''...''.', $$
     job_id      The scheduler's job.
     step        Slurm's step, or the index in another scheduler's job array.

@@ -1,4 +1,4 @@
-CREATE OR REPLACE VIEW census.report_libraries WITH (security_barrier) AS
+CREATE OR REPLACE VIEW census_body.report_libraries AS
 WITH fact AS MATERIALIZED (SELECT * FROM census_private.fact),
 file AS MATERIALIZED (
     SELECT file_id, library, package, version, origin,
@@ -45,8 +45,8 @@ ORDER BY
         (SELECT order_by FROM census_private.asked), links, launches, jobs, users, core_hours) DESC,
     launches DESC, links DESC, library, linkage;
 
-CALL census_private.describe(
-    'census.report_libraries',
+CALL census_private.publish(
+    'report_libraries',
     'libcensus report libraries: each library and linkage, the most used first.', $$
     library  The library's absolute path; with --all-versions its short name, such as libfftw3.
     linkage  static, shared, dlopen or import.

@@ -1,4 +1,4 @@
-CREATE OR REPLACE VIEW census.report_modules WITH (security_barrier) AS
+CREATE OR REPLACE VIEW census_body.report_modules AS
 WITH loading AS MATERIALIZED (
     SELECT
         row_number() OVER () AS number, modules, username, sets, sum(launches)::bigint AS launches,
@@ -63,8 +63,8 @@ FROM (
 ) AS report
 ORDER BY verdict, users DESC, launches DESC, module;
 
-CALL census_private.describe(
-    'census.report_modules',
+CALL census_private.publish(
+    'report_modules',
     'libcensus report modules: each module that was loaded, and whether that was to any purpose. Those never used come first.', $$
     module          As LOADEDMODULES names it.
     verdict         used, "never used", "use cannot be seen" as for headers, or "not catalogued" where nothing says which files are its own.

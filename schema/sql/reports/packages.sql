@@ -1,4 +1,4 @@
-CREATE OR REPLACE VIEW census.report_packages WITH (security_barrier) AS
+CREATE OR REPLACE VIEW census_body.report_packages AS
 SELECT *
 FROM (
     SELECT
@@ -19,8 +19,8 @@ ORDER BY
         (SELECT order_by FROM census_private.asked), links, launches, jobs, users, core_hours) DESC,
     launches DESC, links DESC, package, version;
 
-CALL census_private.describe(
-    'census.report_packages',
+CALL census_private.publish(
+    'report_packages',
     'libcensus report packages: each package and version, the most used first.', $$
     version           The package's version; NULL with --all-versions.
     origin            Who installed the copies that were used: any of vendor, site and user.

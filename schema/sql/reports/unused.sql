@@ -1,4 +1,4 @@
-CREATE OR REPLACE VIEW census.report_unused WITH (security_barrier) AS
+CREATE OR REPLACE VIEW census_body.report_unused AS
 WITH observed AS (
     SELECT min(day) AS first_day, max(day) AS last_day, count(DISTINCT day) AS days
     FROM (SELECT DISTINCT day FROM census_private.asked_node_day) AS heard
@@ -16,7 +16,7 @@ place AS (
         (array_agg(module ORDER BY source <> 'lmod', precedence))[1] AS module,
         (array_agg(seen_by ORDER BY seen_by IS NULL, precedence))[1] AS seen_by,
         max(last_used_at) AS last_used_at
-    FROM census.installations
+    FROM census_body.installations
     JOIN (SELECT installation_id, precedence, project FROM census_private.ranked_installation) AS ranked
         USING (installation_id)
     LEFT JOIN census_private.last_use USING (installation_id)
@@ -30,17 +30,17 @@ SELECT
     observed.last_day AS observed_until, observed.days AS observed_days, place.module,
     CASE WHEN place.module IS NOT NULL THEN coalesce(loads.launches, 0) END AS module_loads, place.seen_by
 FROM place
-JOIN census.installations USING (installation_id)
+JOIN census_body.installations USING (installation_id)
 LEFT JOIN loads ON loads.module = place.module
 CROSS JOIN observed
-WHERE (SELECT sees_all FROM census_private.viewer)
+WHERE census_access.sees_all()
     AND (last_used_at AT TIME ZONE 'UTC' >= (SELECT since FROM census_private.asked)) IS NOT TRUE
     AND origin = coalesce((SELECT origin FROM census_private.asked), origin)
     AND NOT (census_private.is_system(prefix || '/') AND (SELECT exclude_system FROM census_private.asked))
 ORDER BY origin = 'user', place.seen_by IS DISTINCT FROM 'binary', last_used_at NULLS FIRST, package, version, prefix;
 
-CALL census_private.describe(
-    'census.report_unused',
+CALL census_private.publish(
+    'report_unused',
     'libcensus report unused: what is installed, and was not linked or run in the period or after it. The safest to remove come first.', $$
     source          What names it: see census.installations.
     prefix          The folder that it is installed in.

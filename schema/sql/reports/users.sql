@@ -1,4 +1,4 @@
-CREATE OR REPLACE VIEW census.report_users WITH (security_barrier) AS
+CREATE OR REPLACE VIEW census_body.report_users AS
 SELECT
     username, package, version, links, launches, jobs,
     round(core_hours::numeric, 2)::double precision AS core_hours, processes, last_used_at
@@ -8,8 +8,8 @@ ORDER BY
         (SELECT order_by FROM census_private.asked), links, launches, jobs, 1, core_hours) DESC,
     launches DESC, links DESC, username, package, version;
 
-CALL census_private.describe(
-    'census.report_users',
+CALL census_private.publish(
+    'report_users',
     'libcensus report users: who links or runs each package and version.', $$
     version  The package's version; NULL with --all-versions.
 $$);

@@ -1,8 +1,5 @@
 -- What `libcensus catalog` sends, as the owner of the schema.
 
--- name: lock_functions
-LOCK census_private.function IN SHARE ROW EXCLUSIVE MODE
-
 -- name: clear_family_rules
 DELETE FROM census_private.family_rule WHERE is_built_in = $1
 
@@ -10,15 +7,29 @@ DELETE FROM census_private.family_rule WHERE is_built_in = $1
 COPY census_private.family_rule (is_built_in, place, is_wild, pattern, family) FROM STDIN
 
 -- name: assign_families
-ANALYZE census_private.family_rule;
+ANALYZE (SKIP_LOCKED) census_private.family_rule;
+LOCK census_private.upkeep_lock IN EXCLUSIVE MODE; -- two of these could deadlock
 UPDATE census_private.function SET family = census_private.family_of(name)
 WHERE family IS DISTINCT FROM census_private.family_of(name);
 
 -- name: now
 SELECT now()
 
--- name: name_all_files
-SELECT census_private.name_all_files()
+-- name: note_catalog_change
+UPDATE census_private.site SET catalog_version = catalog_version + 1
+
+-- name: catalog_version
+SELECT catalog_version FROM census_private.site
+
+-- name: analyze_catalog
+ANALYZE (SKIP_LOCKED) census_private.file, census_private.file_name, census_private.claim, census_private.installation,
+    census_private.folder, census_private.scanned, census_private.listing
+
+-- name: name_files_after
+SELECT census_private.name_files_after($1)
+
+-- name: note_files_named
+UPDATE census_private.site SET named_version = greatest(named_version, $1)
 
 -- name: copy_listing
 COPY census_load.listing (installation_id, content, folder) FROM STDIN
@@ -101,8 +112,12 @@ SELECT flag_id, false FROM same UNION ALL SELECT * FROM added
 -- name: count_flagged
 SELECT count(DISTINCT executable) FROM census.report_flagged WHERE flag_id = $1
 
+-- name: find_flag
+SELECT kind, name, coalesce(versions, '') FROM census_private.flag WHERE flag_id = $1
+
 -- name: remove_flag
-DELETE FROM census_private.flag WHERE flag_id = $1 RETURNING name
+-- By what it names, since each server numbers its flags by itself.
+DELETE FROM census_private.flag WHERE kind = $1 AND name = $2 AND versions IS NOT DISTINCT FROM nullif($3, '')
 
 -- name: list_flags
 SELECT * FROM census.flags ORDER BY flag_id

@@ -18,7 +18,19 @@ SELECT FROM pg_database WHERE datname = 'census'
 CREATE DATABASE census
 
 -- name: prepare_migration
-SELECT pg_advisory_xact_lock(hashtext('libcensus migration'));
+-- PostgreSQL makes autovacuum give way after a second.
+SET LOCAL lock_timeout = '1500ms';
+DO $$
+BEGIN
+    IF to_regclass('census_private.migration') IS NULL THEN
+        -- Any role can take such a lock, but there is no table to lock yet.
+        SET LOCAL lock_timeout = 0;
+        PERFORM pg_advisory_xact_lock(hashtext('libcensus migration'));
+    ELSE
+        LOCK census_private.migration IN EXCLUSIVE MODE;
+    END IF;
+END
+$$;
 CREATE SCHEMA IF NOT EXISTS census_private;
 CREATE TABLE IF NOT EXISTS census_private.migration (
     version integer PRIMARY KEY,
@@ -26,6 +38,20 @@ CREATE TABLE IF NOT EXISTS census_private.migration (
     applied_at timestamptz NOT NULL DEFAULT now()
 );
 SELECT coalesce(max(version), 0), current_setting('server_encoding') FROM census_private.migration;
+
+-- name: stop_loads_for_migration
+-- A collector fills census_load.segment first. Before schema 8, that alone stops it.
+DO $$
+DECLARE
+    name text;
+BEGIN
+    FOREACH name IN ARRAY '{census_private.upkeep_lock, census_load.segment, census_private.load_lock}'::text[] LOOP
+        IF to_regclass(name) IS NOT NULL THEN
+            EXECUTE format('LOCK %s IN EXCLUSIVE MODE', name);
+        END IF;
+    END LOOP;
+END
+$$;
 
 -- name: note_migration
 INSERT INTO census_private.migration (version, name) VALUES ($1, $2)

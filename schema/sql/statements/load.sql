@@ -1,5 +1,4 @@
 -- What a collector sends. Columns are named, so that it still loads after a migration has added some.
--- Forwarded batches hold rows in these orders, so a change of one needs a new version of those.
 
 -- name: prepare_month
 SELECT census_load.prepare_month($1)
@@ -40,7 +39,7 @@ COPY census_load.run_dlopen (run_id, day, set_id) FROM STDIN
 COPY census_load.run_exit (run_id, day, exits, failures, seconds, cpu_seconds, peak_memory, exit_status) FROM STDIN
 
 -- name: copy_run_time
-COPY census_load.run_time (run_id, day, seconds, core_hours) FROM STDIN
+COPY census_load.run_time (run_id, day, seconds, core_hours, uid) FROM STDIN
 
 -- name: copy_run_detail
 COPY census_load.run_detail (run_id, day, processes, is_partial, counts_all) FROM STDIN
@@ -82,6 +81,12 @@ COPY census_load.installation (installation_id, owner_uid, source, package, vers
 
 -- name: copy_claim
 COPY census_load.claim (file_id, installation_id) FROM STDIN
+
+-- name: copy_postponed_file
+COPY census_load.postponed_file (file_id, cluster) FROM STDIN
+
+-- name: copy_examined_file
+COPY census_load.examined_file (file_id) FROM STDIN
 
 -- name: day_of_run
 SELECT census_load.day_of_run($1)

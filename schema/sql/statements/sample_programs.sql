@@ -129,6 +129,6 @@ WHERE kind = 'own';
 
 SELECT census_load.take_staged();
 SELECT census_private.take_listed('sample-north', now());
-SELECT census_private.name_all_files();
+SELECT census_private.name_files(array_agg(file_id)) FROM census_private.file;
 SELECT census_load.prepare_month(current_setting('census.sample_start')::date + day)
 FROM (SELECT generate_series(0, 364, 28) UNION SELECT 364) AS days (day);

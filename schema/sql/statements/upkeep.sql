@@ -40,6 +40,12 @@ SELECT census_private.add_shard($1, $2)
 -- name: remove_shard
 SELECT census_private.remove_shard($1)
 
+-- name: shard_addresses
+SELECT * FROM census_private.shard_addresses(string_to_array($1, ' '))
+
+-- name: identity
+SELECT census_private.id_of(secret::text) FROM census_private.site
+
 -- name: list_shards
 SELECT array_to_string(shards, ', ') FROM census.site
 
@@ -52,60 +58,102 @@ SELECT format(
     (SELECT count(*) FROM census_private.set_aside WHERE set_aside_at AT TIME ZONE 'UTC' < $2::date),
     to_char($2::date, 'YYYY-MM-DD'))
 
--- name: prune
-SELECT census_private.prune($1, $2)
+-- name: terms_of_prune
+SELECT jsonb_build_object('first_kept', $1::date, 'first_arguments', $2::date)
+
+-- name: months_to_drop
+SELECT month
+FROM pg_class, substring(relname FROM '^run_row_([0-9]{4}_[0-9]{2})$') AS month
+WHERE relnamespace = 'census_private'::regnamespace
+    AND to_date(month, 'YYYY_MM') + interval '1 month' <= ($1::jsonb ->> 'first_kept')::date
+ORDER BY month
+
+-- name: drop_month
+SELECT census_private.drop_month($1)
+
+-- name: drop_unused_trace_names
+SELECT census_private.drop_unused_trace_names()
+
+-- name: add_clues
+SELECT $1::jsonb || jsonb_build_array(census_private.clues_to($2, $3))
+
+-- name: identify
+SELECT census_private.identify($1, $2, string_to_array(nullif($3, ''), ':'), $4)
+
+-- name: describe_person
+-- The pseudonym, whether an earlier attempt has begun, and the lines about the directories.
+SELECT who ->> 'pseudonym', who -> 'is_begun' = 'true', line
+FROM (VALUES ($1::jsonb)) AS given (who), LATERAL (
+    SELECT 'Their own directories:' || CASE WHEN who -> 'directories' = '[]' THEN ' none was found.' ELSE '' END
+    UNION ALL
+    SELECT '  ' || jsonb_array_elements_text(who -> 'directories')
+    UNION ALL
+    SELECT format('Not taken for theirs, though they have the name (%s); --directories overrules that:',
+                  jsonb_array_length(who -> 'namesakes'))
+    WHERE who -> 'namesakes' <> '[]'
+    UNION ALL
+    (SELECT '  ' || jsonb_array_elements_text(who -> 'namesakes') LIMIT 20)
+) AS lines (line)
+
+-- name: know_person
+SELECT census_private.know_person($1)
 
 -- name: plan_forget
-SELECT format(E'  %s runs\n  the name, commands and paths of %s links\n  %s private paths of files\n  %s traces, but not their files%s',
-              runs, links, files, traces, E'. Delete these copies in the store yourself:\n' || copies)
-FROM (
-    SELECT
-        (SELECT count(*) FROM census_private.run WHERE username = $1) AS runs,
-        (SELECT count(*) FROM census_private.link WHERE username = $1) AS links,
-        (SELECT count(*) FROM census_private.trace WHERE owner = $1) AS traces,
-        (SELECT string_agg('    ' || store_name, E'\n') FROM census_private.trace
-         WHERE owner = $1 AND store_name ~ '^[0-9a-f]+$') AS copies,
-        coalesce(cardinality(census_private.private_files($1, census_private.uids_of($1))), 0) AS files
-) AS counted
-WHERE links + files + traces > 0 OR EXISTS (SELECT FROM census_private.workload WHERE username = $1)
+SELECT census_private.plan_of('{forget, forget at once}', $1)
 
--- name: forget
-SELECT census_private.forget($1, $2)
+-- name: left_by_forget
+SELECT census_private.left_by_forget($1)
+
+-- name: begin_forgetting
+INSERT INTO census_private.forgetting
+SELECT person, salt, uids, directories FROM jsonb_populate_record(NULL::census_private.forgetting, $1)
+ON CONFLICT (person) DO UPDATE SET uids = excluded.uids, directories = excluded.directories
+
+-- name: forget_at_once
+SELECT census_private.forget_at_once($1)
+
+-- name: end_forgetting
+DELETE FROM census_private.forgetting WHERE person = $1::jsonb ->> 'person'
+
+-- name: is_known_again
+SELECT EXISTS (SELECT FROM census_private.workload WHERE username = $1::jsonb ->> 'person')
+    OR EXISTS (SELECT FROM census_private.link WHERE username = $1::jsonb ->> 'person')
 
 -- name: begin_export
 DECLARE export NO SCROLL CURSOR FOR
 WITH run AS (SELECT run_id FROM census.runs WHERE username = current_setting('census.username')),
 link AS (SELECT link_id FROM census.links WHERE username = current_setting('census.username'))
-SELECT 'runs', to_json(row) FROM census.runs AS row WHERE username = current_setting('census.username')
-UNION ALL
-SELECT 'run_libraries', to_json(row) FROM run, LATERAL (
-    SELECT * FROM census.run_libraries WHERE run_id = run.run_id OFFSET 0) AS row
-UNION ALL
-SELECT 'run_functions', to_json(row) FROM census.run_functions AS row WHERE run_id IN (TABLE run)
-UNION ALL
-SELECT 'run_points', to_json(row) FROM census.run_points AS row WHERE run_id IN (TABLE run)
-UNION ALL
-SELECT 'links', to_json(row) FROM census.links AS row WHERE username = current_setting('census.username')
-UNION ALL
-SELECT 'link_libraries', to_json(row) FROM link, LATERAL (
-    SELECT * FROM census.link_libraries WHERE link_id = link.link_id OFFSET 0) AS row
-UNION ALL
-SELECT 'link_functions', to_json(row) FROM link, LATERAL (
-    SELECT * FROM census.link_functions WHERE link_id = link.link_id OFFSET 0) AS row
-UNION ALL
-SELECT 'link_compilers', to_json(row) FROM link, LATERAL (
-    SELECT * FROM census.link_compilers WHERE link_id = link.link_id OFFSET 0) AS row
-UNION ALL
-SELECT 'package_usage', to_json(row) FROM census.package_usage AS row WHERE username = current_setting('census.username')
-UNION ALL
-SELECT 'report_executables', to_json(row) FROM census.report_executables AS row
-UNION ALL
-SELECT 'report_binaries', to_json(row) FROM census.report_binaries AS row
-UNION ALL
-SELECT 'traces', to_json(row) FROM census.traces AS row WHERE owner = current_setting('census.username')
-UNION ALL
-SELECT 'set_aside', to_json(row) FROM census.set_aside AS row
-WHERE uid IN (SELECT uid FROM census.runs WHERE username = current_setting('census.username'))
+SELECT * FROM (
+    SELECT 'runs', to_json(row) FROM census.runs AS row WHERE username = current_setting('census.username')
+    UNION ALL
+    SELECT 'run_libraries', to_json(row) FROM census.run_libraries AS row WHERE run_id = ANY (ARRAY(TABLE run))
+    UNION ALL
+    SELECT 'run_functions', to_json(row) FROM census.run_functions AS row WHERE run_id = ANY (ARRAY(TABLE run))
+    UNION ALL
+    SELECT 'run_points', to_json(row) FROM census.run_points AS row WHERE run_id = ANY (ARRAY(TABLE run))
+    UNION ALL
+    SELECT 'links', to_json(row) FROM census.links AS row WHERE username = current_setting('census.username')
+    UNION ALL
+    SELECT 'link_libraries', to_json(row) FROM census.link_libraries AS row WHERE link_id = ANY (ARRAY(TABLE link))
+    UNION ALL
+    SELECT 'link_functions', to_json(row) FROM census.link_functions AS row WHERE link_id = ANY (ARRAY(TABLE link))
+    UNION ALL
+    SELECT 'link_compilers', to_json(row) FROM census.link_compilers AS row WHERE link_id = ANY (ARRAY(TABLE link))
+    UNION ALL
+    SELECT 'package_usage', to_json(row) FROM census.package_usage AS row WHERE username = current_setting('census.username')
+    UNION ALL
+    SELECT 'report_executables', to_json(row) FROM census.report_executables AS row
+    UNION ALL
+    SELECT 'report_binaries', to_json(row) FROM census.report_binaries AS row
+    UNION ALL
+    SELECT 'traces', to_json(row) FROM census.traces AS row WHERE owner = current_setting('census.username')
+    UNION ALL
+    SELECT 'shard_traces', to_json(row) FROM census.shard_traces AS row WHERE owner = current_setting('census.username')
+    UNION ALL
+    SELECT 'set_aside', to_json(row) FROM census.set_aside AS row
+    WHERE uid IN (SELECT uid FROM census.runs WHERE username = current_setting('census.username'))
+) AS every_view (view, content)
+ORDER BY view, content::text
 
 -- name: fetch_export
 FETCH 2000 FROM export

@@ -66,7 +66,7 @@ BEGIN
     IF given ->> 'run_id' !~* '^[0-9a-f]{8}(-?[0-9a-f]{4}){3}-?[0-9a-f]{12}$' THEN
         RAISE '% is no run_id of census.runs', given ->> 'run_id';
     END IF;
-    PERFORM pg_advisory_xact_lock_shared(hashtext('libcensus traces'));
+    LOCK census_private.trace_lock IN ROW SHARE MODE;
     INSERT INTO census_private.trace (
         owner, fingerprint, started_at, has_own_clock, seconds, bytes, events, locations, processes, nodes, regions,
         path, paradigms, program, creator, description

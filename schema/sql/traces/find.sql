@@ -5,8 +5,7 @@ CREATE OR REPLACE FUNCTION census_private.matching_traces(question jsonb) RETURN
 LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
     SELECT 'SELECT * FROM census_private.trace WHERE true' || coalesce(string_agg(' AND ' || condition, ''), '')
     FROM (
-        SELECT format('(owner = %1$L OR is_public OR %1$L = ANY (shared_with))', census_private.caller())
-        WHERE NOT census_private.caller_sees_all()
+        SELECT format('census_access.may_see_trace(%L, owner, is_public, shared_with)', census_private.calling_viewer())
         UNION ALL
         SELECT format('owner = ANY (%L)', census_private.texts_of(question -> 'user')) WHERE question -> 'user' <> '[]'
         UNION ALL

@@ -28,7 +28,10 @@ COMMENT ON FUNCTION census.trace_files IS 'The place and the files of a trace th
 CREATE OR REPLACE FUNCTION census.use_trace(id integer) RETURNS integer
 LANGUAGE sql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
     SELECT census_private.permitted_trace(id, false);
-    UPDATE census_private.trace SET last_used_at = now() WHERE trace_id = id RETURNING id;
+    -- One reader's open transaction must not hold up the next reader.
+    UPDATE census_private.trace SET last_used_at = now()
+    WHERE trace_id = (SELECT trace_id FROM census_private.trace WHERE trace_id = id FOR NO KEY UPDATE SKIP LOCKED);
+    SELECT id;
 $$;
 COMMENT ON FUNCTION census.use_trace IS 'Notes that the caller has used a trace.';
 
@@ -60,7 +63,7 @@ COMMENT ON FUNCTION census.share_trace IS 'Lets users, or everyone, see a trace 
 -- What no trace refers to any more.
 CREATE OR REPLACE FUNCTION census_private.drop_unused_trace_names() RETURNS void
 LANGUAGE sql SET search_path = pg_catalog, pg_temp AS $$
-    SELECT pg_advisory_xact_lock(hashtext('libcensus traces'));
+    LOCK census_private.trace_lock IN EXCLUSIVE MODE;
     DELETE FROM census_private.trace_name_set WHERE NOT EXISTS (SELECT FROM census_private.trace WHERE name_set_id = set_id);
     DELETE FROM census_private.trace_name
     WHERE NOT EXISTS (SELECT FROM census_private.trace_name_set WHERE name_id = trace_name.name_id);

@@ -10,10 +10,10 @@ LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
     SELECT pg_has_role(census_private.caller(), nspowner, 'USAGE') FROM pg_namespace WHERE nspname = 'census_private'
 $$;
 
-CREATE OR REPLACE FUNCTION census_private.caller_sees_all() RETURNS boolean
+-- The user to whose rows the caller is confined; NULL if they see everyone's.
+CREATE OR REPLACE FUNCTION census_private.calling_viewer() RETURNS text
 LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
-    SELECT census_private.caller_owns_database()
-        OR coalesce(pg_has_role(census_private.caller(), to_regrole('census_analyst'), 'USAGE'), false)
+    SELECT census_access.confined_to(census_private.caller())
 $$;
 
 -- A trace that the caller may see, or with `to_change` change; else an error.
@@ -25,7 +25,7 @@ DECLARE
     trace census_private.trace;
 BEGIN
     SELECT * INTO trace FROM census_private.trace AS stored
-    WHERE trace_id = id AND (owner = caller OR is_public OR caller = ANY (shared_with) OR census_private.caller_sees_all());
+    WHERE trace_id = id AND census_access.may_see_trace(census_private.calling_viewer(), owner, is_public, shared_with);
     IF NOT FOUND THEN
         RAISE 'there is no trace %, or none that you may see', id;
     ELSIF to_change AND trace.owner <> caller AND NOT census_private.caller_owns_database() THEN

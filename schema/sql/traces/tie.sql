@@ -29,7 +29,7 @@ DECLARE
     -- A file's time tells only that the program had ended by then.
     earliest timestamptz := loose.started_at - CASE WHEN loose.has_own_clock THEN 60 ELSE 600 END * interval '1 s';
     latest timestamptz := loose.started_at + interval '10 s';
-    is_any_user boolean := census_private.caller_sees_all();
+    is_any_user boolean := census_private.calling_viewer() IS NULL;
     condition text := CASE
         WHEN chosen IS NOT NULL THEN 'run_id = $5 AND (username = ($1).owner OR $4)'
         WHEN loose.job_id IS NOT NULL THEN 'job_id = ($1).job_id AND (username = ($1).owner OR $4)'

@@ -1,11 +1,11 @@
-CREATE OR REPLACE VIEW census.collectors WITH (security_barrier) AS
+CREATE OR REPLACE VIEW census_body.collectors AS
 SELECT DISTINCT ON (collector_id) cluster, host, heard_at, backlog_bytes, lag_seconds, version
 FROM census_source.collector
-WHERE (SELECT sees_all FROM census_private.viewer)
+WHERE census_access.sees_all()
 ORDER BY collector_id, heard_at DESC;
 
-CALL census_private.describe(
-    'census.collectors',
+CALL census_private.publish(
+    'collectors',
     'One row for each node whose collector has reported. A service does so every 5 minutes, even when idle.', $$
     host           The name of the node.
     heard_at       When its last report was loaded.

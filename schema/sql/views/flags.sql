@@ -1,9 +1,9 @@
-CREATE OR REPLACE VIEW census.flags WITH (security_barrier) AS
+CREATE OR REPLACE VIEW census_body.flags AS
 SELECT flag_id, status, kind, name, versions, note, flagged_at
 FROM census_private.flag;
 
-CALL census_private.describe(
-    'census.flags',
+CALL census_private.publish(
+    'flags',
     'One row for each mark that libcensus catalog flag has set. Everyone may read these.', $$
     flag_id     Its number, for libcensus catalog unflag.
     status      deprecated or faulty.

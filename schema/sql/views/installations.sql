@@ -1,4 +1,4 @@
-CREATE OR REPLACE VIEW census.installations WITH (security_barrier) AS
+CREATE OR REPLACE VIEW census_body.installations AS
 SELECT
     package, version, source,
     CASE WHEN source IN ('dpkg', 'rpm') THEN 'vendor' ELSE
@@ -12,11 +12,11 @@ SELECT
     installation.installation_id
 FROM census_source.installation
 LEFT JOIN census_private.installed USING (installation_id)
-WHERE (SELECT sees_all FROM census_private.viewer)
+WHERE census_access.sees_all()
     OR installation_id IN (SELECT installation_id FROM census_private.last_use);
 
-CALL census_private.describe(
-    'census.installations',
+CALL census_private.publish(
+    'installations',
     'One row for each version of a package in one place, as one source knows it.', $$
     source           python, r, conda, site, spack, easybuild, cray, dpkg, rpm, lmod; or path, for a guess from that alone.
     prefix           The folder that it is installed in.

@@ -1,4 +1,4 @@
-CREATE OR REPLACE VIEW census.link_libraries WITH (security_barrier) AS
+CREATE OR REPLACE VIEW census_body.link_libraries AS
 SELECT
     link.link_id,
     file.path AS library,
@@ -16,13 +16,15 @@ JOIN census_source.set_member USING (set_id)
 JOIN census_source.file USING (file_id)
 LEFT JOIN census_source.file_name USING (file_id);
 
-COMMENT ON VIEW census.link_libraries IS 'One row for each link and library that contributed to it.';
-COMMENT ON COLUMN census.link_libraries.link_id IS 'The link; joins census.links.';
-COMMENT ON COLUMN census.link_libraries.library IS 'The library''s absolute path.';
-COMMENT ON COLUMN census.link_libraries.linkage IS 'static (it gave members) or shared (the output needs it).';
-COMMENT ON COLUMN census.link_libraries.package IS 'The package; NULL where no source names it.';
-COMMENT ON COLUMN census.link_libraries.version IS 'The package''s version.';
-COMMENT ON COLUMN census.link_libraries.build_id IS 'A shared library''s GNU build-id.';
-COMMENT ON COLUMN census.link_libraries.evidence IS
-    'traced, symbols or needed where it surely is part of the output; inferred where the symbols call for it; unconfirmed where the linker may have dropped it again; listed for a shared library that XALT saw on the link line.';
-COMMENT ON COLUMN census.link_libraries.content_id IS 'A hash of an archive''s members, which tells its builds apart.';
+CALL census_private.publish(
+    'link_libraries',
+    'One row for each link and library that contributed to it.', $$
+    link_id     The link; joins census.links.
+    library     The library's absolute path.
+    linkage     static (it gave members) or shared (the output needs it).
+    package     The package; NULL where no source names it.
+    version     The package's version.
+    build_id    A shared library's GNU build-id.
+    evidence    traced, symbols or needed where it surely is part of the output; inferred where the symbols call for it; unconfirmed where the linker may have dropped it again; listed for a shared library that XALT saw on the link line.
+    content_id  A hash of an archive's members, which tells its builds apart.
+$$);

@@ -1,4 +1,4 @@
-CREATE OR REPLACE VIEW census.links WITH (security_barrier) AS
+CREATE OR REPLACE VIEW census_body.links AS
 SELECT
     link.link_id,
     link.linked_at,
@@ -25,27 +25,29 @@ SELECT
 FROM census_private.known_link AS link
 LEFT JOIN census_source.environment USING (environment_id);
 
-COMMENT ON VIEW census.links IS 'One row for each link, failed ones too; and for each scanned binary whose link is unknown.';
-COMMENT ON COLUMN census.links.link_id IS 'Identifies the link; joins census.link_libraries and census.runs.';
-COMMENT ON COLUMN census.links.linked_at IS 'When the link ended.';
-COMMENT ON COLUMN census.links.cluster IS 'The collector''s setting "cluster".';
-COMMENT ON COLUMN census.links.username IS 'The user; the uid as text where it has no name.';
-COMMENT ON COLUMN census.links.output IS 'The absolute path of the file that was linked.';
-COMMENT ON COLUMN census.links.linker IS 'The absolute path of the real linker.';
-COMMENT ON COLUMN census.links.compiler IS 'The compilers that the output''s .comment names, separated by "; ".';
-COMMENT ON COLUMN census.links.exit_status IS 'The linker''s status; 128 plus the signal if one ended it.';
-COMMENT ON COLUMN census.links.kind IS 'dynamic, static, static-pie or shared; NULL for a failed link.';
-COMMENT ON COLUMN census.links.host IS 'The name of the node.';
-COMMENT ON COLUMN census.links.job_id IS 'The scheduler''s job; NULL outside jobs.';
-COMMENT ON COLUMN census.links.directory IS 'The working folder.';
-COMMENT ON COLUMN census.links.uid IS 'The owner of the spool file, which a user cannot forge.';
-COMMENT ON COLUMN census.links.build_id IS 'The output''s GNU build-id.';
-COMMENT ON COLUMN census.links.stamp_id IS 'The output''s stamp. Identical links share it.';
-COMMENT ON COLUMN census.links.modules IS 'The loaded modules.';
-COMMENT ON COLUMN census.links.variables IS 'The variables from the site''s allow-list.';
-COMMENT ON COLUMN census.links.linker_version IS 'As the linker words it.';
-COMMENT ON COLUMN census.links.driver IS 'The compiler that called the linker; NULL where something else did.';
-COMMENT ON COLUMN census.links.command IS 'The driver''s arguments, else the linker''s, quoted for a shell, where policy keeps them.';
-COMMENT ON COLUMN census.links.unread IS 'What is missing of the link''s libraries, functions and compilers, and why.';
-COMMENT ON COLUMN census.links.is_scanned IS
-    'True for a stamp that libcensus catalog scan found. The user, time and output are then the file''s.';
+CALL census_private.publish(
+    'links',
+    'One row for each link, failed ones too; and for each scanned binary whose link is unknown.', $$
+    link_id         Identifies the link; joins census.link_libraries and census.runs.
+    linked_at       When the link ended.
+    cluster         The collector's setting "cluster".
+    username        The user; the uid as text where it has no name.
+    output          The absolute path of the file that was linked.
+    linker          The absolute path of the real linker.
+    compiler        The compilers that the output's .comment names, separated by "; ".
+    exit_status     The linker's status; 128 plus the signal if one ended it.
+    kind            dynamic, static, static-pie or shared; NULL for a failed link.
+    host            The name of the node.
+    job_id          The scheduler's job; NULL outside jobs.
+    directory       The working folder.
+    uid             The owner of the spool file, which a user cannot forge.
+    build_id        The output's GNU build-id.
+    stamp_id        The output's stamp. Identical links share it.
+    modules         The loaded modules.
+    variables       The variables from the site's allow-list.
+    linker_version  As the linker words it.
+    driver          The compiler that called the linker; NULL where something else did.
+    command         The driver's arguments, else the linker's, quoted for a shell, where policy keeps them.
+    unread          What is missing of the link's libraries, functions and compilers, and why.
+    is_scanned      True for a stamp that libcensus catalog scan found. The user, time and output are then the file's.
+$$);

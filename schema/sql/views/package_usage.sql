@@ -1,4 +1,4 @@
-CREATE OR REPLACE VIEW census.package_usage WITH (security_barrier) AS
+CREATE OR REPLACE VIEW census_body.package_usage AS
 WITH fact AS MATERIALIZED (
     SELECT
         row_number() OVER () AS fact_number, month, cluster, username, sets, sum(links)::bigint AS links,
@@ -40,8 +40,8 @@ JOIN fact USING (fact_number)
 JOIN (SELECT DISTINCT number, package, version FROM member) AS named USING (number)
 GROUP BY month, cluster, package, version, username;
 
-CALL census_private.describe(
-    'census.package_usage',
+CALL census_private.publish(
+    'package_usage',
     'One row for each month, cluster, package, version and user.', $$
     month  Its first day, in UTC.
 $$);

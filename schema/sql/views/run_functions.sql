@@ -1,4 +1,4 @@
-CREATE OR REPLACE VIEW census.run_functions WITH (security_barrier) AS
+CREATE OR REPLACE VIEW census_body.run_functions AS
 SELECT
     run_id,
     file.path AS library,
@@ -18,10 +18,10 @@ JOIN census_source.run_function AS bound USING (run_id, day)
 JOIN census_source.function USING (function_id)
 JOIN census_source.file USING (file_id)
 LEFT JOIN census_source.file_name USING (file_id)
-WHERE run.username = (SELECT name FROM census_private.viewer) OR (SELECT sees_all FROM census_private.viewer);
+WHERE census_access.may_see(run.username);
 
-CALL census_private.describe(
-    'census.run_functions',
+CALL census_private.publish(
+    'run_functions',
     'One row for each run and library function that it bound, at the levels bindings and calls.', $$
     run_id       The run; joins census.runs.
     function     Its symbol.

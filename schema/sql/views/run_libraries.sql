@@ -1,4 +1,4 @@
-CREATE OR REPLACE VIEW census.run_libraries WITH (security_barrier) AS
+CREATE OR REPLACE VIEW census_body.run_libraries AS
 SELECT
     run.run_id,
     used.library,
@@ -55,16 +55,16 @@ CROSS JOIN LATERAL (
     LEFT JOIN census_source.file_name USING (file_id)
     ORDER BY library, version, precedence, linkage, inside, build_id
 ) AS used
-WHERE run.username = (SELECT name FROM census_private.viewer) OR (SELECT sees_all FROM census_private.viewer);
+WHERE census_access.may_see(run.username);
 
-COMMENT ON VIEW census.run_libraries IS
-    'One row for each run and library that it used, static and dynamic together.';
-COMMENT ON COLUMN census.run_libraries.run_id IS 'The run; joins census.runs.';
-COMMENT ON COLUMN census.run_libraries.library IS 'The library''s absolute path.';
-COMMENT ON COLUMN census.run_libraries.linkage IS
-    'static (inside the executable or a loaded object), shared (loaded at start), dlopen (loaded later) or import (by Python or R).';
-COMMENT ON COLUMN census.run_libraries.package IS 'The package; NULL where no source names it.';
-COMMENT ON COLUMN census.run_libraries.version IS 'The package''s version.';
-COMMENT ON COLUMN census.run_libraries.build_id IS 'A shared library''s GNU build-id.';
-COMMENT ON COLUMN census.run_libraries.inside IS
-    'For a static library: the executable if that holds it, else a shared object that does.';
+CALL census_private.publish(
+    'run_libraries',
+    'One row for each run and library that it used, static and dynamic together.', $$
+    run_id    The run; joins census.runs.
+    library   The library's absolute path.
+    linkage   static (inside the executable or a loaded object), shared (loaded at start), dlopen (loaded later) or import (by Python or R).
+    package   The package; NULL where no source names it.
+    version   The package's version.
+    build_id  A shared library's GNU build-id.
+    inside    For a static library: the executable if that holds it, else a shared object that does.
+$$);

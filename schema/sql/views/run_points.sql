@@ -1,14 +1,14 @@
-CREATE OR REPLACE VIEW census.run_points WITH (security_barrier) AS
+CREATE OR REPLACE VIEW census_body.run_points AS
 SELECT
     run_id, point, count, least_number, most_number, sum / nullif(numbers, 0) AS mean_number,
     nullif(ARRAY(SELECT text FROM unnest(texts) AS text ORDER BY text), '{}') AS texts, has_more_texts,
     run.processes
 FROM census_source.detailed_run AS run
 JOIN census_source.run_point USING (run_id, day)
-WHERE run.username = (SELECT name FROM census_private.viewer) OR (SELECT sees_all FROM census_private.viewer);
+WHERE census_access.may_see(run.username);
 
-CALL census_private.describe(
-    'census.run_points',
+CALL census_private.publish(
+    'run_points',
     'One row for each run and point that it reached, where policy binds that point.', $$
     run_id          The run; joins census.runs.
     point           The name that the program gave it.

@@ -1,11 +1,14 @@
-CREATE OR REPLACE VIEW census.set_aside WITH (security_barrier) AS
+CREATE OR REPLACE VIEW census_body.set_aside AS
 SELECT set_aside_at, cluster, uid, reason, size
 FROM census_source.set_aside
-WHERE (SELECT sees_all FROM census_private.viewer);
+WHERE census_access.sees_all();
 
-COMMENT ON VIEW census.set_aside IS 'One row for each record, or stretch of damaged bytes, that could not be loaded.';
-COMMENT ON COLUMN census.set_aside.set_aside_at IS 'When a collector met it.';
-COMMENT ON COLUMN census.set_aside.cluster IS 'The collector''s setting "cluster".';
-COMMENT ON COLUMN census.set_aside.uid IS 'The owner of the spool file.';
-COMMENT ON COLUMN census.set_aside.reason IS 'Why it could not be loaded.';
-COMMENT ON COLUMN census.set_aside.size IS 'Its size in bytes; 0 for a note that writers had to drop records.';
+CALL census_private.publish(
+    'set_aside',
+    'One row for each record, or stretch of damaged bytes, that could not be loaded.', $$
+    set_aside_at  When a collector met it.
+    cluster       The collector's setting "cluster".
+    uid           The owner of the spool file.
+    reason        Why it could not be loaded.
+    size          Its size in bytes; 0 for a note that writers had to drop records.
+$$);

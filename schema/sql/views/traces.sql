@@ -1,9 +1,8 @@
 CREATE OR REPLACE VIEW census_private.visible_trace AS
 SELECT * FROM census_private.trace
-WHERE owner = (SELECT name FROM census_private.viewer) OR (SELECT sees_all FROM census_private.viewer)
-    OR is_public OR (SELECT name FROM census_private.viewer) = ANY (shared_with);
+WHERE census_access.may_see_trace(census_access.planned_viewer(), owner, is_public, shared_with);
 
-CREATE OR REPLACE VIEW census.traces WITH (security_barrier) AS
+CREATE OR REPLACE VIEW census_body.traces AS
 SELECT
     trace_id, owner, path, store_name IS NOT NULL AS is_in_store, added_at, last_used_at, started_at, seconds, bytes,
     events, locations, processes, nodes, regions, paradigms, has_statistics, program, run_id, cluster, job_id,
@@ -24,8 +23,8 @@ SELECT
     (SELECT settings FROM census_private.trace_content WHERE trace_id = trace.trace_id) AS settings
 FROM census_private.visible_trace AS trace;
 
-CALL census_private.describe(
-    'census.traces',
+CALL census_private.publish(
+    'traces',
     'One row for each OTF2 trace that is yours, or shared with you. Analysts see all.', $$
     trace_id        Its number.
     owner           Who added it.
@@ -59,15 +58,15 @@ CALL census_private.describe(
     settings        Score-P's, as an object.
 $$);
 
-CREATE OR REPLACE VIEW census.trace_functions WITH (security_barrier) AS
+CREATE OR REPLACE VIEW census_body.trace_functions AS
 SELECT trace.trace_id, name AS function, calls, inclusive_seconds, exclusive_seconds
 FROM census_private.visible_trace AS trace
 JOIN census_private.trace_name_set ON set_id = name_set_id
 JOIN census_private.trace_name USING (name_id)
 LEFT JOIN census_private.trace_function USING (trace_id, name_id);
 
-CALL census_private.describe(
-    'census.trace_functions',
+CALL census_private.publish(
+    'trace_functions',
     'One row for each trace and function that it entered; without statistics, that it defines.', $$
     trace_id           The trace; joins census.traces.
     function           The name of the region.
@@ -76,12 +75,12 @@ CALL census_private.describe(
     exclusive_seconds  Its own time.
 $$);
 
-CREATE OR REPLACE VIEW census.trace_metrics WITH (security_barrier) AS
+CREATE OR REPLACE VIEW census_body.trace_metrics AS
 SELECT trace_id, metric, unit, samples, least_value, most_value, mean_value, total
 FROM census_private.visible_trace JOIN census_private.trace_metric USING (trace_id);
 
-CALL census_private.describe(
-    'census.trace_metrics',
+CALL census_private.publish(
+    'trace_metrics',
     'One row for each trace with statistics, and metric that it has sampled.', $$
     trace_id     The trace; joins census.traces.
     metric       Its name.

@@ -35,6 +35,7 @@ BEGIN
     END IF;
     INSERT INTO census_private.shard VALUES (shard_name, its_identity);
     CALL census_private.gather_sources();
+    CALL census_private.gather_shard_traces();
     RETURN NULL;
 END
 $$;
@@ -47,7 +48,24 @@ BEGIN
         RETURN 'there is no such shard; census.site lists them';
     END IF;
     CALL census_private.gather_sources();
+    CALL census_private.gather_shard_traces();
     EXECUTE format('DROP SCHEMA %1$I CASCADE; DROP SERVER %1$I CASCADE', 'census_shard_' || shard_name);
     RETURN NULL;
 END
 $$;
+
+-- How to reach each shard directly, in the options that libpq knows as `keywords`.
+CREATE OR REPLACE FUNCTION census_private.shard_addresses(keywords text[])
+RETURNS TABLE (name text, identity uuid, connection text)
+LANGUAGE sql STABLE SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
+    SELECT name, identity, (
+        SELECT string_agg(format($f$%s='%s'$f$, option_name, regexp_replace(option_value, $re$['\\]$re$, '\\\&', 'g')), ' ')
+        FROM pg_options_to_table(ARRAY['user=' || current_user] || srvoptions || umoptions)
+        WHERE option_name = ANY (keywords))
+    FROM census_private.shard
+    JOIN pg_foreign_server ON srvname = 'census_shard_' || name
+    LEFT JOIN pg_user_mappings ON srvid = pg_foreign_server.oid AND usename = current_user
+    ORDER BY name
+$$;
+
+REVOKE ALL ON FUNCTION census_private.shard_addresses FROM PUBLIC;

@@ -1,6 +1,6 @@
 /*
  * Upkeep works in steps: short transactions that take their locks in one order, and never wait for
- * one longer than a second or so. A step that meets another session lets go of everything, waits
+ * one as long as a second. A step that meets another session lets go of everything, waits
  * for that session, and tries again. In the end it gives way, and its error names the session.
  */
 #pragma once

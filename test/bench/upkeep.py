@@ -17,5 +17,8 @@ def run(bench: Bench) -> None:
     print(
         f"Of {figures['processes']:,} processes none was lost or doubled, and nothing deadlocked."
     )
-    print(f"The longest that a load waited for locks was {figures['longest_wait']:.2f} s.")
-    bench.expect(figures["longest_wait"] <= WAIT_TARGET, "a load waited for over 2 s")
+    print("The loads that waited longest for locks, and what for:")
+    for wait in figures["longest_waits"]:
+        parts = ", ".join(f"{seconds:.2f} s for {blocker}" for blocker, seconds in wait.items())
+        print(f"  {sum(wait.values()):.2f} s: {parts}")
+        bench.expect(sum(wait.values()) <= WAIT_TARGET, "a load waited for over 2 s")

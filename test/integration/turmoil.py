@@ -10,7 +10,7 @@ import sys
 import tempfile
 import threading
 import time
-from collections import Counter
+from collections import Counter, defaultdict
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from pathlib import Path
@@ -27,7 +27,10 @@ KEPT_DAYS = [0, 1, 20]
 PRUNED_DAYS = [-90, -40, -1]  # two whole months, and a part of one
 PRUNE = "db prune --before 2023-11-15 --arguments-before 2023-11-16 --yes"
 
-WAITING_LOADS = """SELECT pid, xact_start FROM pg_stat_activity
+WAITING_LOADS = """SELECT pid, xact_start, (
+        SELECT min(CASE WHEN usename = 'node' THEN 'a load' ELSE btrim(regexp_replace(query, '[(].*', ''), chr(10)) END)
+        FROM pg_stat_activity WHERE pid = ANY (pg_blocking_pids(load.pid)))
+    FROM pg_stat_activity AS load
     WHERE usename = 'node' AND datname = current_database() AND wait_event_type = 'Lock'"""
 DEADLOCKS = "SELECT deadlocks FROM pg_stat_database WHERE datname = current_database()"
 
@@ -43,7 +46,7 @@ class Turmoil:
         self.plugins = Counter()  # the same, of kept runs that loaded a plugin
         self.seconds = Counter()
         self.done = Counter()
-        self.waits = Counter()
+        self.waits = defaultdict(Counter)  # by load, and then by what it waited for
         self.is_over = threading.Event()
         chance = random.Random(seed)
         for key in range(rounds * runs_per_round):
@@ -130,7 +133,8 @@ class Turmoil:
             while not self.is_over.wait(0.02):
                 cursor.execute(WAITING_LOADS)
                 now = time.monotonic()
-                self.waits.update({load: now - last for load in cursor.fetchall()})
+                for pid, began, blocker in cursor.fetchall():
+                    self.waits[pid, began][blocker] += now - last
                 last = now
 
     def run(self):
@@ -197,7 +201,8 @@ def main(prefix, scale):
         finally:
             server.stop()
     figures = {"processes": sum(turmoil.processes.values()), "done": turmoil.done}
-    print(json.dumps(figures | {"longest_wait": max(turmoil.waits.values(), default=0)}))
+    waits = sorted(turmoil.waits.values(), key=Counter.total, reverse=True)
+    print(json.dumps(figures | {"longest_waits": waits[:5]}))
 
 
 if __name__ == "__main__":

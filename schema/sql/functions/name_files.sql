@@ -67,7 +67,7 @@ $$;
 CREATE OR REPLACE FUNCTION census_private.name_files_after(last_id uuid) RETURNS uuid
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
-    ids uuid[] := ARRAY(SELECT file_id FROM census_private.file WHERE file_id > last_id ORDER BY file_id LIMIT 2000);
+    ids uuid[] := ARRAY(SELECT file_id FROM census_private.file WHERE file_id > last_id ORDER BY file_id LIMIT 1000);
 BEGIN
     -- These are the only stored files that a load may be naming too.
     PERFORM FROM census_private.postponed_file WHERE file_id = ANY (ids) FOR UPDATE NOWAIT;

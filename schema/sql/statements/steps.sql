@@ -2,7 +2,7 @@
 
 -- name: begin_step
 BEGIN ISOLATION LEVEL READ COMMITTED;
-SET LOCAL lock_timeout = '1s';
+SET LOCAL lock_timeout = '750ms';
 
 -- name: lock_upkeep
 LOCK census_private.upkeep_lock IN EXCLUSIVE MODE

@@ -37,31 +37,37 @@ BEGIN
     END IF;
     RETURN QUERY EXECUTE format($query$
         SELECT array_agg(place) FROM (
-            SELECT ctid AS place, row_number() OVER () / 2000 AS step FROM %s AS %I
+            SELECT ctid AS place, row_number() OVER () / $4 AS step FROM %s AS %I
             WHERE ctid >= $2 AND ctid < $3 AND (%s)
         ) AS found
         GROUP BY step
     $query$, part, change.relation, change.condition)
-    USING given, format('(%s,0)', first_page)::tid, format('(%s,0)', end_page)::tid;
+    USING given, format('(%s,0)', first_page)::tid, format('(%s,0)', end_page)::tid,
+        CASE WHEN change.task LIKE 'prune%' AND NOT change.stops_loads THEN 2000 ELSE 250 END; -- the others cost more
 END
 $$;
 
 -- Changes the rows of `part` at these places, or with NULL all, that still meet the condition.
--- Loads lock rows in an order of their own, so this waits for no row: that rules a deadlock out.
+-- Loads lock rows in an order of their own, so this waits for none of those places: that rules a
+-- deadlock out. A caller that gives none must have kept the loads of those rows away.
 CREATE OR REPLACE FUNCTION census_private.change_rows(wanted integer, given jsonb, part regclass, places tid[])
 RETURNS void
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET timezone = 'UTC' SET jit = off AS $$
 DECLARE
     change census_private.change := (SELECT c FROM census_private.change AS c WHERE number = wanted);
     target text := format('%s AS %I', part, change.relation);
-    chosen text := format('WHERE %s (%s)', CASE WHEN places IS NOT NULL THEN 'ctid = ANY ($2) AND' END, change.condition);
+    chosen text := 'WHERE ' || change.condition;
     runs uuid[];
 BEGIN
     IF NOT EXISTS (SELECT FROM pg_class WHERE oid = part) THEN
         RETURN;
     END IF;
-    EXECUTE format('SELECT count(*) FROM (SELECT FROM %s %s FOR UPDATE NOWAIT) AS locked', target, chosen)
-    USING given, places;
+    IF places IS NOT NULL THEN
+        EXECUTE format('SELECT ARRAY(SELECT ctid FROM %s WHERE ctid = ANY ($2) AND (%s) FOR UPDATE NOWAIT)',
+                       target, change.condition)
+        INTO places USING given, places;
+        chosen := 'WHERE ctid = ANY ($2)';
+    END IF;
     IF change.assignments IS NOT NULL THEN
         EXECUTE format('UPDATE %s SET %s %s', target, change.assignments, chosen) USING given, places;
     ELSIF change.relation <> 'run_row' THEN

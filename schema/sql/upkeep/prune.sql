@@ -1,5 +1,6 @@
 -- What `db prune` changes. It is given first_kept and first_arguments. Roll-ups and links stay.
 -- A change without assignments deletes. One that deletes what a load might begin to refer to stops loads.
+-- There OFFSET 0 makes the planner probe an index for each row, where it might read a whole table meanwhile.
 CREATE OR REPLACE VIEW census_private.prune_change (place, task, relation, condition, assignments, stops_loads) AS
 WITH given (first_kept, first_arguments) AS (VALUES ($$($1 ->> 'first_kept')::date$$, $$($1 ->> 'first_arguments')::date$$))
 SELECT change.*
@@ -28,13 +29,13 @@ FROM given, LATERAL (
         (20, 'prune runs', 'segment',
          format($$loaded_bytes > 1 AND loaded_at < least(%s, now() - interval '90 days')$$, first_arguments), NULL, false),
         (21, 'prune runs', 'setting',
-         'NOT EXISTS (SELECT FROM census_private.run_row WHERE setting_id = setting.setting_id)', NULL, true),
+         'NOT EXISTS (SELECT FROM census_private.run_row WHERE setting_id = setting.setting_id OFFSET 0)', NULL, true),
 
         (30, 'drop unused environments', 'environment',
-         'NOT EXISTS (SELECT FROM census_private.setting WHERE environment_id = environment.environment_id)
-          AND NOT EXISTS (SELECT FROM census_private.link WHERE environment_id = environment.environment_id)', NULL, true),
+         'NOT EXISTS (SELECT FROM census_private.setting WHERE environment_id = environment.environment_id OFFSET 0)
+          AND NOT EXISTS (SELECT FROM census_private.link WHERE environment_id = environment.environment_id OFFSET 0)', NULL, true),
         (40, 'drop unused installations', 'installation',
-         'NOT EXISTS (SELECT FROM census_private.claim WHERE installation_id = installation.installation_id)
+         'NOT EXISTS (SELECT FROM census_private.claim WHERE installation_id = installation.installation_id OFFSET 0)
           AND NOT EXISTS (SELECT FROM census_private.listing WHERE installation_id = installation.installation_id)
           AND NOT EXISTS (SELECT FROM census_private.folder WHERE installation_id = installation.installation_id)', NULL, true)
 ) AS change;

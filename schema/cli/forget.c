@@ -145,7 +145,7 @@ bool db_forget(const struct settings *settings, char **words, struct error *erro
         return FAIL(error, "database %s holds nothing of a user '%s'", PQdb(db), request.name);
 
     print_lines(stdout, person, LINE);
-    printf("%sThe totals in reports stay.\n", buffer_span(&request.plan).data);
+    printf("%sThe totals of runs in reports stay.\n", buffer_span(&request.plan).data);
     if (!request.is_agreed && !cli_confirm())
         return true;
     fflush(stdout);

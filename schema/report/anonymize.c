@@ -97,11 +97,17 @@ static const char *cell(const PGresult *result, int row, const char *name)
     return column < 0 ? "" : PQgetvalue(result, row, column);
 }
 
+/* A source file may add any text to the names of its compilers. */
+static bool is_public_compiler(const char *name)
+{
+    return pattern_list_matches(COMPILERS, span_of(name)) && !strpbrk(name, "$@/");
+}
+
 /* A flag is a name, and perhaps a range of versions. */
-static bool is_public_flag(const struct anonymizer *anonymizer, struct span flag)
+static bool is_public_flag(const struct anonymizer *anonymizer, struct span flag, bool is_compiler)
 {
     struct span name = span_take_until(&flag, ' ');
-    return is_public_name(anonymizer, name) || pattern_list_matches(COMPILERS, name);
+    return is_compiler ? pattern_list_matches(COMPILERS, name) : is_public_name(anonymizer, name);
 }
 
 static bool is_kept(const struct anonymizer *anonymizer, const PGresult *result, int row,
@@ -110,13 +116,11 @@ static bool is_kept(const struct anonymizer *anonymizer, const PGresult *result,
     if (span_equals(name, SPAN("function")))
         return *cell(result, row, "family") ||
                is_public_name(anonymizer, span_of(cell(result, row, "packages")));
-    if (span_equals(name, SPAN("package")) &&
-        strcmp(cell(result, row, "found_as"), "compiler") == 0)
-        return true;
+    bool is_compiler = strcmp(cell(result, row, "found_as"), "compiler") == 0;
     if (span_equals(name, SPAN("flag")))
-        return is_public_flag(anonymizer, span_of(value));
-    if (span_equals(name, SPAN("compiler"))) /* a source file may add any text to those */
-        return pattern_list_matches(COMPILERS, span_of(value)) && !strpbrk(value, "$@/");
+        return is_public_flag(anonymizer, span_of(value), is_compiler);
+    if (span_equals(name, SPAN("compiler")) || (span_equals(name, SPAN("package")) && is_compiler))
+        return is_public_compiler(value);
     if (span_ends_with(name, SPAN("version"))) /* the column that it belongs to has had its turn */
         return !strstr(cell(result, row, "package"), "private-") &&
                !strstr(cell(result, row, "compiler"), "private-");

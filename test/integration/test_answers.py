@@ -1,6 +1,7 @@
 """What each report and filter answers, on a small centre whose every record is known."""
 
 import pytest
+import spool_format as spool
 from centre import MPI, SYSTEM
 from harness import REPORTS, query, succeed
 from programs import HELLO
@@ -135,12 +136,15 @@ def test_pseudonyms_cover_what_staff_and_readers_have_typed(centre):
     centre.catalog("flag", "FFTW/<3.3.9", "--note", "ask Ann")
     centre.catalog("flag", "secret-idea", "--note", "ask Ann")
     centre.catalog("flag", "--soname", "libidea.so")
+    spool.append(centre, spool.start("/home/7001/a", spool.objects("/home/7001/libslangidea.so")))
+    centre.collect()
+    centre.catalog("flag", "--soname", "libslangidea.so")
     centre.catalog("flag", "--soname", "libgone.so")
     for line in ("flagged", "--html -", "--html - --package secret-idea/1"):
         assert "idea" in succeed(centre.with_database("report", *line.split()))
         text = succeed(centre.with_database("report", *line.split(), "--anonymize"))
         assert "idea" not in text and "Ann" not in text
     flags = {flag for (flag,) in centre.report("flagged --anonymize", "flag")}
-    assert len(flags) == 4 and {"FFTW <3.3.9", "libgone.so"} < flags
+    assert len(flags) == 5 and {"FFTW <3.3.9", "libgone.so"} < flags
     page = centre.with_database("report", "--html", "-", "--package", "fftw", "--anonymize")
     assert '"package":"fftw"}' in page.stdout

@@ -56,7 +56,9 @@ def test_software_and_others_work_of_the_same_name_stay_as_they_are(site):
     job = spool.variables(SLURM_JOB_ID=7, SLURM_JOB_ACCOUNT="julia", LOADEDMODULES="julia/1.10.2")
     places = [SITES, "/opt/julia", "/gpfs/stack/julia/1.9", "/usr/share/julia", "/home/bob/julia"]
     places += ["/scratch/bob/julia", "/home/bob/work/julia", "/data/julia", "/home/julian"]
+    places += ["/u/sw/julia/1.10.2", "/home/sw/julia/1.10.2"]
     line = "julia sim.jl spack load julia@1.10.2 julia@master anna.julia@example.org ./julia/x"
+    line += " ../work/julia/x $HOME/tmp/julia/x ${HOME}/tmp/julia https://example.org/users/julia/x"
     for key, place in enumerate(places):
         fields = job, spool.objects(f"{place}/lib/libjulia.so.1"), arguments(f"{line} {place}/x")
         spool.append(site, spool.start(f"{place}/bin/julia", *fields, key=key), uid=BOB)
@@ -66,6 +68,7 @@ def test_software_and_others_work_of_the_same_name_stay_as_they_are(site):
         spool.start(f"{SITES}/bin/julia", job, in_sites_folder),
         spool.start("/sw/rare/1/bin/tool", key=2),
         spool.start("/home/bob/only-she-ran-it", key=3),
+        spool.start("/projects/shared/bin/only-she-ran-it-so-far", key=4),
         uid=JULIA,
     )
     site.collect()
@@ -87,6 +90,10 @@ def test_software_and_others_work_of_the_same_name_stay_as_they_are(site):
         ("--mail-user=julia+jobs@example.org", "--mail-user=P+jobs@example.org"),
         ("julia@10.1.2.3:/scratch/julia/secret", "P@10.1.2.3:/home/P/H"),
         ("--from=~julia/secret", "--from=~P"),
+        ("~julia,~julian", "~P,~julian"),
+        ("/home//julia/secret", "/home/P/H"),
+        ("Julia@example.org", "P@example.org"),
+        ("-isystem/users/ju/julia/secret,x/users/ju/julia", "-isystem/home/P/H,x/users/ju/julia"),
     ],
 )
 def test_their_paths_and_addresses_are_replaced_in_others_text(site, text, left):
@@ -164,7 +171,7 @@ def test_the_plan_counts_and_shows_each_change_and_makes_none(site):
         "Their own directories:\n  /home/julia\n",
         "2 runs: deleted\n      2023-11-15 /home/julia/solver\n",
         "1 records set aside: deleted\n",
-        "1 files of theirs: path hidden, package kept\n      /home/julia/solver  ->  /home/forgotten-",
+        "1 files of theirs: path hidden, package kept\n      /home/julia/solver  ->  /home/",
         "1 parts of runs whose start has not arrived: deleted\n",
         "1 runs of others: their paths and addresses replaced\n      cat '/home/julia/",
         "2 sums in reports: kept under the pseudonym\n      julia  ->  forgotten-",
@@ -195,3 +202,12 @@ def test_functions_that_another_users_link_has_too_keep_their_callers(site):
     site.collect()
     forget(site, "--yes")
     assert {row.caller for row in site.query("TABLE census.link_functions")} == {"main"}
+
+
+def test_times_that_an_earlier_release_kept_for_nobody_go(site):
+    site.collect()
+    orphan = "INSERT INTO census_private.early_time VALUES (md5('')::uuid, current_date - 8, 1, 1)"
+    for action in ("forget julia", "prune"):
+        site.query(orphan)
+        succeed(site.with_database("db", *action.split(), "--yes"))
+        assert site.query("TABLE census_private.early_time") == []

@@ -175,6 +175,18 @@ def test_a_forget_that_a_shard_breaks_off_ends_under_one_pseudonym(site, servers
         assert "/7001" not in dump and "\t7001\t" not in dump and "\n7001\t" not in dump
 
 
+def test_an_account_that_others_use_on_a_shard_keeps_its_name(site, servers):
+    head, beta, _ = servers
+    account = spool.variables(SLURM_JOB_ID=70, SLURM_JOB_ACCOUNT="7008-lab")
+    for uid, server in [(7008, head), (7009, beta)]:
+        spool.append(site, spool.start("/apps/a", account), uid=uid)
+        succeed(site.libcensus("collect", "--once", env={"LIBCENSUS_DB": server.address}))
+    succeed(site.libcensus("catalog", "accounts", site.write("csv", "account,field\n7008-lab,Art")))
+    succeed(site.libcensus("db", "forget", "7008", "--yes"))
+    fields = "SELECT field, users FROM census.report_accounts WHERE account = '7008-lab'"
+    assert query(head.address, fields) == [("Art", 2)]
+
+
 def test_export_at_the_head_holds_the_runs_and_traces_of_the_shards(site, servers, traces):
     beta = servers[1]
     query(beta.address, 'CREATE ROLE "7001" LOGIN IN ROLE census_user')

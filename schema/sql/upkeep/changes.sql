@@ -96,7 +96,7 @@ BEGIN
         EXECUTE format($query$
             WITH found AS MATERIALIZED (SELECT * FROM census_private.%1$I WHERE %2$s)
             SELECT (SELECT count(*) FROM found), ARRAY(
-                SELECT DISTINCT '      ' || concat_ws('  ->  ', left(%3$s, 200), left(%4$s, 200))
+                SELECT DISTINCT '      ' || concat_ws('  ->  ', left(%3$s, 200), left(nullif(%4$s, %3$s), 200))
                 FROM (TABLE found LIMIT 100) AS %1$I
                 ORDER BY 1 LIMIT 3)
         $query$, change.relation, change.condition, change.old_example, coalesce(change.new_example, 'NULL'))

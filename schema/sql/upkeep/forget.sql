@@ -22,10 +22,10 @@ BEGIN
     IF text !~ (who ->> 'mention') THEN
         RETURN text;
     END IF;
-    text := regexp_replace(text, format($re$(?<![[:alnum:]])~%s/[^\s"'`:,;=\\(){}<>|&]*$re$, name),
+    text := regexp_replace(text, format($re$(?<![[:alnum:]])~%s(?![[:alnum:]._-])(?:/[^\s"'`:,;=\\(){}<>|&]*)?$re$, name),
                            '~' || (who ->> 'pseudonym'), 'g');
     text := regexp_replace(text, format('(?<![[:alnum:]._-])%s(?=(?:[+][[:alnum:]._-]*)?@(?:%s))', name, host),
-                           who ->> 'pseudonym', 'g');
+                           who ->> 'pseudonym', 'gi');
     RETURN (SELECT string_agg(census_private.path_without(piece, who), '' ORDER BY place) FROM census_private.pieces_of(text));
 END
 $$;
@@ -133,7 +133,7 @@ FROM term, LATERAL (
          $$concat_ws(' ', username, account, script, modules)$$,
          format($$concat_ws(' ', %s, census_private.label_without(account, $1), census_private.own_path_without(script, $1),
              (SELECT array_agg(census_private.label_without(module, $1)) FROM unnest(modules) AS module))$$, pseudonym)),
-        (107, 'forget at once', 'links: kept under the pseudonym, without host, job, directory and command', 'link',
+        (107, 'forget at once', 'links: kept under the pseudonym, without host, job, directory, modules and command', 'link',
          'username = ' || person,
          format($$link_id = census_private.hidden_key(link_id, $1), username = %1$s, uid = 4294967295, host = NULL,
              job_id = CASE WHEN job_id IS NOT NULL THEN %1$s END, directory = NULL, command = NULL, environment_id = NULL,
@@ -154,7 +154,9 @@ FROM term, LATERAL (
     SELECT place::integer, NULL, relation, format('run_id IN (SELECT run_id FROM census_private.early_time WHERE uid IN %s)', uids)
     FROM unnest('{run_dlopen, run_exit, run_detail, run_function, run_point}'::text[]) WITH ORDINALITY AS part (relation, place)
     UNION ALL
-    VALUES (9, 'parts of runs whose start has not arrived: deleted', 'early_time', 'uid IN ' || uids)
+    VALUES
+        (8, 'times without a run or an owner, from before schema 8: deleted', 'early_time', 'uid IS NULL'),
+        (9, 'parts of runs whose start has not arrived: deleted', 'early_time', 'uid IN ' || uids)
 ) AS early (place, what, relation, condition)
 
 UNION ALL

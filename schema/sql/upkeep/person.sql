@@ -23,12 +23,17 @@ LANGUAGE sql IMMUTABLE SET search_path = pg_catalog, pg_temp AS $$
     SELECT '(?:' || string_agg(regexp_replace(text, '[][\\^$.|?*+(){}]', '\\\&', 'g'), '|') || ')' FROM unnest(texts) AS text
 $$;
 
--- Cuts a text into absolute paths, and what lies between them.
+-- Cuts a text into absolute paths, and what lies between them. A slash starts one only after a
+-- separator or an option: ../work/x, $HOME/x and https://host/x hold none.
 CREATE OR REPLACE FUNCTION census_private.pieces_of(text text) RETURNS TABLE (piece text, place bigint)
 LANGUAGE sql IMMUTABLE SET search_path = pg_catalog, pg_temp AS $$
     SELECT part[1], place
-    FROM regexp_matches(text, $re$/(?:[^\s"'`:,;=\\(){}<>|&]*[^\s"'`:,;=\\(){}<>|&.])?|[^/]+$re$, 'g')
-        WITH ORDINALITY AS parts (part, place)
+    FROM regexp_matches(text, $re$(?x)
+        (?: (?<= (?:^ | [\s"'`,;=({<>|&@] | \\[nt]) (?:-[[:alnum:]-]*)? ) (?<! \$[[:alnum:]_{}]+\\?" )
+          | (?<= : ) (?! //[^/] ) )
+        / (?: [^\s"'`:,;=\\(){}<>|&]* [^\s"'`:,;=\\(){}<>|&.] )?
+        | / | [^/]+
+    $re$, 'g') WITH ORDINALITY AS parts (part, place)
 $$;
 
 -- Who installed what lies at a path, as far as the path alone tells.
@@ -47,8 +52,8 @@ LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
         EXCEPT VALUES (0), (4294967295), (-1), (NULL))
 $$;
 
--- The person's uids, and what this server knows of each directory that may be theirs: their home,
--- and each that has their name.
+-- The person's uids, the modules and accounts with their name that others use, and what this server
+-- knows of each directory that may be theirs: their home, and each that has their name.
 CREATE OR REPLACE FUNCTION census_private.clues_to(person text, home text) RETURNS jsonb
 LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp SET jit = off AS $$
 DECLARE
@@ -86,8 +91,15 @@ BEGIN
             FROM census_private.file JOIN census_private.file_name USING (file_id)
             WHERE strpos(path, name) > 0 OR (home <> '' AND starts_with(path, home))
         ),
-        other_user AS MATERIALIZED (SELECT DISTINCT username FROM census_private.workload WHERE username <> person)
-        SELECT jsonb_build_object('uids', uids, 'directories', coalesce(jsonb_agg(clue), '[]'))
+        other_user AS MATERIALIZED (
+            SELECT username FROM census_private.workload UNION SELECT username FROM census_private.link EXCEPT SELECT person
+        )
+        SELECT jsonb_build_object(
+            'uids', uids,
+            'directories', coalesce(jsonb_agg(clue), '[]'),
+            'others_labels', ARRAY(
+                SELECT DISTINCT label FROM census_private.workload, unnest(modules || account) AS label
+                WHERE username <> person AND strpos(label, person) > 0))
         FROM (
             SELECT
                 directory,
@@ -113,7 +125,7 @@ CREATE OR REPLACE FUNCTION census_private.identify(name text, clues jsonb, chose
 LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     -- Large sites put a level of letters or numbers between these and the users.
-    homes constant text := '/(homes?[0-9]*|j?users?|u)(/(.{1,2}|[0-9]+))*$';
+    homes constant text := format('/(homes?[0-9]*|j?users?|u)(/(.|%s|[0-9]+))*$', census_private.any_of(ARRAY[left(name, 2)]));
     scratch constant text := '/(p?scratch|work|tmp|nobackup)[0-9]*(/(.{1,2}|[0-9]+))*$';
     begun census_private.forgetting := (SELECT f FROM census_private.forgetting AS f WHERE person = name);
     refused text := (
@@ -152,6 +164,8 @@ BEGIN
             SELECT jsonb_array_elements_text(server -> 'uids')::bigint FROM jsonb_array_elements(clues) AS server
             UNION SELECT unnest(begun.uids)),
         'directories', theirs,
+        'others_labels', ARRAY(
+            SELECT jsonb_array_elements_text(server -> 'others_labels') FROM jsonb_array_elements(clues) AS server),
         'namesakes', ARRAY(
             SELECT path FROM unnest(named) AS path
             WHERE (path ~ ('^' || census_private.any_of(theirs) || '(/|$)')) IS NOT TRUE));
@@ -171,20 +185,21 @@ DECLARE
     person constant text := who ->> 'person';
     directories constant text[] := census_private.texts_of(who -> 'directories');
     uids constant bigint[] := census_private.own_uids(person, census_private.texts_of(who -> 'uids')::bigint[]);
-    inside constant text := '^/*' || census_private.any_of(directories) || '(/|$)';
+    inside constant text := '^' || replace(census_private.any_of(directories), '/', '/+') || '(/|$)';
     word constant text := format('(?<![[:alnum:]])%s(?![[:alnum:]])', census_private.any_of(ARRAY[person]));
     kept text[];
     files uuid[];
 BEGIN
     kept := ARRAY(
-        SELECT DISTINCT prefix FROM census_private.installation WHERE prefix ~ inside AND source IN ('lmod', 'site', 'cray'));
+        SELECT DISTINCT prefix FROM census_private.installation
+        WHERE prefix ~ inside AND source IN ('lmod', 'site', 'cray'));
     who := who || jsonb_build_object(
         'uids', uids, 'inside', inside, 'word', word, 'kept', kept,
         'inside_kept', '^/*' || census_private.any_of(kept) || '(/|$)',
-        'mention', census_private.any_of(directories || person),
+        'mention', '(?i)' || replace(census_private.any_of(directories || person), '/', '/+'),
         'is_staff', person IN (SELECT username FROM census_private.staff));
 
-    -- Elsewhere, a file is as one of their rows if it is in no package, and nobody else's in any way.
+    -- Elsewhere, a file is as one of their rows if it is in no package, they own it, and nobody else used it.
     WITH use AS (
         SELECT coalesce(set_member.file_id, id) AS file_id, username
         FROM (
@@ -200,10 +215,7 @@ BEGIN
     JOIN census_private.file USING (file_id)
     JOIN census_private.file_name USING (file_id)
     WHERE origin = 'user' AND package IS NULL AND (path ~ inside) IS NOT TRUE AND NOT census_private.is_forgotten(path)
-        AND (owner_uid = ANY (uids) OR (
-            owner_uid IS NULL AND path !~ '/(homes?[0-9]*|users)/'
-            AND NOT string_to_array(path, '/') && ARRAY(
-                SELECT DISTINCT username FROM census_private.workload WHERE username <> person)));
+        AND owner_uid = ANY (uids);
 
     RETURN who || jsonb_build_object(
         'files', coalesce(files, '{}'),
@@ -218,8 +230,7 @@ BEGIN
         -- The modules and accounts that have their name, and that neither others nor the site use.
         'labels', ARRAY(
             SELECT label FROM census_private.workload, unnest(modules || account) AS label
-            WHERE label ~ word
-            GROUP BY label HAVING bool_and(username = person)
+            WHERE username = person AND label ~ word AND NOT who -> 'others_labels' ? label
             EXCEPT
             SELECT coalesce(module, package || '/' || version) FROM census_private.installation
             WHERE NOT census_private.is_theirs(prefix, who)));

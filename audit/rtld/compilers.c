@@ -77,7 +77,9 @@ static bool has_option(bool (*is_wanted)(struct span option))
 static bool asks_for_programs(struct span option)
 {
     return span_starts_with(option, SPAN("-print-prog-name=")) ||
-           span_starts_with(option, SPAN("--print-prog-name")) || span_equals(option, SPAN("-###"));
+           span_starts_with(option, SPAN("--print-prog-name")) ||
+           span_starts_with(option, SPAN("-print-file-name=ld")) ||
+           span_equals(option, SPAN("-###"));
 }
 
 static bool stops_before_link(struct span option)

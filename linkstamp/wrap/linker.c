@@ -3,10 +3,12 @@
 #include <dirent.h>
 #include <elf.h>
 #include <string.h>
+#include <sys/stat.h>
 
 #include "audit/policy/pattern.h"
 #include "audit/record/sys.h"
 #include "linkstamp/base/command.h"
+#include "linkstamp/elf/archive.h"
 #include "linkstamp/wrap/clang.h"
 
 /* Other wrappers that were run on the way here, and may call the next `ld` in turn. */
@@ -33,6 +35,24 @@ static bool search_for_target(struct successor *file, const char *name, const ch
     return successor_search(file, getenv("PATH"), prefixed, visited);
 }
 
+/* Of an object, or of the first member of an archive. For another file, all zero. */
+static Elf32_Ehdr header_of(const char *path)
+{
+    Elf32_Ehdr header = {0};
+    struct stat file;
+    if (stat(path, &file) != 0 || !S_ISREG(file.st_mode)) /* reading a pipe would empty it */
+        return header;
+    struct error ignored;
+    AUTO(archive_close) struct archive archive;
+    if (!archive_open(&archive, path, &ignored))
+        sys_read_file(path, &header, sizeof header);
+    else if (archive.member_count)
+        span_copy((char *)&header, span_head(archive.members[0].bytes, sizeof header));
+    if (memcmp(header.e_ident, ELFMAG, SELFMAG) != 0)
+        return (Elf32_Ehdr){0};
+    return header;
+}
+
 /* How the names of the linkers start that take the first object; NULL if that is a native one. */
 static const char *foreign_processor(const struct link_request *request)
 {
@@ -44,10 +64,7 @@ static const char *foreign_processor(const struct link_request *request)
                       {EM_X86_64, "x86_64"}};
     Elf32_Ehdr header = {0};
     for (size_t i = 0; i < request->input_count && !header.e_machine; i++)
-        if (span_ends_with(span_of(request->inputs[i]), SPAN(".o")))
-            sys_read_file(request->inputs[i], &header, sizeof header);
-    if (memcmp(header.e_ident, ELFMAG, SELFMAG) != 0)
-        return NULL;
+        header = header_of(request->inputs[i]);
     unsigned machine = header.e_ident[EI_DATA] == ELFDATA2MSB ? __builtin_bswap16(header.e_machine)
                                                               : header.e_machine;
     for (size_t i = 0; i < COUNT_OF(processors) && machine != NATIVE_MACHINE; i++)

@@ -78,7 +78,7 @@ static bool apply_families(PGconn *db, const char *shard, void *families, struct
         .run = store_families, .context = families, .tables = "^family_rule$"};
     /* A load that is under way may be giving its new functions the old families. */
     return step_run(db, &step, error) && steps_await_loads(db, error) &&
-           db_execute(db, sql_assign_families, NULL, error);
+           db_assign_families(db, error);
 }
 
 static bool load_families(const struct settings *settings, char **words, struct error *error)

@@ -11,9 +11,8 @@ static bool retry(struct error *error)
     AUTO(settings_release) struct settings settings;
     AUTO(db_release)
     PGconn *db = settings_load(&settings, error) ? settings_connect(&settings, error) : NULL;
-    AUTO(namer_release) struct namer namer = {0};
     struct tally tally = {0};
-    if (!db || !retry_set_aside(db, settings_site(&settings, &namer), &tally, error))
+    if (!db || !retry_set_aside(db, settings_site(&settings, NULL), &tally, error))
         return false;
     tally_print(stdout, "Loaded", &tally);
     return true;

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "schema/db/row.h"
+#include "schema/db/steps.h"
 #include "schema/sql/sql.h"
 
 static char *for_like(const char *pattern)
@@ -37,4 +38,10 @@ bool db_store_families(PGconn *db, const struct families *families, bool is_buil
     }
     return db_execute(db, sql_clear_family_rules, DB_PARAMETERS(is_built_in ? "t" : "f"), error) &&
            db_copy(db, sql_copy_family_rule, buffer_span(&rows), error);
+}
+
+bool db_assign_families(PGconn *db, struct error *error)
+{
+    const struct step step = {.sql = sql_assign_families, .tables = "^function$"};
+    return step_run(db, &step, error);
 }

@@ -8,3 +8,6 @@
  * them. */
 bool db_store_families(PGconn *db, const struct families *families, bool is_built_in,
                        struct error *error);
+
+/* Gives each stored function the family that the rules now give it. */
+bool db_assign_families(PGconn *db, struct error *error);

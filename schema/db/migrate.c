@@ -85,6 +85,6 @@ bool db_migrate(PGconn *db, struct migration *migration, struct error *error)
                               .excludes_readers = true,
                               .takes_own_locks = true};
     /* The built-in rules for names may have changed too. */
-    return step_run(db, &step, error) && db_execute(db, sql_assign_families, NULL, error) &&
+    return step_run(db, &step, error) && db_assign_families(db, error) &&
            db_rename_files(db, error);
 }

@@ -57,6 +57,11 @@ bool check_ccache(struct doctor *doctor, struct error *error)
     AUTO_FREE char *ccache = path_search(getenv("PATH"), "ccache");
     if (!ccache)
         return PASS(doctor, "not tried, since there is no ccache on PATH");
+    if (!tracking_may_map_auditor(&doctor->tracking))
+        return NOTE(
+            doctor,
+            "%s misses what it has cached without tracking, until the auditor may be mapped",
+            ccache);
     AUTO_FREE char *cache = format("CCACHE_DIR=%s/ccache", doctor->scratch);
     AUTO_FREE char *source = format("%s/cached.c", doctor->scratch);
     AUTO_FREE char *object = format("%s/cached.o", doctor->scratch);

@@ -2,6 +2,7 @@
 
 #include "linkstamp/base/text.h"
 #include "schema/db/names.h"
+#include "schema/db/steps.h"
 #include "schema/ingest/load.h"
 #include "schema/sql/sql.h"
 
@@ -21,16 +22,28 @@ void listing_release(struct listing *listing)
     free(listing->began_at);
 }
 
-bool listing_take(struct listing *listing, struct error *error)
+bool listing_step(struct listing *listing, bool (*run)(PGconn *, void *, struct error *),
+                  struct error *error)
 {
-    return db_execute(listing->db, sql_take_listed,
-                      DB_PARAMETERS(listing->cluster, listing->began_at), error);
+    const struct step step = {.run = run, .context = listing, .tables = ""};
+    if (!load_prepare(listing->db, &listing->batch, error) || !step_run(listing->db, &step, error))
+        return false;
+    batch_empty(&listing->batch);
+    return true;
+}
+
+bool listing_take(PGconn *db, void *context, struct error *error)
+{
+    struct listing *listing = context;
+    return load_copy(db, &listing->batch, error) && db_execute(db, sql_take_staged, NULL, error) &&
+           db_execute(db, sql_take_listed, DB_PARAMETERS(listing->cluster, listing->began_at),
+                      error) &&
+           db_execute(db, sql_note_catalog_change, NULL, error);
 }
 
 bool listing_end(struct listing *listing, uint64_t *installed, struct error *error)
 {
-    if (!db_execute(listing->db, sql_note_catalog_change, NULL, error) ||
-        !load_commit(listing->db, &listing->batch, error) || !db_rename_files(listing->db, error))
+    if (!db_rename_files(listing->db, error))
         return false;
     AUTO_FREE char *count = db_value(listing->db, sql_count_installed, NULL, error);
     return span_to_number(span_of(count), installed);

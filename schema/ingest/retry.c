@@ -38,6 +38,10 @@ static bool retry_rows(PGconn *db, struct site site, const PGresult *rows, struc
     AUTO_FREE bool *is_taken = must(calloc((size_t)PQntuples(rows), sizeof *is_taken));
     for (int row = 0; row < PQntuples(rows); row++)
         is_taken[row] = add_row(&batch, &site, rows, row);
+    /* The list of files to be named later belongs to a node's collector. */
+    if (site.postponed->waiting && site.examiner->hang_count)
+        return FAIL(error, "%s does not answer; the records stay set aside, so try again later",
+                    site.examiner->hangs[0].directory);
     if (!load_batch(db, &batch, error))
         return false;
     for (int row = 0; row < PQntuples(rows); row++) {
@@ -55,6 +59,10 @@ static bool retry_rows(PGconn *db, struct site site, const PGresult *rows, struc
 
 bool retry_set_aside(PGconn *db, struct site site, struct tally *tally, struct error *error)
 {
+    AUTO(examiner_release) struct examiner examiner = {0};
+    AUTO(postponed_release) struct postponed postponed = {0};
+    site.examiner = &examiner;
+    site.postponed = &postponed;
     const char *const *start = DB_PARAMETERS("00000000000000000000000000000000", "-1");
     AUTO(db_result_release) PGresult *rows = db_query(db, sql_next_set_aside, start, error);
     while (rows && PQntuples(rows)) {

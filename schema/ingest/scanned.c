@@ -11,7 +11,6 @@
 #include "linkstamp/elf/stamp.h"
 #include "schema/ingest/links.h"
 #include "schema/ingest/listing.h"
-#include "schema/ingest/load.h"
 #include "schema/ingest/needed.h"
 #include "schema/ingest/stamp_rows.h"
 #include "schema/ingest/users.h"
@@ -41,12 +40,6 @@ struct find {
 static void search_release(struct search *search)
 {
     listing_release(&search->listing);
-}
-
-static bool flush(struct listing *listing, struct error *error)
-{
-    return load_batch(listing->db, &listing->batch, error) && listing_take(listing, error) &&
-           load_commit(listing->db, &listing->batch, error);
 }
 
 static void stage_find(struct batch *batch, const struct find *find)
@@ -168,16 +161,22 @@ static bool visit(void *context, const char *path, const struct stat *status, st
         error_print(error);
         search->tally->passed_over++;
     }
-    return !batch_is_full(&search->listing.batch) || flush(&search->listing, error);
+    return !batch_is_full(&search->listing.batch) ||
+           listing_step(&search->listing, listing_take, error);
 }
 
-static bool forget_what_is_gone(const struct listing *listing, const char *place,
-                                struct error *error)
+/* The listing's context is the real paths of the places that were searched. */
+static bool forget_what_is_gone(PGconn *db, void *context, struct error *error)
 {
-    AUTO_FREE char *real = path_resolve(place);
-    AUTO_FREE char *folder = text_from_bytes(span_of(real));
-    return db_execute(listing->db, sql_forget_unscanned,
-                      DB_PARAMETERS(listing->cluster, listing->began_at, folder), error);
+    const struct listing *listing = context;
+    const struct strings *places = listing->context;
+    for (size_t i = 0; i < places->count; i++) {
+        AUTO_FREE char *folder = text_from_bytes(span_of(places->items[i]));
+        if (!db_execute(db, sql_forget_unscanned,
+                        DB_PARAMETERS(listing->cluster, listing->began_at, folder), error))
+            return false;
+    }
+    return true;
 }
 
 bool scanned_load(PGconn *db, const struct site *site, const char *const *places,
@@ -189,18 +188,18 @@ bool scanned_load(PGconn *db, const struct site *site, const char *const *places
     for (const char *const *place = places; *place; place++)
         if (access(*place, R_OK) != 0)
             return FAIL(error, "cannot read %s: %m", *place);
+    AUTO(strings_release) struct strings searched = {0};
     struct walker walker = {visit, &search, .follows_links_to_files = true};
     for (const char *const *place = places; *place; place++) {
         AUTO_FREE char *real = path_resolve(*place);
         search.place = real;
+        strings_add(&searched, span_of(real));
         if (!walk_tree(&walker, *place, error))
             return false;
     }
     tally->passed_over += walker.unreadable;
-    if (!flush(&search.listing, error) || !db_execute(db, sql_begin_write, NULL, error))
-        return false;
-    for (; *places; places++)
-        if (!forget_what_is_gone(&search.listing, *places, error))
-            return false;
-    return listing_end(&search.listing, &tally->installed, error);
+    search.listing.context = &searched;
+    return listing_step(&search.listing, listing_take, error) &&
+           listing_step(&search.listing, forget_what_is_gone, error) &&
+           listing_end(&search.listing, &tally->installed, error);
 }

@@ -1,4 +1,4 @@
-"""How long a load waits while prune, forget, the catalogue, pg_dump and a user all use the database."""
+"""How long a load waits beside prune, forget, the catalogue, pg_dump and a user's transaction."""
 
 import json
 

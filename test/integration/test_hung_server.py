@@ -102,3 +102,23 @@ def test_a_list_that_a_user_has_written_is_not_read(site):
     os.chown(site.spool / "postponed", 7001, -1)
     site.collect()
     assert site.query("TABLE census_private.file") == []
+
+
+def test_what_is_forgotten_meanwhile_is_not_named_later(site, file_server):
+    succeed(site.with_database("collect", "--once"))
+    succeed(site.with_database("db", "forget", "root", "--directories", site.dir / "nfs", "--yes"))
+    file_server.send_signal(signal.SIGCONT)
+    site.collect()
+    assert unnamed(site) == 0
+    assert "nfs/env" not in succeed(site.plain(["pg_dump", "--data-only", site.address]))
+
+
+def test_a_retry_names_the_directory_and_keeps_the_record(site, file_server):
+    spool.append(site, spool.start(version=2))
+    succeed(site.with_database("collect", "--once"))
+    record = spool.start(f"{site.dir}/nfs/env/bin/other")
+    site.query("UPDATE census_private.set_aside SET content = %s, size = %s", record, len(record))
+    status, _, message = site.with_database("collect", "--retry")
+    assert status == 1 and f"{site.dir}/nfs does not answer" in message
+    file_server.send_signal(signal.SIGCONT)
+    assert "Loaded 1 record" in succeed(site.with_database("collect", "--retry"))

@@ -1,5 +1,6 @@
 """Nobody stops the collectors: no user, no record, and no upkeep."""
 
+import signal
 import subprocess
 from contextlib import closing, contextmanager
 
@@ -15,6 +16,16 @@ pytestmark = [pytest.mark.uses_libc, pytest.mark.needs_root]
 
 PRUNE = ["db", "prune", "--before", "2024", "--arguments-before", "2024", "--yes"]
 LATER = spool.NOON + 100 * DAY
+WAITING = """SELECT 1 FROM pg_stat_activity
+             WHERE datname = current_database() AND wait_event_type = 'Lock'"""
+POLLING = """SELECT 1 FROM pg_stat_activity WHERE datname = current_database()
+             AND application_name = 'libcensus' AND query LIKE '%%virtualtransaction = ANY%%'"""
+HOLD_EARLY_TIMES = """
+    CREATE TABLE hold ();
+    CREATE FUNCTION held() RETURNS trigger LANGUAGE plpgsql AS
+    'BEGIN LOCK public.hold IN SHARE MODE; RETURN NEW; END';
+    CREATE TRIGGER held BEFORE INSERT ON census_private.early_time
+    FOR EACH ROW EXECUTE FUNCTION held()"""
 
 
 @contextmanager
@@ -39,9 +50,7 @@ def begin(site, *arguments):
 
 
 def wait_until_it_has_met_a_lock(site):
-    polling = """SELECT 1 FROM pg_stat_activity WHERE datname = current_database()
-                 AND application_name = 'libcensus' AND query LIKE '%%virtualtransaction = ANY%%'"""
-    wait_until(lambda: site.query(polling))
+    wait_until(lambda: site.query(POLLING))
 
 
 def assert_a_load_goes_through(site):
@@ -93,8 +102,9 @@ def test_forget_names_the_user_who_holds_a_trace(traces):
 
 @pytest.mark.parametrize(
     "command",
-    [PRUNE, "db forget 7002 --yes", "catalog staff staff", "catalog families families"],
-    ids=["prune", "forget", "staff", "families"],
+    [PRUNE, "db forget 7002 --yes", "catalog staff staff", "catalog families families"]
+    + ["catalog scan ."],
+    ids=["prune", "forget", "staff", "families", "scan"],
 )
 def test_upkeep_behind_a_slow_load_lets_other_loads_pass(centre, command):
     centre.write("staff", "root")
@@ -135,15 +145,7 @@ def test_a_month_that_is_pruned_under_a_load_is_made_again(centre):
 
 def test_records_without_a_start_hold_up_only_their_own_run(site):
     """The first load is held just before its end, when it has taken all its locks."""
-    site.query(
-        """CREATE TABLE hold ();
-           CREATE FUNCTION held() RETURNS trigger LANGUAGE plpgsql AS
-           'BEGIN LOCK public.hold IN SHARE MODE; RETURN NEW; END';
-           CREATE TRIGGER held BEFORE INSERT ON census_private.early_time
-           FOR EACH ROW EXECUTE FUNCTION held()"""
-    )
-    waiting = "SELECT 1 FROM pg_stat_activity WHERE wait_event_type = 'Lock' AND datname = %s"
-    database = site.address.rpartition("=")[2]
+    site.query(HOLD_EARLY_TIMES)
 
     def load(node, *records):
         folder = site.root / node
@@ -153,13 +155,40 @@ def test_records_without_a_start_hold_up_only_their_own_run(site):
 
     with open_transaction(site.address, "LOCK hold"):
         first = load("first", spool.dlopen("/sw/plugin.so"), spool.watched(0, 3600))
-        wait_until(lambda: site.query(waiting, database))
+        wait_until(lambda: site.query(WAITING))
         assert_a_load_goes_through(site)
         start = load("start", spool.start())
-        wait_until(lambda: len(site.query(waiting, database)) == 2)
+        wait_until(lambda: len(site.query(WAITING)) == 2)
     assert [process.communicate()[1] for process in (first, start)] == ["", ""]
     assert site.report("libraries", "library launches core_hours") == [("/sw/plugin.so", 1, 1)]
     assert site.query("TABLE census_private.early_time") == []
+
+
+def test_a_suspended_prune_loses_its_locks(centre):
+    with open_transaction(centre.address, "SELECT census_load.take_staged()"):
+        prune = begin(centre, *PRUNE)
+        wait_until(lambda: centre.query(f"{WAITING} UNION {POLLING}"))
+        prune.send_signal(signal.SIGSTOP)
+    try:
+        assert_a_load_goes_through(centre)
+    finally:
+        prune.kill()
+        prune.communicate()
+
+
+def test_a_load_of_very_many_files_does_not_hold_those_that_others_share(site):
+    site.query(HOLD_EARLY_TIMES)
+    many = [f"/x/site-packages/p/m{number}.so" for number in range(2500)]
+    spool.append(site, *map(spool.dlopen, many), spool.watched(0, 3600))
+    with open_transaction(site.address, "LOCK hold"):
+        first = collector(site, "--once")
+        wait_until(lambda: site.query(WAITING))
+        node = site.root / "node"
+        node.mkdir()
+        (node / "0-0.records").write_bytes(spool.start("/apps/b", spool.objects(many[7]), key=9))
+        succeed(site.with_database("collect", "--once", env={"LIBCENSUS_SPOOL": str(node)}))
+    assert first.communicate()[1] == ""
+    assert len(site.query("TABLE census_private.file_name")) == 2501
 
 
 @pytest.mark.parametrize("seed", [1, 2])

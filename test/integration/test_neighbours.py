@@ -26,7 +26,10 @@ def test_the_named_linker_joins_a_cross_compilers_objects(site, compiler, reach)
     site.write("part.c", PART)
     site.same(
         f"""{compiler} -c part.c && linker=$({reach} {compiler} -print-prog-name=ld) &&
-            $linker -r part.o -o joined.o && cksum joined.o"""
+            rm -f part.a && ar rc part.a part.o && cp part.o part.obj &&
+            for input in part.o part.obj "--whole-archive part.a"; do
+                $linker -r $input -o joined.o && cksum joined.o
+            done"""
     )
 
 

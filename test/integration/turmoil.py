@@ -28,7 +28,8 @@ PRUNED_DAYS = [-90, -40, -1]  # two whole months, and a part of one
 PRUNE = "db prune --before 2023-11-15 --arguments-before 2023-11-16 --yes"
 
 WAITING_LOADS = """SELECT pid, xact_start, (
-        SELECT min(CASE WHEN usename = 'node' THEN 'a load' ELSE btrim(regexp_replace(query, '[(].*', ''), chr(10)) END)
+        SELECT min(CASE WHEN usename = 'node' THEN 'a load'
+            ELSE btrim(regexp_replace(query, '[(].*', ''), chr(10)) END)
         FROM pg_stat_activity WHERE pid = ANY (pg_blocking_pids(load.pid)))
     FROM pg_stat_activity AS load
     WHERE usename = 'node' AND datname = current_database() AND wait_event_type = 'Lock'"""

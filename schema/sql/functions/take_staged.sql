@@ -2,9 +2,6 @@
 CREATE OR REPLACE FUNCTION census_private.begin_load() RETURNS void
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
-    IF EXISTS (SELECT FROM census_load.listing) THEN -- which changes the catalogue
-        LOCK census_private.upkeep_lock IN EXCLUSIVE MODE;
-    END IF;
     LOCK census_private.load_lock IN ROW SHARE MODE;
 
     IF EXISTS (SELECT FROM census_private.forgetting) THEN
@@ -64,6 +61,25 @@ BEGIN
 END
 $$;
 
+-- A file may be forgotten while its naming is postponed. What is then found out about it is not stored.
+CREATE OR REPLACE FUNCTION census_private.drop_staged_claims_of_forgotten_files() RETURNS void
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    installations uuid[];
+BEGIN
+    WITH dropped AS (
+        DELETE FROM census_load.claim AS staged
+        WHERE census_private.is_forgotten((SELECT path FROM census_private.file WHERE file_id = staged.file_id))
+        RETURNING installation_id
+    )
+    SELECT array_agg(installation_id) INTO installations FROM dropped;
+    IF installations IS NOT NULL THEN
+        DELETE FROM census_load.installation
+        WHERE installation_id = ANY (installations) AND installation_id NOT IN (SELECT installation_id FROM census_load.claim);
+    END IF;
+END
+$$;
+
 -- Moves this transaction's staged rows into the tables.
 -- Every table is written in the order of its key, so that concurrent loads cannot deadlock.
 CREATE OR REPLACE FUNCTION census_load.take_staged() RETURNS void
@@ -87,6 +103,7 @@ BEGIN
     DELETE FROM census_load.segment;
 
     files := census_private.take_files();
+    PERFORM census_private.drop_staged_claims_of_forgotten_files();
 
     WITH staged AS (DELETE FROM census_load.installation RETURNING *)
     INSERT INTO census_private.installation SELECT * FROM staged ORDER BY installation_id

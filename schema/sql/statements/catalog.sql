@@ -8,7 +8,6 @@ COPY census_private.family_rule (is_built_in, place, is_wild, pattern, family) F
 
 -- name: assign_families
 ANALYZE (SKIP_LOCKED) census_private.family_rule;
-LOCK census_private.upkeep_lock IN EXCLUSIVE MODE; -- two of these could deadlock
 UPDATE census_private.function SET family = census_private.family_of(name)
 WHERE family IS DISTINCT FROM census_private.family_of(name);
 

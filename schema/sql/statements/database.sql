@@ -24,7 +24,6 @@ DO $$
 BEGIN
     IF to_regclass('census_private.migration') IS NULL THEN
         -- Any role can take such a lock, but there is no table to lock yet.
-        SET LOCAL lock_timeout = 0;
         PERFORM pg_advisory_xact_lock(hashtext('libcensus migration'));
     ELSE
         LOCK census_private.migration IN EXCLUSIVE MODE;

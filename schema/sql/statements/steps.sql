@@ -2,7 +2,9 @@
 
 -- name: begin_step
 BEGIN ISOLATION LEVEL READ COMMITTED;
-SET LOCAL lock_timeout = '750ms';
+SET LOCAL lock_timeout = '650ms';
+-- A command that is suspended, or whose machine is gone, must not keep its locks.
+SET LOCAL idle_in_transaction_session_timeout = '5s';
 
 -- name: lock_upkeep
 LOCK census_private.upkeep_lock IN EXCLUSIVE MODE

@@ -20,7 +20,7 @@ FROM given, LATERAL (
         (13, 'prune runs', 'run_detail', 'day < ' || first_kept, NULL, false),
         (14, 'prune runs', 'run_function', 'day < ' || first_kept, NULL, false),
         (15, 'prune runs', 'run_point', 'day < ' || first_kept, NULL, false),
-        (16, 'prune runs', 'early_time', 'day < ' || first_kept, NULL, false),
+        (16, 'prune runs', 'early_time', '(uid IS NULL AND day < current_date - 7) OR day < ' || first_kept, NULL, false),
         (17, 'prune runs', 'uneven_job', 'day < ' || first_kept, NULL, false),
         (18, 'prune runs', 'job',
          '(SELECT last_day FROM census_private.job_group WHERE group_id = job.group_id) < ' || first_kept, NULL, false),
@@ -47,6 +47,8 @@ LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     parent name;
 BEGIN
+    -- Waiting for the first table finds the gap between short queries. Waiting for a second could deadlock.
+    LOCK TABLE ONLY census_private.run_row IN ACCESS EXCLUSIVE MODE;
     FOR parent IN SELECT relname FROM pg_class WHERE relnamespace = 'census_private'::regnamespace AND relkind = 'p' LOOP
         EXECUTE format('LOCK TABLE ONLY census_private.%I IN ACCESS EXCLUSIVE MODE NOWAIT', parent);
         EXECUTE format('DROP TABLE IF EXISTS census_private.%I', parent || '_' || month);

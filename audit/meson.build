@@ -5,10 +5,10 @@ append_sources = files(
   'record/writer.c',
 )
 policy_sources = files(
+  'base/pattern.c',
   'policy/config.c',
   'policy/identity.c',
   'policy/job.c',
-  'policy/pattern.c',
   'policy/policy.c',
   'policy/redact.c',
 )
@@ -42,20 +42,20 @@ freestanding = [
   '-Wl,-z,noexecstack',
 ]
 headers = files(
+  'base/pattern.h',
+  'base/span.h',
+  'base/sys.h',
   'policy/config.h',
   'policy/identity.h',
   'policy/job.h',
-  'policy/pattern.h',
   'policy/policy.h',
   'policy/redact.h',
   'record/notes.h',
   'record/record.h',
-  'record/span.h',
   'record/spool.h',
-  'record/sys.h',
   'record/writer.h',
 )
-builtins = files('record/builtins.c')
+builtins = files('base/builtins.c')
 
 subdir('rtld')
 subdir('static')

@@ -60,11 +60,8 @@ jansson = dependency('jansson')
 linkstamp_library = static_library(
   'linkstamp',
   built_in_families,
-  'base/csv.c',
   'base/json.c',
-  'base/map.c',
   'base/options.c',
-  'base/progress.c',
   'base/typed.c',
   'base/walk.c',
   'elf/cover.c',

@@ -1,8 +1,8 @@
 #include "audit/policy/config.h"
 
-#include "audit/policy/pattern.h"
+#include "audit/base/pattern.h"
+#include "audit/base/sys.h"
 #include "audit/record/spool.h"
-#include "audit/record/sys.h"
 
 struct word {
     char text[18];

@@ -1,7 +1,7 @@
 /* The one parser of the configuration file. docs/configuration.md describes the file. */
 #pragma once
 
-#include "audit/record/span.h"
+#include "audit/base/span.h"
 
 #define CONFIG_DEFAULT "/etc/libcensus.conf"
 #define CONFIG_VARIABLE "LIBCENSUS_CONFIG"

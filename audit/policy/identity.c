@@ -1,7 +1,7 @@
 #include "audit/policy/identity.h"
 
-#include "audit/policy/pattern.h"
-#include "audit/record/sys.h"
+#include "audit/base/pattern.h"
+#include "audit/base/sys.h"
 
 enum {
     CHUNK_SIZE_MIN = 1024,

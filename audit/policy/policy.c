@@ -1,9 +1,9 @@
 #include "audit/policy/policy.h"
 
-#include "audit/policy/pattern.h"
+#include "audit/base/pattern.h"
+#include "audit/base/sys.h"
 #include "audit/policy/redact.h"
 #include "audit/record/spool.h"
-#include "audit/record/sys.h"
 
 enum {
     UNSET = -1,

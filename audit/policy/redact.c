@@ -1,6 +1,6 @@
 #include "audit/policy/redact.h"
 
-#include "audit/policy/pattern.h"
+#include "audit/base/pattern.h"
 
 enum {
     NAME_SIZE_MAX = 64

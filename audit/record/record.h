@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "audit/record/span.h"
+#include "audit/base/span.h"
 
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "records are little-endian");
 

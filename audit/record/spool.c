@@ -1,7 +1,7 @@
 #include "audit/record/spool.h"
 
+#include "audit/base/sys.h"
 #include "audit/record/record.h"
-#include "audit/record/sys.h"
 
 enum {
     NAME_SIZE_MAX = 32,

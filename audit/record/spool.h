@@ -3,7 +3,7 @@
 
 #include <sys/types.h>
 
-#include "audit/record/span.h"
+#include "audit/base/span.h"
 
 #define SPOOL_DEFAULT "/var/spool/libcensus"
 #define SPOOL_VARIABLE "LIBCENSUS_SPOOL"

@@ -1,5 +1,5 @@
 /* The entry points that the loader calls: see rtld-audit(7). */
-#include "audit/rtld/detail/detail.h"
+#include "audit/rtld/detail.h"
 #include "audit/rtld/exit.h"
 #include "audit/rtld/guard.h"
 #include "audit/rtld/image.h"

@@ -1,6 +1,6 @@
 #include "audit/rtld/compilers.h"
 
-#include "audit/policy/pattern.h"
+#include "audit/base/pattern.h"
 #include "audit/rtld/process.h"
 
 #define LINKERS_FOLDER "/lib/libcensus/linkers"

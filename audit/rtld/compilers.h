@@ -1,7 +1,7 @@
 /* Lets compilers find the linker wrapper when they link, and hides it from them at other times. */
 #pragma once
 
-#include "audit/record/span.h"
+#include "audit/base/span.h"
 
 /* Changes the search paths in this process's environment, if it is one of the programs concerned.
  */

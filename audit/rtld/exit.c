@@ -1,6 +1,6 @@
 #include "audit/rtld/exit.h"
 
-#include "audit/record/sys.h"
+#include "audit/base/sys.h"
 #include "audit/rtld/image.h"
 #include "audit/rtld/run.h"
 #include "audit/rtld/sandbox.h"

@@ -3,7 +3,7 @@
 
 #include <link.h>
 
-#include "audit/record/span.h"
+#include "audit/base/span.h"
 
 /* Call before any of the program's code. */
 RARE void exit_note_start(void);

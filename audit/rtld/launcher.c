@@ -1,7 +1,7 @@
 #include "audit/rtld/launcher.h"
 
-#include "audit/policy/pattern.h"
-#include "audit/record/sys.h"
+#include "audit/base/pattern.h"
+#include "audit/base/sys.h"
 #include "audit/rtld/process.h"
 
 #define INSTALL_FOLDER "/lib/libcensus"

@@ -12,15 +12,15 @@ auditor_sources = append_sources + policy_sources + builtins + files(
   'sandbox.c',
 )
 detail_sources = files(
-  'detail/detail.c',
-  'detail/points.c',
-  'detail/report.c',
-  'detail/trampoline.c',
+  'detail.c',
+  'points.c',
+  'detail_records.c',
+  'trampoline.c',
 )
 auditor_headers = headers + files(
-  'detail/detail.h',
-  'detail/ledger.h',
-  'detail/trampoline.h',
+  'detail.h',
+  'ledger.h',
+  'trampoline.h',
   'exit.h',
   'guard.h',
   'image.h',

@@ -1,8 +1,8 @@
 #include "audit/rtld/process.h"
 
+#include "audit/base/pattern.h"
+#include "audit/base/sys.h"
 #include "audit/policy/config.h"
-#include "audit/policy/pattern.h"
-#include "audit/record/sys.h"
 
 /* Programs whose first operand is a script. */
 #define SHELLS SPAN("sh bash dash zsh ksh csh tcsh")

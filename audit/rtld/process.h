@@ -3,7 +3,7 @@
 
 #include <link.h>
 
-#include "audit/record/span.h"
+#include "audit/base/span.h"
 
 #define AUDIT_VARIABLE "LD_AUDIT"
 

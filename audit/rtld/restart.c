@@ -1,6 +1,6 @@
 #include "audit/rtld/restart.h"
 
-#include "audit/record/sys.h"
+#include "audit/base/sys.h"
 #include "audit/rtld/image.h"
 #include "audit/rtld/process.h"
 

@@ -6,7 +6,7 @@
 
 #include <link.h>
 
-#include "audit/record/span.h"
+#include "audit/base/span.h"
 
 /* Call first of all. After a restart, puts the environment, comm and AT_EXECFN back. */
 void restart_undo(void);

@@ -1,8 +1,8 @@
 #include "audit/rtld/run.h"
 
+#include "audit/base/sys.h"
 #include "audit/policy/policy.h"
 #include "audit/record/spool.h"
-#include "audit/record/sys.h"
 #include "audit/rtld/compilers.h"
 #include "audit/rtld/image.h"
 #include "audit/rtld/launcher.h"

@@ -1,6 +1,6 @@
 #include "audit/rtld/sandbox.h"
 
-#include "audit/record/sys.h"
+#include "audit/base/sys.h"
 
 #define LABEL_MODE SPAN("\nSeccomp:")
 #define LABEL_FILTERS SPAN("\nSeccomp_filters:") /* since Linux 5.9 */

@@ -1,7 +1,7 @@
 /* A seccomp filter that a program installs may kill it for a system call of ours. */
 #pragma once
 
-#include "audit/record/span.h"
+#include "audit/base/span.h"
 
 enum {
     SANDBOX_STATUS_SIZE = 64 << 10

@@ -6,9 +6,9 @@
 
 #include <elf.h>
 
+#include "audit/base/sys.h"
 #include "audit/record/notes.h"
 #include "audit/record/spool.h"
-#include "audit/record/sys.h"
 #include "audit/record/writer.h"
 
 enum {

@@ -1,7 +1,7 @@
 /* Keys that are the same wherever they are computed: SHA-256, cut to 128 bits. */
 #pragma once
 
-#include "audit/record/span.h"
+#include "audit/base/span.h"
 
 struct digest {
     char bytes[16];

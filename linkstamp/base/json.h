@@ -3,7 +3,7 @@
 
 #include <jansson.h>
 
-#include "audit/record/span.h"
+#include "audit/base/span.h"
 
 json_t *json_bytes(struct span bytes);
 json_t *json_hexadecimal(struct span bytes);

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "audit/record/span.h"
+#include "audit/base/span.h"
 
 #define AUTO(release) __attribute__((cleanup(release)))
 #define AUTO_FREE AUTO(release_memory)

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "audit/record/span.h"
+#include "audit/base/span.h"
 
 struct name_table {
     struct name_slot *slots;

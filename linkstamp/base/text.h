@@ -3,7 +3,7 @@
 
 #include <stdio.h>
 
-#include "audit/record/span.h"
+#include "audit/base/span.h"
 
 /*
  * As valid UTF-8, such that different bytes give different text: NUL and each byte that is not

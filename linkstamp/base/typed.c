@@ -5,7 +5,7 @@
 #include <iconv.h>
 #include <string.h>
 
-#include "audit/policy/pattern.h"
+#include "audit/base/pattern.h"
 #include "linkstamp/base/path.h"
 
 /* NULL if the bytes are not text in that encoding. */

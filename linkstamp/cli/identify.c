@@ -1,7 +1,7 @@
 #include <ar.h>
 
-#include "audit/policy/pattern.h"
-#include "audit/record/sys.h"
+#include "audit/base/pattern.h"
+#include "audit/base/sys.h"
 #include "linkstamp/base/json.h"
 #include "linkstamp/base/walk.h"
 #include "linkstamp/cli/cli.h"

@@ -4,7 +4,7 @@
 #include <fcntl.h>
 #include <string.h>
 
-#include "audit/record/sys.h"
+#include "audit/base/sys.h"
 #include "linkstamp/base/installation.h"
 #include "linkstamp/base/path.h"
 #include "linkstamp/base/text.h"

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "audit/policy/pattern.h"
+#include "audit/base/pattern.h"
 #include "linkstamp/base/digest.h"
 
 /* What a compiler calls for the language's sake, from nearly every function. */

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "audit/policy/pattern.h"
+#include "audit/base/pattern.h"
 #include "linkstamp/base/names.h"
 #include "linkstamp/elf/dwarf_units.h"
 

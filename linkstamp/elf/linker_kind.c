@@ -3,8 +3,8 @@
 #include <elf.h>
 #include <string.h>
 
-#include "audit/policy/pattern.h"
-#include "audit/record/sys.h"
+#include "audit/base/pattern.h"
+#include "audit/base/sys.h"
 #include "linkstamp/base/path.h"
 
 static const struct {

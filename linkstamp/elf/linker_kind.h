@@ -1,7 +1,7 @@
 /* Tells the linkers apart without running them. */
 #pragma once
 
-#include "audit/record/span.h"
+#include "audit/base/span.h"
 
 enum linker_kind {
     LINKER_UNKNOWN, /* scripts too */

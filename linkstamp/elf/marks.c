@@ -1,6 +1,6 @@
 #include "linkstamp/elf/marks.h"
 
-#include "audit/policy/pattern.h"
+#include "audit/base/pattern.h"
 #include "linkstamp/base/text.h"
 
 #define PACKAGE_NOTE_TYPE 0xcafe1a7e

@@ -2,7 +2,7 @@
 
 #include <limits.h>
 
-#include "audit/policy/pattern.h"
+#include "audit/base/pattern.h"
 
 enum {
     SIZE_BITS = 64

@@ -3,7 +3,7 @@
 #include <ctype.h>
 #include <string.h>
 
-#include "audit/policy/pattern.h"
+#include "audit/base/pattern.h"
 #include "linkstamp/base/typed.h"
 
 #define WORD_BYTES "*?{},$."

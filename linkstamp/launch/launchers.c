@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "audit/policy/pattern.h"
+#include "audit/base/pattern.h"
 #include "linkstamp/base/path.h"
 
 /* They start the program that follows their own arguments. */

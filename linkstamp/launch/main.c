@@ -5,7 +5,7 @@
 #include <elf.h>
 #include <string.h>
 
-#include "audit/record/sys.h"
+#include "audit/base/sys.h"
 #include "linkstamp/base/installation.h"
 #include "linkstamp/base/path.h"
 #include "linkstamp/launch/record.h"

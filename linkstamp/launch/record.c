@@ -2,10 +2,10 @@
 
 #include <string.h>
 
+#include "audit/base/sys.h"
 #include "audit/policy/policy.h"
 #include "audit/record/notes.h"
 #include "audit/record/spool.h"
-#include "audit/record/sys.h"
 #include "audit/static/hook.h"
 #include "linkstamp/base/installation.h"
 #include "linkstamp/base/path.h"

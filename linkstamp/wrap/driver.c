@@ -3,7 +3,7 @@
 #include <limits.h>
 #include <string.h>
 
-#include "audit/policy/pattern.h"
+#include "audit/base/pattern.h"
 #include "linkstamp/base/path.h"
 
 #define DRIVERS        \

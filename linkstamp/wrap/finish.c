@@ -1,5 +1,5 @@
+#include "audit/base/sys.h"
 #include "audit/record/spool.h"
-#include "audit/record/sys.h"
 #include "linkstamp/base/command.h"
 #include "linkstamp/base/path.h"
 #include "linkstamp/elf/compilers.h"

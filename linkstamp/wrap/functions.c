@@ -1,6 +1,6 @@
 #include "linkstamp/wrap/functions.h"
 
-#include "audit/policy/pattern.h"
+#include "audit/base/pattern.h"
 
 #define RUNTIMES                                                                                \
     SPAN("*/libc.* */libc-2.* */libc_nonshared.a */libm.* */libm-2.* */libmvec* */libpthread* " \

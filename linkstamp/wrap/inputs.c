@@ -3,8 +3,8 @@
 #include <ar.h>
 #include <sys/stat.h>
 
-#include "audit/policy/pattern.h"
-#include "audit/record/sys.h"
+#include "audit/base/pattern.h"
+#include "audit/base/sys.h"
 
 static bool is_file(struct span path, struct stat *file)
 {

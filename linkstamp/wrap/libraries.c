@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "audit/policy/pattern.h"
+#include "audit/base/pattern.h"
 #include "linkstamp/base/path.h"
 
 /* rustc links copies of some libraries from a folder with a random name. */

@@ -5,8 +5,8 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "audit/policy/pattern.h"
-#include "audit/record/sys.h"
+#include "audit/base/pattern.h"
+#include "audit/base/sys.h"
 #include "linkstamp/base/command.h"
 #include "linkstamp/elf/archive.h"
 #include "linkstamp/wrap/clang.h"

@@ -5,7 +5,7 @@
 #include <errno.h>
 #include <string.h>
 
-#include "audit/policy/pattern.h"
+#include "audit/base/pattern.h"
 #include "audit/record/spool.h"
 #include "linkstamp/base/installation.h"
 #include "linkstamp/base/path.h"

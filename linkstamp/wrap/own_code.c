@@ -1,6 +1,6 @@
 #include "linkstamp/wrap/own_code.h"
 
-#include "audit/policy/pattern.h"
+#include "audit/base/pattern.h"
 #include "linkstamp/base/path.h"
 
 #define START_FILES                                                                               \

@@ -1,7 +1,7 @@
 /* The program that would have run without a wrapper: a linker or a launcher. */
 #pragma once
 
-#include "audit/record/span.h"
+#include "audit/base/span.h"
 
 struct successor {
     char *path;      /* under which it was found */

@@ -1,6 +1,6 @@
 #include "linkstamp/wrap/trace.h"
 
-#include "audit/policy/pattern.h"
+#include "audit/base/pattern.h"
 
 enum line_kind {
     LINE_OTHER,

@@ -3,7 +3,7 @@
 #include <sys/auxv.h>
 #include <sys/mman.h>
 
-#include "audit/record/sys.h"
+#include "audit/base/sys.h"
 #include "linkstamp/base/installation.h"
 #include "linkstamp/base/path.h"
 #include "linkstamp/wrap/child.h"

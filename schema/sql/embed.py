@@ -3,9 +3,9 @@
 
 usage: embed.py SOURCE_OUT HEADER_OUT FILE...
 
-In a FILE in statements/, each "-- name:" line starts the constant sql_<name>. One in migrations/
-becomes an entry of sql_migrations, and any other .sql file one of sql_definitions. A file of
-another kind becomes the constant file_<name>_<suffix>.
+In a FILE in statements/ or sample/, each "-- name:" line starts the constant sql_<name>. One in
+migrations/ becomes an entry of sql_migrations, and any other .sql file one of sql_definitions.
+A file of another kind becomes the constant file_<name>_<suffix>.
 """
 
 from __future__ import annotations
@@ -51,7 +51,7 @@ def main(source: Path, header: Path, *files: Path) -> None:
     for path in files:
         if path.suffix != ".sql":
             named["file_" + path.name.replace(".", "_")] = path.read_text("utf-8")
-        elif path.parent.name == "statements":
+        elif path.parent.name in ("statements", "sample"):
             parts = re.split(r"^-- name: (\w+)\n", path.read_text("utf-8"), flags=re.MULTILINE)
             named.update(zip(("sql_" + name for name in parts[1::2]), parts[2::2]))
         else:

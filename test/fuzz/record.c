@@ -2,7 +2,7 @@
 #include <sys/mman.h>
 
 #include "linkstamp/base/path.h"
-#include "schema/ingest/batch_file.h"
+#include "schema/libcensus/collect/batch_file.h"
 #include "test/fuzz/fuzz.h"
 
 static void read_as_file(struct batch *batch, struct span bytes)

@@ -3,7 +3,7 @@
 
 #include "linkstamp/elf/compilers.h"
 #include "linkstamp/elf/describe.h"
-#include "schema/ingest/stamp_rows.h"
+#include "schema/libcensus/rows/stamp_rows.h"
 #include "test/fuzz/fuzz.h"
 
 static void read_fields(struct span provenance)

@@ -1,6 +1,6 @@
 #include <fnmatch.h>
 
-#include "audit/policy/pattern.h"
+#include "audit/base/pattern.h"
 #include "audit/policy/policy.h"
 #include "test/unit/unit.h"
 

@@ -2,7 +2,7 @@
 
 #include "audit/record/writer.h"
 #include "linkstamp/base/path.h"
-#include "schema/ingest/scan.h"
+#include "schema/libcensus/spool/scan.h"
 #include "test/unit/unit.h"
 
 static char buffer[RECORD_SIZE_MAX];

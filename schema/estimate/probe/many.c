@@ -1,8 +1,0 @@
-#include "schema/estimate/probe/many.h"
-
-#define DEFINE(name)       \
-    int name(int number)   \
-    {                      \
-        return number + 1; \
-    }
-MANY(DEFINE)

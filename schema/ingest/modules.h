@@ -1,9 +1,0 @@
-/* Loads the modules of an Lmod map, in place of the cluster's earlier ones. */
-#pragma once
-
-#include "schema/db/db.h"
-#include "schema/ingest/batch.h"
-
-/* `modules` is what lmod_read has filled. */
-bool modules_load(PGconn *db, const struct site *site, const struct map *modules,
-                  struct error *error);

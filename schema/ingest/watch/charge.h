@@ -1,7 +1,0 @@
-/* Shares a job's cores out among its processes. */
-#pragma once
-
-#include "schema/ingest/watch/roster.h"
-
-/* Adds the core time of each process up to now, or its end. docs/collector.md has the rules. */
-void charge_roster(struct roster *roster);

@@ -1,0 +1,37 @@
+/* EasyBuild keeps easybuild/NAME-VERSION.eb in each prefix. The version includes the toolchain. */
+#include <string.h>
+
+#include "schema/libcensus/catalog/sources.h"
+
+/* Names hold hyphens, so the folders above tell where one ends; failing that, a digit does. */
+static size_t name_size(struct span prefix, struct span recipe)
+{
+    struct span version = span_basename(prefix);
+    struct span parent = span_basename(span_head(prefix, prefix.size - version.size - 1));
+    if (span_starts_with(recipe, parent) &&
+        span_starts_with(span_skip(recipe, parent.size), SPAN("-")))
+        return parent.size;
+    size_t size = 0;
+    while (size + 1 < recipe.size && !(recipe.data[size] == '-' && is_digit(recipe.data[size + 1])))
+        size++;
+    return size + 1 < recipe.size ? size : 0;
+}
+
+void easybuild_read(struct shelf *shelf)
+{
+    AUTO_FREE char *folder = shelf_path(shelf, "easybuild");
+    AUTO(strings_release) struct strings names = {0};
+    shelf_list(folder, ".eb", &names);
+    if (names.count != 1)
+        return;
+    struct span prefix = span_of(shelf->folder);
+    struct span recipe = {names.items[0], strlen(names.items[0]) - SPAN(".eb").size};
+    struct span name = span_head(recipe, name_size(prefix, recipe));
+    struct span version = span_skip(recipe, name.size + 1);
+    /* A user's own folder of recipes is no installation. */
+    struct span own_name = span_basename(prefix);
+    bool is_prefix = span_starts_with(version, own_name) || span_equals(recipe, own_name);
+    struct installation *added = is_prefix ? shelf_add_whole(shelf, name, version) : NULL;
+    if (added)
+        added->module = format("%s/%s", added->package, added->version);
+}

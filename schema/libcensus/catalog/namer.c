@@ -1,0 +1,243 @@
+#include "schema/libcensus/catalog/namer.h"
+
+#include <string.h>
+#include <time.h>
+
+#include "audit/base/sys.h"
+#include "linkstamp/base/path.h"
+#include "schema/libcensus/catalog/sources.h"
+
+enum {
+    SHELF_BYTES_MAX = 24 << 20,
+    ANSWERS_MAX = 8192,
+    DEPTH_MAX = 40,
+    SECONDS_PER_OWNER = 10,
+    SETTLED_SECONDS = 600, /* by when an upgrade has also written its records */
+};
+
+enum source_number {
+    PYTHON,
+    R,
+    CONDA,
+    SPACK,
+    EASYBUILD,
+    DPKG,
+    RPM,
+};
+
+static const struct source {
+    const char *name;
+    void (*read)(struct shelf *shelf);
+    bool upgrades_in_place;
+} sources[] = {
+    [PYTHON] = {"python", python_read, true},
+    [R] = {"r", r_read, true},
+    [CONDA] = {"conda", conda_read, true},
+    [SPACK] = {"spack", spack_read, false},
+    [EASYBUILD] = {"easybuild", easybuild_read, false},
+    [DPKG] = {"dpkg", dpkg_read, true},
+    [RPM] = {"rpm", rpm_read, true},
+};
+
+/* So that no user's folders can hold a collector up, each owner's get only so much time in a pass.
+ */
+static void fill(struct namer *namer, size_t source, const char *folder, struct shelf *shelf)
+{
+    struct stat status;
+    if (stat(folder, &status) != 0)
+        return;
+    bool is_new;
+    uint64_t *spent = map_get(&namer->times, BYTES_OF(status.st_uid), sizeof *spent, &is_new);
+    uint64_t start = sys_clock(CLOCK_MONOTONIC);
+    uint64_t deadline = namer->is_patient
+                            ? UINT64_MAX
+                            : start + SECONDS_PER_OWNER * NANOSECONDS_PER_SECOND - *spent;
+    *shelf = (struct shelf){.source = sources[source].name,
+                            .folder = folder,
+                            .deadline = deadline,
+                            .owner = status.st_uid};
+    if (start < deadline)
+        sources[source].read(shelf);
+    uint64_t end = sys_clock(CLOCK_MONOTONIC);
+    *spent += end - start;
+    namer->was_cut_short |= end > deadline;
+    namer->shelf_bytes += shelf->files.capacity * 2 * sizeof(uint64_t);
+    shelf->folder = NULL;
+}
+
+static const struct shelf *shelf_at(struct namer *namer, size_t source, const char *folder)
+{
+    AUTO_FREE char *key = format("%zu%s", source, folder);
+    bool is_new;
+    struct shelf *shelf = map_get(&namer->shelves, span_of(key), sizeof *shelf, &is_new);
+    if (is_new)
+        fill(namer, source, folder, shelf);
+    return shelf;
+}
+
+static bool claim_from(struct namer *namer, size_t source, const char *folder, const char *path,
+                       struct claims *claims)
+{
+    const struct installation *found = shelf_find(shelf_at(namer, source, folder), path);
+    if (found)
+        *APPEND(claims->items, claims->count) = installation_copy(found);
+    return found != NULL;
+}
+
+/* Python's records are found by listing a folder, which is too slow to do everywhere. */
+static bool may_be_pythons(struct span path, struct span folder)
+{
+    return span_ends_with(folder, SPAN("-packages")) || span_ends_with(path, SPAN(".py")) ||
+           span_contains(path, SPAN(".cpython-")) || span_contains(path, SPAN(".abi3.")) ||
+           span_contains(path, SPAN(".libs/"));
+}
+
+static bool claim_from_above(struct namer *namer, size_t source, const char *path,
+                             struct claims *claims)
+{
+    struct span rest = span_of(path);
+    for (unsigned depth = 0; depth < DEPTH_MAX; depth++)
+        span_take_until(&rest, '/');
+    AUTO_FREE char *folder = span_to_string((struct span){path, strlen(path) - rest.size});
+    for (char *slash; (slash = strrchr(folder, '/')) && slash != folder;) {
+        *slash = '\0';
+        if ((source != PYTHON || may_be_pythons(span_of(path), span_of(folder))) &&
+            claim_from(namer, source, folder, path, claims))
+            return true;
+    }
+    return false;
+}
+
+/* pip puts a package's commands into PREFIX/bin. */
+static void claim_python_command(struct namer *namer, const char *path, struct claims *claims)
+{
+    AUTO_FREE char *folder = path_directory(path);
+    if (!span_ends_with(span_of(folder), SPAN("/bin")))
+        return;
+    AUTO_FREE char *lib = path_normalize(SPAN("../lib"), span_of(folder));
+    AUTO(strings_release) struct strings names = {0};
+    shelf_list(lib, "", &names);
+    for (size_t i = 0; i < 2 * names.count; i++) {
+        AUTO_FREE char *packages =
+            format("%s/%s/%s-packages", lib, names.items[i / 2], i % 2 ? "dist" : "site");
+        if (span_starts_with(span_of(names.items[i / 2]), SPAN("python")) &&
+            claim_from(namer, PYTHON, packages, path, claims))
+            return;
+    }
+}
+
+static void forget_folders(struct namer *namer)
+{
+    for (size_t i = 0; i < namer->shelves.count; i++)
+        shelf_release(namer->shelves.values[i]);
+    map_release(&namer->shelves);
+    namer->shelf_bytes = 0;
+}
+
+static void keep_within_bound(struct namer *namer)
+{
+    if (namer->shelves.bytes + namer->shelf_bytes > SHELF_BYTES_MAX)
+        forget_folders(namer);
+}
+
+static struct claims look_up(struct namer *namer, const char *path, const struct stat *file)
+{
+    keep_within_bound(namer);
+    struct claims claims = {NULL, 0};
+    bool is_roots = file && file->st_uid == 0;
+    bool is_systems = is_roots && (claim_from(namer, DPKG, "/", path, &claims) ||
+                                   claim_from(namer, RPM, "/", path, &claims));
+    if (!claim_from_above(namer, PYTHON, path, &claims) && file && !is_systems)
+        claim_python_command(namer, path, &claims);
+    for (size_t source = R; source <= EASYBUILD; source++)
+        claim_from_above(namer, source, path, &claims);
+    return claims;
+}
+
+static void forget_answers(struct namer *namer)
+{
+    for (size_t i = 0; i < namer->answers.count; i++)
+        claims_release(namer->answers.values[i]);
+    map_release(&namer->answers);
+}
+
+static struct claims recall(struct namer *namer, const char *path, const struct stat *file)
+{
+    if (!file || file->st_ctime > time(NULL) - SETTLED_SECONDS)
+        return look_up(namer, path, file);
+    if (namer->answers.count >= ANSWERS_MAX)
+        forget_answers(namer);
+    struct digest key = DIGEST(span_of(path), BYTES_OF(file->st_ctim), BYTES_OF(file->st_ino));
+    bool is_new;
+    struct claims *known = map_get(&namer->answers, BYTES_OF(key), sizeof *known, &is_new);
+    if (is_new)
+        *known = look_up(namer, path, file);
+    struct claims claims = {NULL, 0};
+    for (size_t i = 0; i < known->count; i++)
+        *APPEND(claims.items, claims.count) = installation_copy(&known->items[i]);
+    return claims;
+}
+
+static bool upgrades_in_place(const struct installation *installation)
+{
+    const struct source *source = sources;
+    while (source->name != installation->source)
+        source++;
+    return source->upgrades_in_place;
+}
+
+struct claims namer_find(struct namer *namer, const char *path, const struct stat *file,
+                         enum likeness likeness)
+{
+    struct claims claims = recall(namer, path, file);
+    for (size_t i = 0; likeness != FILE_SAME && i < claims.count; i++) {
+        struct installation *claim = &claims.items[i];
+        if (likeness == FILE_RELINKED || upgrades_in_place(claim)) {
+            free(TAKE(claim->version));
+            free(TAKE(claim->module));
+        }
+    }
+    return claims;
+}
+
+void claims_release(struct claims *claims)
+{
+    for (size_t i = 0; i < claims->count; i++)
+        installation_release(&claims->items[i]);
+    free(claims->items);
+}
+
+struct claims namer_list(struct namer *namer, const char *folder)
+{
+    keep_within_bound(namer);
+    struct claims listed = {NULL, 0};
+    for (size_t source = PYTHON; source <= EASYBUILD; source++) {
+        const struct shelf *shelf = shelf_at(namer, source, folder);
+        for (size_t i = 0; i < shelf->count; i++)
+            if (!shelf->items[i].is_part_of_another)
+                *APPEND(listed.items, listed.count) = installation_copy(&shelf->items[i]);
+    }
+    return listed;
+}
+
+void namer_end_pass(struct namer *namer)
+{
+    forget_folders(namer);
+    map_release(&namer->times);
+    if (namer->was_cut_short)
+        forget_answers(namer);
+    namer->was_cut_short = false;
+}
+
+void namer_release(struct namer *namer)
+{
+    namer_end_pass(namer);
+    forget_answers(namer);
+}
+
+struct digest installation_id(const struct installation *installation)
+{
+    return DIGEST(span_of(installation->source), span_of(installation->package),
+                  span_of(installation->version), span_of(installation->prefix),
+                  span_of(installation->project), span_of(installation->module));
+}

@@ -1,0 +1,45 @@
+/* Finds the installations that a file belongs to, from what package managers keep above it. */
+#pragma once
+
+#include <sys/stat.h>
+
+#include "linkstamp/base/digest.h"
+#include "schema/libcensus/catalog/shelf.h"
+#include "schema/libcensus/util/map.h"
+
+/* Start from all zero. It keeps what it has read, within a bound. */
+struct namer {
+    struct map shelves;
+    size_t shelf_bytes;
+    struct map answers; /* for files that have not changed since */
+    bool is_patient;    /* else it stops reading the folders of an owner who has had their time */
+    struct map times;
+    bool was_cut_short;
+};
+
+/* How the file at a path now relates to the one that was used. */
+enum likeness {
+    FILE_SAME,
+    FILE_REPLACED, /* or gone: a manager that upgrades in place no longer tells its version */
+    FILE_RELINKED, /* the path led through a link, and now leads to another file */
+};
+
+/* At most one from each source. */
+struct claims {
+    struct installation *items;
+    size_t count;
+};
+
+/* `path` is real, and `file` is NULL if it is gone. The result is the caller's to release. */
+struct claims namer_find(struct namer *namer, const char *path, const struct stat *file,
+                         enum likeness likeness);
+void claims_release(struct claims *claims);
+
+/* The installations that a folder describes. */
+struct claims namer_list(struct namer *namer, const char *folder);
+
+/* Call when installations may have changed, as between a collector's passes. */
+void namer_end_pass(struct namer *namer);
+void namer_release(struct namer *namer);
+
+struct digest installation_id(const struct installation *installation);

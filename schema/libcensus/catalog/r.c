@@ -1,0 +1,19 @@
+/* An R package is a folder with a DESCRIPTION, to which installing adds the line "Built". */
+#include "schema/libcensus/catalog/sources.h"
+
+void r_read(struct shelf *shelf)
+{
+    AUTO_FREE char *path = shelf_path(shelf, "DESCRIPTION");
+    AUTO_FREE char *text = shelf_read(shelf, path);
+    struct span fields = span_of(text);
+    if (!header_value(fields, SPAN("Built")).size)
+        return;
+    struct installation *added = shelf_add_whole(shelf, header_value(fields, SPAN("Package")),
+                                                 header_value(fields, SPAN("Version")));
+    if (added) {
+        added->content = CONTENT_IMPORT;
+        added->owns_prefix = false; /* the next version takes the same folder */
+        added->is_part_of_another =
+            span_equals(header_value(fields, SPAN("Priority")), SPAN("base"));
+    }
+}

@@ -1,0 +1,44 @@
+/* Spack keeps .spack/spec.json in each prefix; up to 0.16 it was spec.yaml. */
+#include "audit/base/pattern.h"
+#include "linkstamp/base/json.h"
+#include "schema/libcensus/catalog/sources.h"
+
+static struct installation *read_json(struct shelf *shelf, const char *text)
+{
+    json_auto_t *file = json_loads(text, 0, NULL);
+    const json_t *node = json_array_get(json_object_get(json_object_get(file, "spec"), "nodes"), 0);
+    return shelf_add_whole(shelf, json_member(node, "name"), json_member(node, "version"));
+}
+
+static struct span unquoted(struct span value)
+{
+    value = pattern_trim(value);
+    bool is_quoted = value.size >= 2 && (value.data[0] == '\'' || value.data[0] == '"');
+    return is_quoted ? (struct span){value.data + 1, value.size - 2} : value;
+}
+
+/* Its first item is "- NAME:", and the first version after that is its own. */
+static struct installation *read_yaml(struct shelf *shelf, struct span text)
+{
+    struct span name = NO_SPAN;
+    while (text.size) {
+        struct span line = pattern_trim(span_take_until(&text, '\n'));
+        struct span key = span_take_until(&line, ':');
+        if (!name.size && span_starts_with(key, SPAN("- ")))
+            name = unquoted(span_equals(key, SPAN("- name")) ? line : span_skip(key, 2));
+        else if (name.size && span_equals(key, SPAN("version")))
+            return shelf_add_whole(shelf, name, unquoted(line));
+    }
+    return NULL;
+}
+
+void spack_read(struct shelf *shelf)
+{
+    AUTO_FREE char *json_path = shelf_path(shelf, ".spack/spec.json");
+    AUTO_FREE char *yaml_path = shelf_path(shelf, ".spack/spec.yaml");
+    AUTO_FREE char *json = shelf_read(shelf, json_path);
+    AUTO_FREE char *yaml = json ? NULL : shelf_read(shelf, yaml_path);
+    struct installation *added = json ? read_json(shelf, json) : read_yaml(shelf, span_of(yaml));
+    if (added)
+        added->module = format("%s/%s", added->package, added->version);
+}

@@ -1,0 +1,201 @@
+#include <inttypes.h>
+#include <string.h>
+
+#include "schema/libcensus/catalog/lists.h"
+#include "schema/libcensus/catalog/lmod.h"
+#include "schema/libcensus/cli/cli.h"
+#include "schema/libcensus/db/families.h"
+#include "schema/libcensus/db/names.h"
+#include "schema/libcensus/db/shards.h"
+#include "schema/libcensus/db/steps.h"
+#include "schema/libcensus/import/modules.h"
+#include "schema/libcensus/import/scanned.h"
+#include "schema/sql/sql.h"
+
+static bool scan(const struct settings *settings, char **words, struct error *error)
+{
+    size_t most;
+    AUTO_FREE const char **places = cli_operand_room(words, &most);
+    if (!cli_parse(&(struct cli_syntax){"catalog", NULL, places, most}, words, error))
+        return false;
+    if (!*places)
+        return FAIL_USAGE(error, "name a folder, as in: libcensus catalog scan /opt/apps");
+    AUTO(db_release) PGconn *db = settings_connect(settings, error);
+    AUTO(namer_release) struct namer namer = {.is_patient = true};
+    struct site site = settings_site(settings, &namer);
+    struct scan_tally tally = {0};
+    if (!db || !scanned_load(db, &site, places, &tally, error))
+        return false;
+    printf("Binaries: %" PRIu64 ". Stamps loaded: %" PRIu64 ". Passed over: %" PRIu64 ".\n"
+           "Installed versions of packages in the catalogue: %" PRIu64 ".\n",
+           tally.binaries, tally.stamps, tally.passed_over, tally.installed);
+    return true;
+}
+
+/* The one operand, or NULL. */
+static const char *file_operand(char **words, struct error *error)
+{
+    const char *files[2] = {NULL};
+    if (!cli_parse(&(struct cli_syntax){"catalog", NULL, files, 2}, words, error))
+        return NULL;
+    if (!files[0] || files[1])
+        error_set(error, true, "name one file; see 'libcensus catalog --help'");
+    return files[1] ? NULL : files[0];
+}
+
+/* An export that has failed must not wipe a list. */
+static bool is_meant(const char *path, size_t count, struct error *error)
+{
+    return count || strcmp(path, "/dev/null") == 0 ||
+           FAIL(error,
+                "%s has no entries, so nothing was changed; to clear the list, give /dev/null",
+                path);
+}
+
+static bool load_lmod(const struct settings *settings, char **words, struct error *error)
+{
+    const char *path = file_operand(words, error);
+    AUTO(modules_release) struct map modules = {0};
+    if (!path || !lmod_read(path, &modules, error))
+        return false;
+    AUTO(db_release) PGconn *db = settings_connect(settings, error);
+    struct site site = settings_site(settings, NULL);
+    if (!db || !modules_load(db, &site, &modules, error))
+        return false;
+    printf("Modules in the catalogue for this cluster: %zu.\n", modules.count);
+    return true;
+}
+
+static bool store_families(PGconn *db, void *families, struct error *error)
+{
+    return db_store_families(db, families, false, error);
+}
+
+static bool apply_families(PGconn *db, const char *shard, void *families, struct error *error)
+{
+    (void)shard;
+    const struct step step = {
+        .run = store_families, .context = families, .tables = "^family_rule$"};
+    /* A load that is under way may be giving its new functions the old families. */
+    return step_run(db, &step, error) && steps_await_loads(db, error) &&
+           db_assign_families(db, error);
+}
+
+static bool load_families(const struct settings *settings, char **words, struct error *error)
+{
+    const char *path = file_operand(words, error);
+    AUTO(families_release) struct families families = {0};
+    if (!path || !families_add_file(&families, path, error) ||
+        !is_meant(path, families.count, error))
+        return false;
+    AUTO(db_release) PGconn *db = settings_connect(settings, error);
+    if (!db || !servers_visit(db, apply_families, &families, error))
+        return false;
+    printf("The site's table now has %zu pattern%s.\n", families.count,
+           families.count == 1 ? "" : "s");
+    return true;
+}
+
+struct list {
+    const char *title;
+    bool (*read)(const char *path, FILE *rows, struct error *error);
+    const char *clear;
+    const char *copy;
+    bool renames;
+    bool is_for_shards; /* too; else each cluster has its own */
+};
+
+struct new_list {
+    const struct list *list;
+    struct span rows;
+};
+
+static bool store_list(PGconn *db, void *context, struct error *error)
+{
+    const struct new_list *new = context;
+    return db_execute(db, new->list->clear, NULL, error) &&
+           db_copy(db, new->list->copy, new->rows, error) &&
+           (!new->list->renames || db_execute(db, sql_note_catalog_change, NULL, error));
+}
+
+static bool apply_list(PGconn *db, const char *shard, void *context, struct error *error)
+{
+    (void)shard;
+    const struct new_list *new = context;
+    const struct step step = {.run = store_list, .context = context, .tables = "^site$"};
+    return step_run(db, &step, error) && (!new->list->renames || db_rename_files(db, error));
+}
+
+static bool replace_list(const struct settings *settings, char **words, const struct list *list,
+                         struct error *error)
+{
+    const char *path = file_operand(words, error);
+    AUTO(buffer_release) struct buffer rows = {0};
+    if (!path || !list->read(path, buffer_open(&rows), error) ||
+        !is_meant(path, buffer_span(&rows).size, error))
+        return false;
+    AUTO(db_release) PGconn *db = settings_connect(settings, error);
+    if (!db)
+        return false;
+    struct new_list new = {list, buffer_span(&rows)};
+    bool is_applied = list->is_for_shards ? servers_visit(db, apply_list, &new, error)
+                                          : apply_list(db, NULL, &new, error);
+    if (!is_applied)
+        return false;
+    size_t count = 0;
+    for (struct span rest = buffer_span(&rows); rest.size; span_take_until(&rest, '\n'))
+        count++;
+    printf("%s: %zu.\n", list->title, count);
+    return true;
+}
+
+static bool run(char **words, struct error *error)
+{
+    static const struct list lists[] = {
+        {"Patterns", patterns_read, sql_clear_path_patterns, sql_copy_path_pattern,
+         .renames = true},
+        {"Members of staff", staff_read, sql_clear_staff, sql_copy_staff, .renames = true,
+         .is_for_shards = true},
+        {"Accounts with a field", accounts_read, sql_clear_account_fields, sql_copy_account_field,
+         .is_for_shards = true},
+    };
+    static cli_action *const others[] = {scan,         load_lmod,      load_families,
+                                         catalog_flag, catalog_unflag, catalog_flags};
+    size_t action;
+    if (!cli_choose("action", *words,
+                    CHOICES("scan", "lmod", "families", "flag", "unflag", "flags", "patterns",
+                            "staff", "accounts"),
+                    &action, error))
+        return false;
+    AUTO(settings_release) struct settings settings;
+    if (!settings_load(&settings, error))
+        return false;
+    if (action < COUNT_OF(others))
+        return others[action](&settings, words + 1, error);
+    return replace_list(&settings, words + 1, &lists[action - COUNT_OF(others)], error);
+}
+
+const struct subcommand command_catalog = {
+    "catalog",
+    "tell the database what is installed, and what is flagged",
+    "usage: libcensus catalog scan DIR...\n"
+    "       libcensus catalog lmod|patterns|staff|accounts|families FILE\n"
+    "       libcensus catalog flag PACKAGE[/RANGE] [--faulty] [--note TEXT]\n"
+    "       libcensus catalog flag --compiler NAME[/RANGE] | --soname NAME | --build-id ID [...]\n"
+    "       libcensus catalog flags [--format table|csv|json]\n"
+    "       libcensus catalog unflag NUMBER\n"
+    "\n"
+    "  scan       learn the packages, binaries and stamps under the folders, used or not\n"
+    "  lmod       learn the modules in the output of: spider -o jsonReverseMapT $MODULEPATH\n"
+    "  patterns   name packages by lines like '/opt/apps/{package}/{version}'\n"
+    "  staff      the users that --exclude-staff leaves out: names, or @group\n"
+    "  accounts   fields of science, from CSV with the columns 'account' and 'field'\n"
+    "  families   the site's own API families, from lines like 'Solvers: solve_* factor'\n"
+    "  flag       mark something as deprecated, or as faulty, for 'libcensus report flagged'.\n"
+    "             A RANGE is like 1.10, 1.8..1.10, '<1.12' or '>=3.0,<3.0.7'\n"
+    "\n"
+    "Each FILE replaces the one before it. Old runs and links are named anew.\n"
+    "Run this as the database's owner. Staff, accounts, families and flags also go to its "
+    "shards.\n",
+    run,
+};

@@ -1,0 +1,238 @@
+#include <string.h>
+
+#include "audit/base/pattern.h"
+#include "linkstamp/base/json.h"
+#include "linkstamp/base/text.h"
+#include "schema/libcensus/cli/cli.h"
+#include "schema/libcensus/report/page.h"
+#include "schema/libcensus/util/dates.h"
+#include "schema/libcensus/util/render.h"
+#include "schema/sql/sql.h"
+
+#define ALL_ROWS "1000000000"
+
+/* clang-format off */
+#define REPORTS(X) \
+    X(packages) X(libraries) X(executables) X(unused) X(coverage) X(binaries) X(users) X(flagged) \
+    X(compilers) X(functions) X(modules) X(drift) X(accounts) X(gpu) X(job)
+/* clang-format on */
+#define AS_NAME(name) #name,
+#define AS_QUERY(name) sql_report_##name,
+
+static const char *const names[] = {REPORTS(AS_NAME) NULL};
+static const char *const queries[] = {REPORTS(AS_QUERY)};
+
+static const struct filter {
+    const char *option;
+    const char *setting;
+    bool takes_value;
+    const char *reports; /* those that it changes; NULL for all */
+    const char *const *choices;
+} filters[] = {
+    {"--since", "since", true, NULL, NULL},
+    {"--until", "until", true, NULL, NULL},
+    {"--cluster", "cluster", true, NULL, NULL},
+    {"--user", "username", true, NULL, NULL},
+    {"--package", "package", true, NULL, NULL},
+    {"--job", "job_id", true, "functions", NULL},
+    {"--origin", "origin", true, "packages libraries users unused functions drift --html",
+     CHOICES("vendor", "site", "user")},
+    {"--by", "order_by", true,
+     "packages libraries executables users compilers functions accounts gpu",
+     CHOICES("links", "launches", "jobs", "users", "core-hours", "core_hours")},
+    {"--in-jobs", "in_jobs", false, NULL, NULL},
+    {"--exclude-staff", "exclude_staff", false, NULL, NULL},
+    {"--exclude-system", "exclude_system", false, NULL, NULL},
+    {"--exclude-runtimes", "exclude_runtimes", false, NULL, NULL},
+    {"--all-versions", "all_versions", false, "packages libraries users compilers", NULL},
+    {"--by-family", "by_family", false, "functions", NULL},
+    {"--by-field", "by_field", false, "accounts", NULL},
+};
+
+struct request {
+    const char *operands[2]; /* the report, and a job */
+    const char *format;
+    const char *top;
+    const char *page;
+    bool is_anonymous;
+    const char *values[COUNT_OF(filters)];
+    bool switches[COUNT_OF(filters)];
+};
+
+static bool parse(char **words, struct request *request, struct error *error)
+{
+    enum {
+        OTHER_OPTIONS = 4
+    };
+    struct cli_option options[OTHER_OPTIONS + COUNT_OF(filters) + 1] = {
+        {"--format", NULL, &request->format},
+        {"--top", NULL, &request->top},
+        {"--html", NULL, &request->page},
+        {"--anonymize", &request->is_anonymous, NULL}};
+    for (size_t i = 0; i < COUNT_OF(filters); i++) {
+        options[OTHER_OPTIONS + i] = (struct cli_option){
+            filters[i].option, filters[i].takes_value ? NULL : &request->switches[i],
+            &request->values[i]};
+        size_t uses = 0;
+        for (char **word = words; *word; word++)
+            uses += span_equals(entry_name(*word), span_of(filters[i].option));
+        if (uses > 1 && filters[i].takes_value)
+            return FAIL_USAGE(error, "%s is given twice; commas separate several users or clusters",
+                              filters[i].option);
+    }
+    return cli_parse(&(struct cli_syntax){"report", options, request->operands, 2}, words, error);
+}
+
+static char *filter_value(const struct filter *filter, const char *typed, struct error *error)
+{
+    bool is_until = strcmp(filter->setting, "until") == 0;
+    size_t choice;
+    if (is_until || strcmp(filter->setting, "since") == 0)
+        return date_parse(filter->option, typed, is_until, error);
+    if (filter->choices)
+        return cli_choose(filter->option, typed, filter->choices, &choice, error)
+                   ? must(strdup(filter->choices[choice]))
+                   : NULL;
+    struct span value = pattern_trim(span_of(typed));
+    if (value.size && value.data[0] != '/')
+        return text_from_bytes(value);
+    error_set(error, true, "%s takes a name, not '%s'", filter->option, typed);
+    return NULL;
+}
+
+/* Fills an object with the settings that the options stand for. */
+static bool read_filters(const struct request *request, const char *report, json_t *settings,
+                         struct error *error)
+{
+    for (size_t i = 0; i < COUNT_OF(filters); i++) {
+        const struct filter *filter = &filters[i];
+        const char *typed = request->switches[i] ? "on" : request->values[i];
+        if (!typed)
+            continue;
+        if (filter->reports && !pattern_list_matches(span_of(filter->reports), span_of(report)))
+            return FAIL_USAGE(error, "%s does not apply here; it is for: %s", filter->option,
+                              filter->reports);
+        AUTO_FREE char *value = filter_value(filter, typed, error);
+        if (!value)
+            return false;
+        json_object_set_new(settings, filter->setting, json_string(value));
+    }
+    const char *since = json_member(settings, "since").data;
+    const char *until = json_member(settings, "until").data;
+    return !since || !until || strcmp(since, until) <= 0 ||
+           FAIL_USAGE(error, "--since is %s, which is after --until, %s", since, until);
+}
+
+static bool begin(struct inquiry *inquiry, json_t *asked, struct error *error)
+{
+    AUTO(settings_release) struct settings settings;
+    inquiry->db = settings_load(&settings, error) ? settings_connect(&settings, error) : NULL;
+    bool goes_on = inquiry->db && inquiry_begin(inquiry, error);
+    for (void *at = json_object_iter(asked); goes_on && at; at = json_object_iter_next(asked, at))
+        goes_on = inquiry_ask(inquiry, json_object_iter_key(at),
+                              json_string_value(json_object_iter_value(at)), error);
+    return goes_on;
+}
+
+/* The page says which filters it was made with. */
+static void anonymize_filters(const struct anonymizer *anonymizer, json_t *asked)
+{
+    if (json_object_get(asked, "username"))
+        json_object_set_new(asked, "username", json_string(WITHHELD));
+    if (json_object_get(asked, "package")) {
+        AUTO_FREE char *package = anonymize_package(anonymizer, json_member(asked, "package").data);
+        json_object_set_new(asked, "package", json_string(package));
+    }
+}
+
+static bool write_page(const struct request *request, struct error *error)
+{
+    if (request->operands[0] || request->format || request->top)
+        return FAIL_USAGE(
+            error,
+            "--html writes the whole picture; leave out the report's name, --format and --top");
+    json_auto_t *asked = must(json_object());
+    AUTO(inquiry_release) struct inquiry inquiry = {.is_anonymous = request->is_anonymous};
+    if (!read_filters(request, "--html", asked, error) || !begin(&inquiry, asked, error))
+        return false;
+    if (request->is_anonymous)
+        anonymize_filters(&inquiry.anonymizer, asked);
+    return page_write(&inquiry, asked, request->page, error);
+}
+
+static bool print_report(const struct request *request, struct error *error)
+{
+    size_t report;
+    uint64_t rows;
+    const char *top = request->top ? request->top : ALL_ROWS;
+    renderer *render = render_choose(request->format ? request->format : "table", error);
+    if (!render || !cli_choose("report", request->operands[0], names, &report, error) ||
+        !cli_count("--top", top, strtoull(ALL_ROWS, NULL, 10), &rows, error))
+        return false;
+    bool is_job = queries[report] == sql_report_job;
+    if (is_job && !request->operands[1])
+        return FAIL_USAGE(error, "name the job, as in: libcensus report job 4242");
+    if (!is_job && request->operands[1])
+        return FAIL_USAGE(error, "unexpected argument '%s'; see 'libcensus report --help'",
+                          request->operands[1]);
+    AUTO_FREE char *job = is_job ? text_from_bytes(span_of(request->operands[1])) : NULL;
+    json_auto_t *asked = must(json_object());
+    AUTO(inquiry_release) struct inquiry inquiry = {.is_anonymous = request->is_anonymous};
+    if (is_job)
+        json_object_set_new(asked, "job_id", json_string(job));
+    if (!read_filters(request, names[report], asked, error) || !begin(&inquiry, asked, error))
+        return false;
+    AUTO(db_result_release)
+    PGresult *result = inquiry_query(&inquiry, queries[report], DB_PARAMETERS(top, job), error);
+    if (!result)
+        return false;
+    if (is_job && PQntuples(result) == 0)
+        return FAIL(error, "no run of job %s is known, or none that you may see with these filters",
+                    job);
+    if (inquiry.is_sample)
+        error_print(&(struct error){.text = "this database holds sample data of a made-up centre"});
+    render(stdout, result);
+    return true;
+}
+
+static bool run(char **words, struct error *error)
+{
+    struct request request = {0};
+    return parse(words, &request, error) &&
+           (request.page ? write_page : print_report)(&request, error);
+}
+
+const struct subcommand command_report = {
+    "report",
+    "tell what is used, by whom, and what is not",
+    "usage: libcensus report NAME [--format table|csv|json] [--top N] [OPTION...]\n"
+    "       libcensus report --html FILE [OPTION...]\n"
+    "\n"
+    "  packages, libraries   the most used, static against dynamic\n"
+    "  executables           the most run, and who built them\n"
+    "  unused                installed, and not linked or run since --since\n"
+    "  coverage              how far to trust the rest\n"
+    "  binaries              every known binary, run or only scanned\n"
+    "  users                 who links or runs each package\n"
+    "  flagged               who still uses what 'libcensus catalog flag' has marked\n"
+    "  compilers, functions  each compiler's share; routines, their families and their calls\n"
+    "  modules               loaded, and used or not\n"
+    "  drift                 runs that loaded another version than their link or their rank 0\n"
+    "  accounts, gpu         use by project; programs that loaded a GPU runtime\n"
+    "  job ID                all that one job ran, and where each binary came from\n"
+    "  --html FILE           the whole picture on one page\n"
+    "\n"
+    "  --since DATE, --until DATE   whole days in UTC: 2026-03-31, 2026-03, '6 months'\n"
+    "  --cluster NAME, --user NAME  several are separated by commas\n"
+    "  --package NAME[/VERSION]     only this package, or what uses it; 3.3 covers 3.3.10\n"
+    "  --origin vendor|site|user    only packages that these installed\n"
+    "  --job ID                     for functions: only that job, summed over its ranks\n"
+    "  --in-jobs                    leave out what was done outside jobs\n"
+    "  --exclude-staff              leave out root, and those in 'libcensus catalog staff'\n"
+    "  --exclude-system             leave out the operating system's files\n"
+    "  --exclude-runtimes           leave out the runtimes of compilers and MPI\n"
+    "  --by links|launches|jobs|users|core-hours   what to sort by (launches)\n"
+    "  --all-versions, --by-family, --by-field     sum over versions, functions or accounts\n"
+    "  --anonymize                  pseudonyms for users, accounts, jobs and private paths\n",
+    run,
+};

@@ -1,0 +1,24 @@
+/* The actions of `libcensus trace`, and what they share. */
+#pragma once
+
+#include <jansson.h>
+
+#include "schema/libcensus/cli/cli.h"
+
+cli_action trace_add, trace_find, trace_show, trace_stale;
+cli_action trace_get, trace_verify, trace_share, trace_remove;
+
+/* Checks a trace's number as it was typed. */
+bool trace_check_number(const char *word, struct error *error);
+
+/* Prints a line, safe for a terminal. */
+__attribute__((format(printf, 1, 2))) void trace_say(const char *pattern, ...);
+
+/* Sends one JSON parameter, and reads the one JSON value of the result. */
+json_t *trace_call(PGconn *db, const char *sql, const json_t *parameter, struct error *error);
+
+/*
+ * Takes each use of an option out of `words`, and returns their values as an array. Commas separate
+ * several where `is_list`.
+ */
+json_t *trace_take_repeated(char **words, const char *option, bool is_list);

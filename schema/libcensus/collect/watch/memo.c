@@ -1,0 +1,54 @@
+#include "schema/libcensus/collect/watch/memo.h"
+
+#include <fcntl.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "linkstamp/base/path.h"
+
+#define MEMO_NAME "watched"
+
+enum {
+    LAYOUT = 1, /* of struct watched */
+    MEMO_SIZE_MAX = 16 << 20,
+};
+
+static struct digest mark(void)
+{
+    size_t size;
+    AUTO_FREE char *boot = read_file("/proc/sys/kernel/random/boot_id", BUFSIZ, &size);
+    const size_t layout[] = {LAYOUT, sizeof(struct watched)};
+    return DIGEST(span_of(boot), BYTES_OF(layout));
+}
+
+void memo_write(const char *spool, const struct watched *items, size_t count)
+{
+    AUTO_FREE char *path = format("%s/" MEMO_NAME, spool);
+    AUTO_FREE char *hidden = format("%s/." MEMO_NAME "-XXXXXX", spool);
+    AUTO_CLOSE int fd = count ? mkostemp(hidden, O_CLOEXEC) : -1;
+    struct digest own = mark();
+    if (fd >= 0 && write_all(fd, BYTES_OF(own)) &&
+        write_all(fd, (struct span){(const char *)items, count * sizeof *items}) &&
+        rename(hidden, path) == 0)
+        return;
+    if (fd >= 0)
+        unlink(hidden);
+    unlink(path);
+}
+
+struct watched *memo_read(const char *spool, size_t *count)
+{
+    *count = 0;
+    AUTO_FREE char *path = format("%s/" MEMO_NAME, spool);
+    AUTO_CLOSE int fd = open(path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
+    struct stat file;
+    size_t size;
+    bool is_ours = fd >= 0 && fstat(fd, &file) == 0 && S_ISREG(file.st_mode) &&
+                   file.st_uid == geteuid() && file.st_nlink == 1;
+    AUTO_FREE char *bytes = is_ours ? read_all(fd, MEMO_SIZE_MAX, &size) : NULL;
+    struct digest own = mark();
+    if (!bytes || !span_starts_with((struct span){bytes, size}, BYTES_OF(own)))
+        return NULL;
+    *count = (size - sizeof own) / sizeof(struct watched);
+    return memcpy(must(malloc(size)), bytes + sizeof own, size - sizeof own);
+}

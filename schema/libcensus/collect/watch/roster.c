@@ -1,0 +1,255 @@
+#include "schema/libcensus/collect/watch/roster.h"
+
+#include <errno.h>
+#include <sys/epoll.h>
+
+#include "audit/base/pattern.h"
+#include "audit/base/sys.h"
+#include "audit/record/spool.h"
+#include "linkstamp/base/memory.h"
+#include "schema/libcensus/collect/watch/memo.h"
+#include "schema/libcensus/collect/watch/proc.h"
+#include "schema/libcensus/rows/users.h"
+
+#ifndef SYS_pidfd_open
+#define SYS_pidfd_open 434 /* on every processor */
+#endif
+
+#define LAUNCHERS \
+    SPAN("srun salloc mpirun* mpiexec* hydra_* orterun orted prterun prted aprun jsrun ssh flux*")
+#define CLOCK_SLACK (NANOSECONDS_PER_SECOND / 20)
+#define RECENT (2 * NANOSECONDS_PER_SECOND)
+
+enum {
+    WATCHED_MAX = 50000,
+    CORES_MAX = 65536,
+    WATCHED_RECORD_SIZE_MAX = 256,
+};
+
+struct watched *roster_find(const struct roster *roster, pid_t pid)
+{
+    const uint64_t *number = name_table_find(&roster->latest, BYTES_OF(pid));
+    return number ? &roster->items[*number] : NULL;
+}
+
+static void add(struct roster *roster, struct watched watched)
+{
+    *name_table_add(&roster->latest, BYTES_OF(watched.pid)) = roster->count;
+    *APPEND(roster->items, roster->count) = watched;
+    roster->has_changed = true;
+}
+
+void roster_configure(struct roster *roster, struct span config)
+{
+    free(roster->config);
+    roster->config = must(malloc(config.size + 1));
+    roster->config_size = config.size;
+    span_copy(roster->config, config);
+    users_release(&roster->users);
+}
+
+void roster_note_clock(struct roster *roster)
+{
+    uint64_t offset = clock_now(CLOCK_REALTIME) - clock_now(CLOCK_BOOTTIME);
+    if (!roster->clock_offsets[0] ||
+        llabs((int64_t)(offset - roster->clock_offsets[0])) > (int64_t)CLOCK_SLACK)
+        roster->clock_offsets[1] = roster->clock_offsets[0] ? roster->clock_offsets[0] : offset;
+    roster->clock_offsets[0] = offset;
+}
+
+/* A record's time as an instant between two others, by the clock as it is or was; else 0. */
+static uint64_t instant_within(const struct roster *roster, uint64_t time, uint64_t first,
+                               uint64_t last)
+{
+    for (size_t i = 0; i < COUNT_OF(roster->clock_offsets); i++) {
+        uint64_t instant = time - roster->clock_offsets[i];
+        if (instant + CLOCK_SLACK >= first && instant <= last + CLOCK_SLACK)
+            return instant < first ? first : instant > last ? last : instant;
+    }
+    return 0;
+}
+
+/* The descriptor comes first, so that what /proc then says is of the same process, or a later one.
+ */
+static bool attach(const struct roster *roster, struct watched *watched, struct proc *proc)
+{
+    watched->fd = (int)syscall(SYS_pidfd_open, watched->pid, 0);
+    if ((watched->fd >= 0 || errno != ESRCH) && proc_read(watched->pid, proc) &&
+        proc->uid == watched->uid) {
+        struct epoll_event event = {.events = EPOLLIN, .data.u64 = (uint64_t)watched->pid};
+        if (watched->fd >= 0 &&
+            epoll_ctl(roster->poller, EPOLL_CTL_ADD, watched->fd, &event) != 0) {
+            close(watched->fd);
+            watched->fd = -1;
+        }
+        return true;
+    }
+    release_descriptor(&watched->fd);
+    return false;
+}
+
+static uint32_t count_in(struct span text, uint32_t otherwise)
+{
+    uint64_t count;
+    return span_to_number(span_take_until(&text, ','), &count) && count && count <= CORES_MAX
+               ? (uint32_t)count
+               : otherwise;
+}
+
+static void describe(struct roster *roster, struct watched *watched, const struct event *event,
+                     uint64_t began)
+{
+    const struct job *job = &event->job;
+    watched->run_key = event->run_key;
+    watched->time = event->time;
+    watched->began = watched->counted_until = began;
+    watched->core_time = 0;
+    uint64_t user = record_hash(BYTES_OF(watched->uid), 0); /* a bare uid is a weak seed */
+    watched->step = record_hash(job->step, record_hash(job->id, user));
+    watched->cores = job->id.size || job->rank.size ? count_in(job->cores, 1) : 0;
+    watched->step_cores = job->id.size ? count_in(job->step_cores, 0) : 0;
+    watched->is_launcher = pattern_list_matches(LAUNCHERS, span_basename(event->executable.path));
+    watched->is_left_out = users_leave_out(
+        &roster->users, (struct span){roster->config, roster->config_size}, watched->uid, event);
+}
+
+static void take_new(struct roster *roster, uid_t uid, pid_t pid, const struct event *event)
+{
+    struct watched watched = {.uid = uid, .pid = pid};
+    struct proc proc;
+    if (roster->count >= WATCHED_MAX || !attach(roster, &watched, &proc))
+        return;
+    uint64_t began = instant_within(roster, event->time, proc.born, clock_now(CLOCK_BOOTTIME));
+    /* A pid from another namespace may be that of some old process here. */
+    bool is_doubtful = (uid == 0 || event->job.in_container) && began > proc.born + RECENT;
+    if (!began || is_doubtful) {
+        release_descriptor(&watched.fd);
+        return;
+    }
+    describe(roster, &watched, event, began);
+    watched.born = watched.cpu_read_at = proc.born;
+    for (size_t i = 0; watched.cores && i < ANCESTORS_MAX; i++) {
+        watched.ancestors[i] = proc.parent;
+        if (roster_find(roster, proc.parent) || !proc_read(proc.parent, &proc))
+            break;
+    }
+    add(roster, watched);
+}
+
+static void take_start(struct roster *roster, uid_t uid, pid_t pid, const struct event *event)
+{
+    struct watched *known = roster_find(roster, pid);
+    uint64_t last = known && known->ended ? known->ended : clock_now(CLOCK_BOOTTIME);
+    uint64_t began =
+        known && known->uid == uid ? instant_within(roster, event->time, known->began, last) : 0;
+    if (began && event->time != known->time && began > known->began) {
+        struct watched next = *known;
+        known->ended = began;
+        known->fd = -1;
+        describe(roster, &next, event, began);
+        add(roster, next);
+    } else if (!began && (!known || known->ended)) {
+        take_new(roster, uid, pid, event);
+    }
+}
+
+void roster_take(void *roster, uid_t uid, const struct event *event)
+{
+    pid_t pid = (pid_t)(field_number(field_find(event->fields, FIELD_PID)) & INT32_MAX);
+    struct watched *known = event->kind == RECORD_EXIT ? roster_find(roster, pid) : NULL;
+    if (known && known->uid == uid && known->time == event->time)
+        known->has_exit_record = true;
+    /* A launcher's record stands for processes elsewhere. */
+    if (pid && (event->kind == RECORD_START ||
+                (event->kind == RECORD_STATIC && !field_find(event->fields, FIELD_RANKS).size)))
+        take_start(roster, uid, pid, event);
+}
+
+void roster_note_end(struct roster *roster, pid_t pid)
+{
+    struct watched *watched = roster_find(roster, pid);
+    if (!watched || watched->ended)
+        return;
+    watched->ended = clock_now(CLOCK_BOOTTIME);
+    release_descriptor(&watched->fd);
+    watched->fd = -1;
+    roster->has_changed = true;
+}
+
+bool roster_poll(struct roster *roster)
+{
+    bool has_any = false;
+    for (size_t i = 0; i < roster->count; i++) {
+        const struct watched *watched = &roster->items[i];
+        struct proc proc;
+        if (watched->fd >= 0 || watched->ended)
+            continue;
+        has_any = true;
+        if (!proc_read(watched->pid, &proc) || proc.born != watched->born)
+            roster_note_end(roster, watched->pid);
+    }
+    return has_any;
+}
+
+static void append_record(const char *spool, const struct watched *watched)
+{
+    char buffer[WATCHED_RECORD_SIZE_MAX];
+    struct writer writer = record_begin(buffer, sizeof buffer, RECORD_WATCHED);
+    field_put_number(&writer, FIELD_RUN_KEY, watched->run_key);
+    field_put_number(&writer, FIELD_TIME, watched->time);
+    field_put_number(&writer, FIELD_PID, (uint64_t)watched->pid);
+    field_put_number(&writer, FIELD_UID, watched->uid);
+    if (!watched->has_exit_record)
+        field_put_number(&writer, FIELD_ELAPSED, watched->ended - watched->began);
+    if (watched->cores)
+        field_put_number(&writer, FIELD_CORE_TIME, watched->core_time);
+    if (!watched->has_exit_record || watched->cores)
+        spool_append(span_of(spool), geteuid(), record_end(&writer));
+}
+
+void roster_settle(struct roster *roster, const char *spool)
+{
+    if (!roster->has_changed)
+        return;
+    struct roster old = *roster;
+    roster->items = NULL;
+    roster->count = 0;
+    roster->latest = (struct name_table){0};
+    for (size_t i = 0; i < old.count; i++)
+        if (!old.items[i].ended)
+            add(roster, old.items[i]);
+    /* In this order, a kill in between loses a time, and never doubles one. */
+    memo_write(spool, roster->items, roster->count);
+    for (size_t i = 0; i < old.count; i++)
+        if (old.items[i].ended && !old.items[i].is_left_out)
+            append_record(spool, &old.items[i]);
+    free(old.items);
+    name_table_release(&old.latest);
+    roster->has_changed = false;
+}
+
+void roster_restore(struct roster *roster, const char *spool)
+{
+    size_t count;
+    AUTO_FREE struct watched *items = memo_read(spool, &count);
+    for (size_t i = 0; i < count; i++) {
+        struct proc proc;
+        if (!attach(roster, &items[i], &proc))
+            continue;
+        if (proc.born == items[i].born)
+            add(roster, items[i]);
+        else
+            release_descriptor(&items[i].fd);
+    }
+    roster->has_changed = count > 0;
+}
+
+void roster_release(struct roster *roster)
+{
+    for (size_t i = 0; i < roster->count; i++)
+        release_descriptor(&roster->items[i].fd);
+    free(roster->items);
+    name_table_release(&roster->latest);
+    free(roster->config);
+    users_release(&roster->users);
+}

@@ -1,0 +1,195 @@
+#include "schema/libcensus/collect/watch/watcher.h"
+
+#include <errno.h>
+#include <pthread.h>
+#include <signal.h>
+#include <string.h>
+#include <sys/epoll.h>
+#include <sys/eventfd.h>
+#include <sys/file.h>
+#include <sys/inotify.h>
+#include <sys/stat.h>
+
+#include "audit/base/sys.h"
+#include "audit/record/spool.h"
+#include "schema/libcensus/collect/watch/charge.h"
+#include "schema/libcensus/collect/watch/proc.h"
+#include "schema/libcensus/collect/watch/tail.h"
+#include "schema/libcensus/spool/folder.h"
+
+#define ROUND (NANOSECONDS_PER_SECOND / 4)
+#define NANOSECONDS_PER_MILLISECOND 1000000
+#define NEVER UINT64_MAX
+#define NO_PID 0
+
+enum {
+    EVENTS_AT_ONCE = 256
+};
+
+struct watcher {
+    pthread_t thread;
+    pthread_mutex_t mutex; /* for all below */
+    char *spool;
+    int folder;
+    int changes; /* inotify; negative where there is none to be had */
+    int alarm;   /* wakes the thread for its end */
+    int turn;    /* the lock; negative while another has it */
+    bool must_stop;
+    struct tail tail;
+    struct roster roster;
+};
+
+/* The folder's own lock is taken by each pass, so this is on a file. A user's of that name is
+ * replaced. */
+static bool take_turn(struct watcher *watcher)
+{
+    const char *name = "watcher.lock";
+    struct stat file;
+    struct stat folder;
+    if (fstatat(watcher->folder, name, &file, AT_SYMLINK_NOFOLLOW) == 0 &&
+        fstat(watcher->folder, &folder) == 0 &&
+        ((file.st_uid != folder.st_uid && file.st_uid != 0) || !S_ISREG(file.st_mode) ||
+         file.st_nlink != 1)) {
+        AUTO_FREE char *aside = format("not-%s-%lu", name, (unsigned long)file.st_ino);
+        renameat(watcher->folder, name, watcher->folder, aside);
+        return false;
+    }
+    AUTO_CLOSE int fd =
+        openat(watcher->folder, name, O_RDONLY | O_CREAT | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC,
+               SPOOL_FILE_MODE);
+    if (fd < 0 || flock(fd, LOCK_EX | LOCK_NB) != 0)
+        return false;
+    watcher->turn = fd;
+    fd = -1;
+    roster_restore(&watcher->roster, watcher->spool);
+    return true;
+}
+
+/* Each change would wake us, so the watch is good for one. */
+static bool await_change(const struct watcher *watcher)
+{
+    char events[BUFSIZ];
+    while (watcher->changes >= 0 && read(watcher->changes, events, sizeof events) > 0)
+        continue;
+    struct epoll_event event = {.events = EPOLLIN | EPOLLONESHOT, .data.u64 = NO_PID};
+    return inotify_add_watch(watcher->changes, watcher->spool,
+                             IN_MODIFY | IN_MOVED_TO | IN_ONESHOT) >= 0 &&
+           epoll_ctl(watcher->roster.poller, EPOLL_CTL_MOD, watcher->changes, &event) == 0;
+}
+
+/* Returns how soon the next round is due, if nothing happens. */
+static uint64_t make_round(struct watcher *watcher)
+{
+    if (watcher->turn < 0 && !take_turn(watcher))
+        return 2 * ROUND;
+    bool will_hear = await_change(watcher);
+    roster_note_clock(&watcher->roster);
+    tail_open_new(&watcher->tail, watcher->folder);
+    bool is_behind = tail_read(&watcher->tail, roster_take, &watcher->roster);
+    bool must_poll = roster_poll(&watcher->roster);
+    if (watcher->roster.has_changed)
+        charge_roster(&watcher->roster);
+    roster_settle(&watcher->roster, watcher->spool);
+    return is_behind ? 0 : will_hear && !must_poll ? NEVER : 2 * ROUND;
+}
+
+static void *watch(void *context)
+{
+    struct watcher *watcher = context;
+    uint64_t last_round = 0;
+    uint64_t due = 0;
+    for (bool goes_on = true; goes_on;) {
+        struct epoll_event events[EVENTS_AT_ONCE];
+        uint64_t now = clock_now(CLOCK_BOOTTIME);
+        int timeout = due == NEVER ? -1
+                      : due > now  ? (int)((due - now) / NANOSECONDS_PER_MILLISECOND) + 1
+                                   : 0;
+        int count = epoll_wait(watcher->roster.poller, events, EVENTS_AT_ONCE, timeout);
+        pthread_mutex_lock(&watcher->mutex);
+        for (int i = 0; i < count; i++)
+            roster_note_end(&watcher->roster, (pid_t)events[i].data.u64);
+        if (count > 0 && due > last_round + ROUND)
+            due = last_round + ROUND;
+        goes_on = !watcher->must_stop;
+        now = clock_now(CLOCK_BOOTTIME);
+        if (now >= due || !goes_on) {
+            uint64_t pause = make_round(watcher);
+            last_round = now;
+            due = pause == NEVER ? NEVER : now + pause;
+        }
+        pthread_mutex_unlock(&watcher->mutex);
+        sched_yield(); /* to whoever waits for the mutex */
+    }
+    return NULL;
+}
+
+static void release(struct watcher *watcher)
+{
+    tail_release(&watcher->tail);
+    roster_release(&watcher->roster);
+    const int fds[] = {watcher->folder, watcher->changes, watcher->alarm, watcher->turn,
+                       watcher->roster.poller};
+    for (size_t i = 0; i < COUNT_OF(fds); i++)
+        release_descriptor(&fds[i]);
+    free(watcher->spool);
+    free(watcher);
+}
+
+struct watcher *watcher_start(const char *spool, struct span config, struct error *error)
+{
+    struct watcher *watcher = must(malloc(sizeof *watcher));
+    *watcher = (struct watcher){
+        .mutex = PTHREAD_MUTEX_INITIALIZER,
+        .spool = must(strdup(spool)),
+        .folder = folder_open(spool, error),
+        .changes = inotify_init1(IN_NONBLOCK | IN_CLOEXEC),
+        .alarm = eventfd(0, EFD_CLOEXEC),
+        .turn = -1,
+        .roster.poller = epoll_create1(EPOLL_CLOEXEC),
+    };
+    roster_configure(&watcher->roster, config);
+    struct epoll_event event = {.events = EPOLLIN | EPOLLONESHOT, .data.u64 = NO_PID};
+    epoll_ctl(watcher->roster.poller, EPOLL_CTL_ADD, watcher->changes, &event);
+    sigset_t all;
+    sigset_t before;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &before);
+    bool has_started =
+        watcher->folder >= 0 &&
+        ((epoll_ctl(watcher->roster.poller, EPOLL_CTL_ADD, watcher->alarm, &event) == 0 &&
+          (errno = pthread_create(&watcher->thread, NULL, watch, watcher)) == 0) ||
+         FAIL(error, "cannot start to watch processes: %m"));
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    if (has_started)
+        return watcher;
+    release(watcher);
+    return NULL;
+}
+
+void watcher_configure(struct watcher *watcher, struct span config)
+{
+    pthread_mutex_lock(&watcher->mutex);
+    roster_configure(&watcher->roster, config);
+    pthread_mutex_unlock(&watcher->mutex);
+}
+
+void watcher_open_new(struct watcher *watcher)
+{
+    pthread_mutex_lock(&watcher->mutex);
+    if (watcher->turn >= 0)
+        tail_open_new(&watcher->tail, watcher->folder);
+    pthread_mutex_unlock(&watcher->mutex);
+}
+
+void watcher_stop(struct watcher **watcher)
+{
+    struct watcher *stopped = TAKE(*watcher);
+    if (!stopped)
+        return;
+    pthread_mutex_lock(&stopped->mutex);
+    stopped->must_stop = true;
+    pthread_mutex_unlock(&stopped->mutex);
+    eventfd_write(stopped->alarm, 1);
+    pthread_join(stopped->thread, NULL);
+    release(stopped);
+}

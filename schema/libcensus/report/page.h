@@ -1,0 +1,10 @@
+/* The whole picture as one HTML file, which needs no other. */
+#pragma once
+
+#include <jansson.h>
+
+#include "schema/libcensus/report/inquiry.h"
+
+/* `filters` is an object of the options that were given, for the page to name. */
+bool page_write(const struct inquiry *inquiry, json_t *filters, const char *path,
+                struct error *error);

@@ -1,0 +1,167 @@
+#include "schema/libcensus/rows/batch.h"
+
+#include "schema/libcensus/rows/details.h"
+#include "schema/libcensus/rows/links.h"
+#include "schema/libcensus/rows/runs.h"
+#include "schema/libcensus/rows/users.h"
+#include "schema/sql/sql.h"
+
+enum {
+    BATCH_BYTES_MAX = 6 << 20
+};
+
+static const char *const copy_statements[STAGE_COUNT] = {
+    [STAGE_SEGMENT] = sql_copy_segment,
+    [STAGE_FILE] = sql_copy_file,
+    [STAGE_SET_MEMBER] = sql_copy_set_member,
+    [STAGE_ENVIRONMENT] = sql_copy_environment,
+    [STAGE_RUN] = sql_copy_run,
+    [STAGE_RUN_DLOPEN] = sql_copy_run_dlopen,
+    [STAGE_RUN_EXIT] = sql_copy_run_exit,
+    [STAGE_FUNCTION] = sql_copy_function,
+    [STAGE_CALL] = sql_copy_call,
+    [STAGE_UNIT] = sql_copy_unit,
+    [STAGE_LINK] = sql_copy_link,
+    [STAGE_SET_ASIDE] = sql_copy_set_aside,
+    [STAGE_INSTALLATION] = sql_copy_installation,
+    [STAGE_CLAIM] = sql_copy_claim,
+    [STAGE_RUN_TIME] = sql_copy_run_time,
+    [STAGE_COLLECTOR] = sql_copy_collector,
+    [STAGE_RUN_DETAIL] = sql_copy_run_detail,
+    [STAGE_RUN_FUNCTION] = sql_copy_run_function,
+    [STAGE_RUN_POINT] = sql_copy_run_point,
+    [STAGE_POSTPONED_FILE] = sql_copy_postponed_file,
+    [STAGE_EXAMINED_FILE] = sql_copy_examined_file,
+    [STAGE_LISTING] = sql_copy_listing,
+    [STAGE_SCANNED] = sql_copy_scanned,
+};
+
+const char *batch_copy_statement(enum staging_table table)
+{
+    return copy_statements[table];
+}
+
+void batch_init(struct batch *batch, const struct site *site)
+{
+    *batch = (struct batch){.site = site};
+    for (size_t table = 0; table < STAGE_COUNT; table++)
+        buffer_open(&batch->tables[table]);
+}
+
+void batch_release(struct batch *batch)
+{
+    for (size_t table = 0; table < STAGE_COUNT; table++)
+        buffer_release(&batch->tables[table]);
+    users_release(&batch->users);
+    runs_release(&batch->runs);
+    details_release(&batch->details);
+    map_release(&batch->files);
+    map_release(&batch->staged_ids);
+    strings_release(&batch->months);
+    for (size_t i = 0; i < batch->received_count; i++)
+        free(batch->received[i].statement);
+    free(batch->received);
+    free(batch->received_bytes);
+}
+
+void batch_set_aside(struct batch *batch, struct digest segment, uid_t uid,
+                     const struct piece *piece, const char *reason)
+{
+    struct row row = batch_row(batch, STAGE_SET_ASIDE);
+    row_id(&row, segment);
+    row_number(&row, piece->offset);
+    row_number(&row, piece->size);
+    row_number(&row, uid);
+    row_bytes(&row, span_of(batch->site->cluster));
+    row_text(&row, reason);
+    if (piece->record.bytes.size)
+        row_bytea(&row, piece->record.bytes);
+    else
+        row_text(&row, "\\x");
+    row_end(&row);
+    batch->tally.set_aside += piece->size > 0;
+}
+
+const char *batch_add_record(struct batch *batch, uid_t uid, const struct piece *piece)
+{
+    struct event event;
+    const char *reason = event_decode(piece, &event);
+    if (reason)
+        return reason;
+    if (event.kind == RECORD_WATCHED) {
+        if (uid != 0 && uid != batch->site->keeper)
+            return "only a collector may write this kind of record";
+        uid = (uid_t)field_number(field_find(event.fields, FIELD_UID));
+    }
+    if (users_leave_out(&batch->users, batch->site->config, uid, &event)) {
+        batch->tally.not_kept++;
+        return NULL;
+    }
+    if (event.kind == RECORD_LINK)
+        links_add(batch, uid, &event);
+    else
+        runs_add(batch, uid, &event);
+    batch->tally.records++;
+    return NULL;
+}
+
+void batch_add(struct batch *batch, struct digest segment, uid_t uid, const struct piece *piece)
+{
+    const char *reason = batch_add_record(batch, uid, piece);
+    if (reason)
+        batch_set_aside(batch, segment, uid, piece, reason);
+}
+
+void tally_add(struct tally *sum, const struct tally *more)
+{
+    sum->records += more->records;
+    sum->processes += more->processes;
+    sum->links += more->links;
+    sum->not_kept += more->not_kept;
+    sum->set_aside += more->set_aside;
+}
+
+void batch_empty(struct batch *batch)
+{
+    const struct site *site = batch->site;
+    batch_release(batch);
+    batch_init(batch, site);
+}
+
+void batch_add_range(struct batch *batch, struct digest segment, uint64_t from, uint64_t to)
+{
+    if (from == to)
+        return;
+    struct row row = batch_row(batch, STAGE_SEGMENT);
+    row_id(&row, segment);
+    row_number(&row, from);
+    row_number(&row, to);
+    row_end(&row);
+}
+
+bool batch_is_full(const struct batch *batch)
+{
+    size_t bytes = batch->files.bytes + batch->staged_ids.bytes + batch->runs.bytes +
+                   batch->run_bytes + batch->details.runs.bytes + batch->details.functions.bytes +
+                   batch->details.points.bytes;
+    for (size_t table = 0; table < STAGE_COUNT; table++)
+        bytes += (size_t)ftell(batch->tables[table].stream);
+    return bytes > BATCH_BYTES_MAX;
+}
+
+void batch_write_origin(struct batch *batch, struct row *row, uid_t uid, const struct event *event)
+{
+    row_number(row, uid);
+    row_bytes(row, event->imported ? event->imported->user : span_of(users_name(batch, uid)));
+    row_bytes(row, event->imported ? event->imported->cluster : span_of(batch->site->cluster));
+    row_bytes(row, event->host);
+    row_bytes(row, event->job.id);
+    row_bytes(row, event->directory);
+}
+
+bool is_first_in_batch(struct batch *batch, struct digest id)
+{
+    bool is_new;
+    map_get(&batch->staged_ids, BYTES_OF(id), 0, &is_new);
+    return is_new;
+}

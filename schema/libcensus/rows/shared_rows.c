@@ -1,0 +1,83 @@
+#include "schema/libcensus/rows/shared_rows.h"
+
+#include <string.h>
+
+#include "linkstamp/base/json.h"
+#include "linkstamp/base/text.h"
+
+void file_set_add(struct file_set *set, struct digest file_id, struct span evidence)
+{
+    struct set_member *member = APPEND(set->members, set->count);
+    *member = (struct set_member){.file_id = file_id};
+    span_copy(member->evidence, span_head(evidence, sizeof member->evidence - 1));
+}
+
+static int compare_members(const void *a, const void *b)
+{
+    return memcmp(a, b, sizeof(struct set_member));
+}
+
+void file_set_compact(struct file_set *set)
+{
+    if (set->count == 0)
+        return;
+    qsort(set->members, set->count, sizeof *set->members, compare_members);
+    size_t kept = 1;
+    for (size_t i = 1; i < set->count; i++)
+        if (!span_equals(BYTES_OF(set->members[i].file_id),
+                         BYTES_OF(set->members[kept - 1].file_id)))
+            set->members[kept++] = set->members[i];
+    set->count = kept;
+}
+
+void file_set_release(struct file_set *set)
+{
+    free(set->members);
+}
+
+struct digest stage_set(struct batch *batch, struct file_set *set)
+{
+    if (set->count == 0)
+        return (struct digest){{0}};
+    file_set_compact(set);
+    struct span members = {(const char *)set->members, set->count * sizeof *set->members};
+    struct digest id = DIGEST(SPAN("set"), members);
+    for (size_t i = 0, count = is_first_in_batch(batch, id) ? set->count : 0; i < count; i++) {
+        struct row row = batch_row(batch, STAGE_SET_MEMBER);
+        row_id(&row, id);
+        row_id(&row, set->members[i].file_id);
+        row_bytes(&row, span_of(set->members[i].evidence));
+        row_end(&row);
+    }
+    return id;
+}
+
+/* As a JSON object; NULL if there are none. */
+static char *variable_object(struct span fields)
+{
+    json_auto_t *object = must(json_object());
+    for (struct span entry; field_next_tagged(&fields, FIELD_VARIABLE, &entry);) {
+        AUTO_FREE char *name = text_from_bytes(span_take_until(&entry, '='));
+        json_object_set_new(object, name, entry.size ? json_bytes(entry) : json_string(""));
+    }
+    return json_object_size(object) ? must(json_dumps(object, JSON_SORT_KEYS)) : NULL;
+}
+
+struct digest stage_environment(struct batch *batch, const struct event *event)
+{
+    AUTO_FREE char *variables = variable_object(event->fields);
+    if (!variables && !event->job.modules.size)
+        return (struct digest){{0}};
+    struct digest id = DIGEST(SPAN("environment"), event->job.modules, span_of(variables));
+    if (is_first_in_batch(batch, id)) {
+        AUTO(strings_release) struct strings modules = {0};
+        for (struct span rest = event->job.modules; rest.size;)
+            strings_add(&modules, span_take_until(&rest, ':'));
+        struct row row = batch_row(batch, STAGE_ENVIRONMENT);
+        row_id(&row, id);
+        row_array(&row, &modules);
+        row_text(&row, variables);
+        row_end(&row);
+    }
+    return id;
+}

@@ -1,0 +1,50 @@
+#include "schema/libcensus/util/table.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <string.h>
+
+#include "linkstamp/base/memory.h"
+#include "linkstamp/base/text.h"
+
+PGresult *table_new(const struct table_column *columns, size_t count)
+{
+    PGresult *table = must(PQmakeEmptyPGresult(NULL, PGRES_TUPLES_OK));
+    AUTO_FREE PGresAttDesc *described = must(calloc(count, sizeof *described));
+    for (size_t i = 0; i < count; i++)
+        described[i] = (PGresAttDesc){.name = (char *)columns[i].name, .typid = columns[i].type};
+    if (!PQsetResultAttrs(table, (int)count, described))
+        on_out_of_memory();
+    return table;
+}
+
+struct table_row table_add_row(PGresult *table)
+{
+    return (struct table_row){table, PQntuples(table), 0};
+}
+
+void table_text_as_it_is(struct table_row *row, const char *utf8)
+{
+    if (!PQsetvalue(row->table, row->number, row->next_column++, (char *)utf8,
+                    utf8 ? (int)strlen(utf8) : -1))
+        on_out_of_memory();
+}
+
+void table_text(struct table_row *row, struct span bytes)
+{
+    AUTO_FREE char *text = bytes.size ? text_from_bytes(bytes) : NULL;
+    table_text_as_it_is(row, text);
+}
+
+void table_count(struct table_row *row, uint64_t count)
+{
+    AUTO_FREE char *digits = format("%" PRIu64, count);
+    table_text(row, span_of(digits));
+}
+
+void table_real(struct table_row *row, double number)
+{
+    const double whole_from = 100;
+    AUTO_FREE char *digits = format(fabs(number) < whole_from ? "%.3g" : "%.0f", number);
+    table_text(row, isnan(number) ? NO_SPAN : span_of(digits));
+}

@@ -7,7 +7,6 @@
 #include "audit/record/writer.h"
 
 #define CONTAINER_VARIABLE "LIBCENSUS_CONTAINER"
-#define OPT_OUT_VARIABLE "LIBCENSUS_OPT_OUT"
 
 #define JOB_VARIABLES(X)     \
     X(SLURM_JOB_ID)          \

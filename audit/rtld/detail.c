@@ -2,8 +2,8 @@
 
 #include "audit/base/pattern.h"
 #include "audit/base/sys.h"
+#include "audit/rtld/detail_tables.h"
 #include "audit/rtld/image.h"
-#include "audit/rtld/ledger.h"
 #include "audit/rtld/process.h"
 #include "audit/rtld/sandbox.h"
 #include "audit/rtld/trampoline.h"
@@ -45,57 +45,58 @@ void detail_start(const struct policy *policy)
         (policy->level == LEVEL_CALLS || own->users_functions.size) && trampolines_prepare();
     bool has_functions = policy->level >= LEVEL_BINDINGS || functions.size;
     own->text_room = has_functions ? TEXT_ROOM : TEXT_ROOM_FOR_LIBC;
-    own->ledger = sys_map_shared(has_functions ? sizeof *own->ledger
-                                               : offsetof(struct ledger, text) + own->text_room);
-    if (!own->ledger)
+    own->tables =
+        sys_map_shared(has_functions ? sizeof *own->tables
+                                     : offsetof(struct detail_tables, text) + own->text_room);
+    if (!own->tables)
         return;
     detail = own;
     sandbox_remember();
-    ledger_announce();
+    tables_announce();
     if (policy->counted_points.size || policy->summarized_points.size)
         points_offer();
 }
 
-/* A copy in the ledger; empty if that is full. */
+/* A copy in the tables; empty if that is full. */
 static struct span keep_text(struct span text)
 {
-    struct ledger *ledger = detail->ledger;
+    struct detail_tables *tables = detail->tables;
     size_t room = detail->text_room;
     size_t at =
-        LOAD(ledger->text_size) < room ? FETCH_ADD(ledger->text_size, (uint32_t)text.size) : room;
+        LOAD(tables->text_size) < room ? FETCH_ADD(tables->text_size, (uint32_t)text.size) : room;
     if (at + text.size > room)
         return NO_SPAN;
-    span_copy(ledger->text + at, text);
-    return (struct span){ledger->text + at, text.size};
+    span_copy(tables->text + at, text);
+    return (struct span){tables->text + at, text.size};
 }
 
-/* The next number of a table, or 0 if it is full. `text` is then kept in the ledger. */
+/* The next number of a table, or 0 if it is full. `text` is then kept in the tables. */
 static uint32_t take_number(uint32_t *count, uint32_t limit, struct span *text)
 {
     uint32_t number = LOAD(*count) < limit ? FETCH_ADD(*count, 1) + 1 : limit;
     *text = number < limit ? keep_text(*text) : NO_SPAN;
     if (!text->size)
-        STORE(detail->ledger->is_partial, true);
+        STORE(detail->tables->is_partial, true);
     return text->size ? number : 0;
 }
 
 /* One that is closed and opened again keeps its number. */
 static uint32_t number_library(struct library library)
 {
-    struct ledger *ledger = detail->ledger;
-    for (uint32_t number = 1; number <= LOAD(ledger->library_count) && number < LIBRARIES_MAX;
+    struct detail_tables *tables = detail->tables;
+    for (uint32_t number = 1; number <= LOAD(tables->library_count) && number < LIBRARIES_MAX;
          number++) {
-        const struct span *known = &ledger->libraries[number].fields;
+        const struct span *known = &tables->libraries[number].fields;
         size_t size = LOAD(known->size);
         if (span_equals((struct span){known->data, size}, library.fields))
             return number;
     }
     struct span fields = library.fields;
-    uint32_t number = take_number(&ledger->library_count, LIBRARIES_MAX, &fields);
+    uint32_t number = take_number(&tables->library_count, LIBRARIES_MAX, &fields);
     if (number) {
         library.fields = (struct span){fields.data, 0};
-        ledger->libraries[number] = library;
-        STORE(ledger->libraries[number].fields.size, fields.size);
+        tables->libraries[number] = library;
+        STORE(tables->libraries[number].fields.size, fields.size);
     }
     return number;
 }
@@ -130,14 +131,14 @@ unsigned detail_note_object(const struct link_map *map, bool is_main, uintptr_t 
     if (!number)
         return LA_FLG_BINDFROM;
     *cookie = number;
-    if (!detail->libc_cookie && detail->ledger->libraries[number].is_libc)
+    if (!detail->libc_cookie && detail->tables->libraries[number].is_libc)
         detail->libc_cookie = cookie;
     return LA_FLG_BINDFROM | LA_FLG_BINDTO;
 }
 
 static bool is_function(uint32_t number, const struct function *sought)
 {
-    const struct function *known = &detail->ledger->functions[number];
+    const struct function *known = &detail->tables->functions[number];
     return known->address == sought->address && known->library == sought->library &&
            span_equals(known->name, sought->name);
 }
@@ -145,28 +146,28 @@ static bool is_function(uint32_t number, const struct function *sought)
 /* Threads that race may give a function two numbers. Its reader adds them up. */
 static uint32_t number_function(struct function function)
 {
-    struct ledger *ledger = detail->ledger;
-    size_t place = record_hash(function.name, function.address) % COUNT_OF(ledger->function_index);
-    for (uint32_t known; (known = LOAD(ledger->function_index[place]));
-         place = (place + 1) % COUNT_OF(ledger->function_index))
+    struct detail_tables *tables = detail->tables;
+    size_t place = record_hash(function.name, function.address) % COUNT_OF(tables->function_index);
+    for (uint32_t known; (known = LOAD(tables->function_index[place]));
+         place = (place + 1) % COUNT_OF(tables->function_index))
         if (is_function(known, &function))
             return known;
-    uint32_t number = take_number(&ledger->function_count, FUNCTIONS_MAX, &function.name);
+    uint32_t number = take_number(&tables->function_count, FUNCTIONS_MAX, &function.name);
     if (!number)
         return 0;
-    struct function *added = &ledger->functions[number];
+    struct function *added = &tables->functions[number];
     *added = function;
-    while (!REPLACE(ledger->libraries[function.library].last_function, added->earlier, number))
+    while (!REPLACE(tables->libraries[function.library].last_function, added->earlier, number))
         continue;
     uint32_t none = 0;
-    REPLACE(ledger->function_index[place], none, number);
+    REPLACE(tables->function_index[place], none, number);
     return number;
 }
 
 /* Shells and Python's os._exit end so. Forked children do so too often to report each time. */
 static void report_and_exit(int status)
 {
-    ledger_report(false);
+    tables_report(false);
     detail->real_exit(status);
 }
 
@@ -176,7 +177,7 @@ uintptr_t detail_bind(uintptr_t address, const char *symbol, const uintptr_t *co
     uintptr_t definer = *cookie;
     if (!detail || !definer || definer >= LIBRARIES_MAX)
         return address;
-    const struct library *library = &detail->ledger->libraries[definer];
+    const struct library *library = &detail->tables->libraries[definer];
     struct span name = span_head(span_of(symbol), FUNCTION_NAME_SIZE_MAX);
     bool is_call = !(flags & LA_SYMB_DLSYM); /* a pointer must still equal the function's */
     if (is_call && cookie == detail->libc_cookie && symbol[0] == '_' &&
@@ -197,7 +198,7 @@ uintptr_t detail_bind(uintptr_t address, const char *symbol, const uintptr_t *co
     bool is_lazy = is_call && !(flags & LA_SYMB_NOPLTENTER);
     unsigned marks = is_counted ? FUNCTION_COUNTED : is_lazy ? FUNCTION_CALLED : 0;
     if (marks)
-        __atomic_fetch_or(&detail->ledger->functions[number].marks, marks, __ATOMIC_RELAXED);
+        __atomic_fetch_or(&detail->tables->functions[number].marks, marks, __ATOMIC_RELAXED);
     return is_counted ? trampoline_to(address, number) : address;
 }
 
@@ -205,5 +206,5 @@ uintptr_t detail_bind(uintptr_t address, const char *symbol, const uintptr_t *co
 void detail_note_close(const uintptr_t *cookie)
 {
     if (detail && cookie == detail->libc_cookie)
-        ledger_report(true);
+        tables_report(true);
 }

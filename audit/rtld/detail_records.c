@@ -2,7 +2,7 @@
 #include "audit/base/pattern.h"
 #include "audit/base/sys.h"
 #include "audit/record/spool.h"
-#include "audit/rtld/ledger.h"
+#include "audit/rtld/detail_tables.h"
 #include "audit/rtld/run.h"
 #include "audit/rtld/sandbox.h"
 #include "audit/rtld/trampoline.h"
@@ -22,7 +22,7 @@ static uint64_t take_new_calls(struct function *function, uint64_t calls)
 
 static void put_function(struct writer *writer, uint32_t number, bool is_first_process)
 {
-    struct function *function = &detail->ledger->functions[number];
+    struct function *function = &detail->tables->functions[number];
     unsigned marks = __atomic_fetch_or(&function->marks, FUNCTION_REPORTED, __ATOMIC_RELAXED);
     uint64_t calls = marks & FUNCTION_COUNTED ? trampoline_calls(number) : 0;
     uint64_t new_calls = take_new_calls(function, calls);
@@ -45,7 +45,7 @@ static void put_library(struct writer *writer, const struct library *library, bo
     writer_append(writer, library->fields);
     size_t without_functions = writer->size;
     for (uint32_t number = LOAD(library->last_function); number;
-         number = detail->ledger->functions[number].earlier)
+         number = detail->tables->functions[number].earlier)
         put_function(writer, number, is_first_process);
     field_close(writer, opened);
     if (writer->size == without_functions)
@@ -62,7 +62,7 @@ static bool counts_all_calls(void)
              policy_names_function(policy, any)));
 }
 
-void ledger_announce(void)
+void tables_announce(void)
 {
     char buffer[ANNOUNCEMENT_SIZE_MAX];
     struct writer writer = run_begin_record(buffer, sizeof buffer, RECORD_DETAIL);
@@ -73,17 +73,17 @@ void ledger_announce(void)
 
 static void write_record(char *buffer, bool is_first_process)
 {
-    const struct ledger *ledger = detail->ledger;
+    const struct detail_tables *tables = detail->tables;
     struct writer writer = run_begin_record(buffer, RECORD_SIZE_MAX, RECORD_DETAIL);
     field_put_number(&writer, FIELD_FLAGS,
                      (is_first_process ? RECORD_OF_FIRST_PROCESS : 0) |
                          (counts_all_calls() ? RECORD_OF_ALL_CALLS : 0) |
-                         (LOAD(ledger->is_partial) ? RECORD_LIBRARIES_PARTIAL : 0));
+                         (LOAD(tables->is_partial) ? RECORD_LIBRARIES_PARTIAL : 0));
     size_t empty_size = writer.size;
-    for (uint32_t number = 1; number <= LOAD(ledger->library_count) && number < LIBRARIES_MAX;
+    for (uint32_t number = 1; number <= LOAD(tables->library_count) && number < LIBRARIES_MAX;
          number++)
-        if (LOAD(ledger->libraries[number].last_function))
-            put_library(&writer, &ledger->libraries[number], is_first_process);
+        if (LOAD(tables->libraries[number].last_function))
+            put_library(&writer, &tables->libraries[number], is_first_process);
     points_put(&writer);
     if (writer.size == empty_size && !is_first_process)
         return;
@@ -92,7 +92,7 @@ static void write_record(char *buffer, bool is_first_process)
     spool_append(detail->users_spool, sys_geteuid(), record_end(&writer));
 }
 
-void ledger_report(bool also_in_child)
+void tables_report(bool also_in_child)
 {
     char *buffer = sys_map(RECORD_SIZE_MAX);
     if (!buffer)

@@ -19,7 +19,7 @@ detail_sources = files(
 )
 auditor_headers = headers + files(
   'detail.h',
-  'ledger.h',
+  'detail_tables.h',
   'trampoline.h',
   'exit.h',
   'guard.h',

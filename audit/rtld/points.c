@@ -1,6 +1,6 @@
 /* The other side of audit/include/libcensus.h. */
 #include "audit/base/pattern.h"
-#include "audit/rtld/ledger.h"
+#include "audit/rtld/detail_tables.h"
 #include "audit/rtld/process.h"
 
 /* Whether the place holds this text, or has been free and now does. */
@@ -21,14 +21,14 @@ static struct span text_in(const struct point_text *place)
 
 static struct point *find_point(struct span name)
 {
-    struct ledger *ledger = detail->ledger;
+    struct detail_tables *tables = detail->tables;
     uint64_t hash = record_hash(name, 0);
     for (size_t step = 0; step < POINTS_MAX; step++) {
-        struct point *point = &ledger->points[(hash + step) % POINTS_MAX];
+        struct point *point = &tables->points[(hash + step) % POINTS_MAX];
         if (claim_text(&point->name, name, hash | 1))
             return point;
     }
-    STORE(ledger->is_partial, true);
+    STORE(tables->is_partial, true);
     return NULL;
 }
 
@@ -116,7 +116,7 @@ __attribute__((aligned(16))) static int reach(const char *name_bytes, size_t nam
     struct point *point = name.size ? find_point(name) : NULL;
     if (point && LOAD(point->binding) == POINT_UNDECIDED) {
         STORE(point->binding, binding_of(name));
-        STORE(detail->ledger->has_points, true);
+        STORE(detail->tables->has_points, true);
     }
     if (!point || point->binding == POINT_UNBOUND)
         return false;
@@ -158,8 +158,8 @@ static void put_point(struct writer *writer, struct point *point)
 
 void points_put(struct writer *writer)
 {
-    struct ledger *ledger = detail->ledger;
-    for (size_t i = 0; i < POINTS_MAX && LOAD(ledger->has_points); i++)
-        if (LOAD(ledger->points[i].count))
-            put_point(writer, &ledger->points[i]);
+    struct detail_tables *tables = detail->tables;
+    for (size_t i = 0; i < POINTS_MAX && LOAD(tables->has_points); i++)
+        if (LOAD(tables->points[i].count))
+            put_point(writer, &tables->points[i]);
 }

@@ -1,7 +1,7 @@
 #include "audit/rtld/trampoline.h"
 
 #include "audit/base/sys.h"
-#include "audit/rtld/ledger.h"
+#include "audit/rtld/detail_tables.h"
 
 #define AS_TEXT(number) #number
 #define TEXT(number) AS_TEXT(number)

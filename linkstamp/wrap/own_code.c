@@ -68,10 +68,3 @@ void own_code_read(struct own_code *code, const struct link_request *request, st
         visit_objects(&reading, request, note_references);
     name_table_release(&reading.lacking);
 }
-
-void own_code_release(struct own_code *code)
-{
-    name_table_release(&code->defined);
-    strings_release(&code->lacking);
-    calls_release(&code->calls);
-}

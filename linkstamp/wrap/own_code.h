@@ -14,4 +14,3 @@ struct own_code {
 
 void own_code_read(struct own_code *code, const struct link_request *request,
                    struct effort *effort);
-void own_code_release(struct own_code *code);

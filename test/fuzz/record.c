@@ -33,8 +33,8 @@ static void seal_records(char *bytes, size_t size)
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-    static struct namer namer; /* kept, as a service keeps it */
-    const struct site site = {.cluster = "cluster", .namer = &namer};
+    static struct package_lookup lookup; /* kept, as a service keeps it */
+    const struct site site = {.cluster = "cluster", .lookup = &lookup};
     AUTO_FREE char *bytes = span_to_string((struct span){(const char *)data, size});
     seal_records(bytes, size);
     AUTO(batch_release) struct batch batch;

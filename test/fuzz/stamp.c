@@ -12,8 +12,8 @@ static void read_fields(struct span provenance)
     describe_provenance(object, provenance);
     free(must(json_dumps(object, 0)));
     struct batch batch;
-    AUTO(namer_release) struct namer namer = {0};
-    const struct site site = {.cluster = "cluster", .namer = &namer};
+    AUTO(package_lookup_release) struct package_lookup lookup = {0};
+    const struct site site = {.cluster = "cluster", .lookup = &lookup};
     batch_init(&batch, &site);
     stage_stamp(&batch, &(struct event){0}, provenance, SPAN("/build"));
     batch_release(&batch);

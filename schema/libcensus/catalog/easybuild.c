@@ -17,21 +17,22 @@ static size_t name_size(struct span prefix, struct span recipe)
     return size + 1 < recipe.size ? size : 0;
 }
 
-void easybuild_read(struct shelf *shelf)
+void easybuild_read(struct installations *installed)
 {
-    AUTO_FREE char *folder = shelf_path(shelf, "easybuild");
+    AUTO_FREE char *folder = installations_path(installed, "easybuild");
     AUTO(strings_release) struct strings names = {0};
-    shelf_list(folder, ".eb", &names);
+    list_folder(folder, ".eb", &names);
     if (names.count != 1)
         return;
-    struct span prefix = span_of(shelf->folder);
+    struct span prefix = span_of(installed->folder);
     struct span recipe = {names.items[0], strlen(names.items[0]) - SPAN(".eb").size};
     struct span name = span_head(recipe, name_size(prefix, recipe));
     struct span version = span_skip(recipe, name.size + 1);
     /* A user's own folder of recipes is no installation. */
     struct span own_name = span_basename(prefix);
     bool is_prefix = span_starts_with(version, own_name) || span_equals(recipe, own_name);
-    struct installation *added = is_prefix ? shelf_add_whole(shelf, name, version) : NULL;
+    struct installation *added =
+        is_prefix ? installations_add_whole(installed, name, version) : NULL;
     if (added)
         added->module = format("%s/%s", added->package, added->version);
 }

@@ -76,7 +76,8 @@ static bool has_other_ids(const char *real, const struct file_use *use, struct f
     return (has_ids || use->known_by == KNOWN_BY_IDS) && !are_equal;
 }
 
-struct findings examine(struct namer *namer, const struct file_use *use, volatile bool *is_naming)
+struct findings examine(struct package_lookup *lookup, const struct file_use *use,
+                        volatile bool *is_naming)
 {
     struct findings findings = findings_by_path(use);
     if (!may_look_at(use->file.path, findings.path))
@@ -106,7 +107,7 @@ struct findings examine(struct namer *namer, const struct file_use *use, volatil
         free(TAKE(findings.soname));
     }
     *is_naming = true;
-    findings.claims = namer_find(namer, real, exists ? &status : NULL, likeness);
+    findings.claims = package_lookup_find(lookup, real, exists ? &status : NULL, likeness);
     return findings;
 }
 

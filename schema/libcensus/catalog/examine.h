@@ -2,7 +2,7 @@
 #pragma once
 
 #include "audit/record/writer.h"
-#include "schema/libcensus/catalog/namer.h"
+#include "schema/libcensus/catalog/package_lookup.h"
 
 #define AS_IT_IS_NOW UINT64_MAX /* for a time */
 
@@ -39,6 +39,7 @@ struct findings {
 struct findings findings_by_path(const struct file_use *use);
 
 /* `*is_naming` is set once the file itself has answered, and its packages are being read. */
-struct findings examine(struct namer *namer, const struct file_use *use, volatile bool *is_naming);
+struct findings examine(struct package_lookup *lookup, const struct file_use *use,
+                        volatile bool *is_naming);
 
 void findings_release(struct findings *findings);

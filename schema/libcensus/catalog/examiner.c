@@ -6,7 +6,7 @@
 enum {
     TICK_MILLISECONDS = 100,
     FILE_TICKS_MAX = 30,
-    NAMING_TICKS_MAX = 150, /* longer than the namer gives to one owner's packages */
+    NAMING_TICKS_MAX = 150, /* longer than the lookup gives to one owner's packages */
     SLOW_TICKS_MAX = 100,   /* for all files of a pass; after that, each has one tick */
 };
 
@@ -68,7 +68,7 @@ bool examiner_ask(struct examiner *examiner, const struct file_use *use, struct 
     if (would_hang(examiner, use->file.path))
         return false;
     if (!examiner->helper.pid && !helper_start(&examiner->helper)) {
-        *findings = examine(&examiner->namer, use, &(bool){false});
+        *findings = examine(&examiner->lookup, use, &(bool){false});
         return true;
     }
     bool is_asked = helper_ask(&examiner->helper, use);
@@ -101,7 +101,7 @@ bool examiner_drop_ended_hangs(struct examiner *examiner)
 void examiner_end_pass(struct examiner *examiner)
 {
     helper_end_pass(&examiner->helper);
-    namer_end_pass(&examiner->namer);
+    package_lookup_end_pass(&examiner->lookup);
     examiner->slow_ticks = 0;
 }
 
@@ -112,5 +112,5 @@ void examiner_release(struct examiner *examiner)
         helper_stop(&examiner->hangs[i].helper, true);
         free(examiner->hangs[i].directory);
     }
-    namer_release(&examiner->namer);
+    package_lookup_release(&examiner->lookup);
 }

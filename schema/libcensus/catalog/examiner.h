@@ -17,8 +17,8 @@ struct examiner {
     struct helper helper;
     struct hang hangs[HANGS_MAX];
     size_t hang_count;
-    unsigned slow_ticks; /* of this pass */
-    struct namer namer;  /* for where no helper can be started */
+    unsigned slow_ticks;          /* of this pass */
+    struct package_lookup lookup; /* for where no helper can be started */
 };
 
 /* False if the file's server does not answer. Then there are no findings. */

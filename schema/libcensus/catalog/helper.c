@@ -127,7 +127,7 @@ static void approach(struct span path, const char *last_path, volatile size_t *r
 
 static void serve(volatile struct helper_progress *progress)
 {
-    AUTO(namer_release) struct namer namer = {0};
+    AUTO(package_lookup_release) struct package_lookup lookup = {0};
     AUTO_FREE char *last_path = must(strdup(""));
     for (;;) {
         size_t size;
@@ -136,7 +136,7 @@ static void serve(volatile struct helper_progress *progress)
         if (!question)
             return;
         if (size == 0) {
-            namer_end_pass(&namer);
+            package_lookup_end_pass(&lookup);
             malloc_trim(0);
             *last_path = '\0';
             continue;
@@ -146,7 +146,7 @@ static void serve(volatile struct helper_progress *progress)
         free(last_path);
         last_path = span_to_string(use.file.path);
         AUTO(findings_release)
-        struct findings findings = examine(&namer, &use, &progress->is_naming);
+        struct findings findings = examine(&lookup, &use, &progress->is_naming);
         if (!send_findings(&findings))
             return;
     }

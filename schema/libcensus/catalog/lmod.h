@@ -2,7 +2,7 @@
 #pragma once
 
 #include "linkstamp/base/error.h"
-#include "schema/libcensus/catalog/shelf.h"
+#include "schema/libcensus/catalog/installations.h"
 #include "schema/libcensus/util/map.h"
 
 struct module {

@@ -1,15 +1,15 @@
 /* An R package is a folder with a DESCRIPTION, to which installing adds the line "Built". */
 #include "schema/libcensus/catalog/sources.h"
 
-void r_read(struct shelf *shelf)
+void r_read(struct installations *installed)
 {
-    AUTO_FREE char *path = shelf_path(shelf, "DESCRIPTION");
-    AUTO_FREE char *text = shelf_read(shelf, path);
+    AUTO_FREE char *path = installations_path(installed, "DESCRIPTION");
+    AUTO_FREE char *text = installations_read_file(installed, path);
     struct span fields = span_of(text);
     if (!header_value(fields, SPAN("Built")).size)
         return;
-    struct installation *added = shelf_add_whole(shelf, header_value(fields, SPAN("Package")),
-                                                 header_value(fields, SPAN("Version")));
+    struct installation *added = installations_add_whole(
+        installed, header_value(fields, SPAN("Package")), header_value(fields, SPAN("Version")));
     if (added) {
         added->content = CONTENT_IMPORT;
         added->owns_prefix = false; /* the next version takes the same folder */

@@ -26,7 +26,7 @@ static struct span source_name(struct span file)
     return file;
 }
 
-void rpm_read(struct shelf *shelf)
+void rpm_read(struct installations *installed)
 {
     const char *database = find_database();
     const char *const arguments[] = {"rpm", "--dbpath", database, "-qa", "--qf", QUERY, NULL};
@@ -37,11 +37,11 @@ void rpm_read(struct shelf *shelf)
     for (struct span rest = span_of(output); rest.size;) {
         struct span line = span_take_until(&rest, '\n');
         if (latest && span_starts_with(line, SPAN("/")))
-            shelf_add_system_file(shelf, line);
+            installations_add_system_file(installed, line);
         if (!span_starts_with(line, SPAN("@")))
             continue;
         struct span name = span_skip(span_take_until(&line, ' '), 1);
-        latest = shelf_add(shelf, name, span_take_until(&line, ' '));
+        latest = installations_add(installed, name, span_take_until(&line, ' '));
         if (latest)
             latest->project = span_to_string(source_name(line));
     }

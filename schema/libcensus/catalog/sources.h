@@ -1,15 +1,15 @@
-/* The readers of package managers' files. Each fills a shelf from its folder, or leaves it empty.
+/* The readers of package managers' files. Each adds the installations that it finds in its folder.
  */
 #pragma once
 
-#include "schema/libcensus/catalog/shelf.h"
+#include "schema/libcensus/catalog/installations.h"
 
-void conda_read(struct shelf *shelf);
-void easybuild_read(struct shelf *shelf);
-void python_read(struct shelf *shelf);
-void r_read(struct shelf *shelf);
-void spack_read(struct shelf *shelf);
+void conda_read(struct installations *installed);
+void easybuild_read(struct installations *installed);
+void python_read(struct installations *installed);
+void r_read(struct installations *installed);
+void spack_read(struct installations *installed);
 
 /* These two are for the folder "/". */
-void dpkg_read(struct shelf *shelf);
-void rpm_read(struct shelf *shelf);
+void dpkg_read(struct installations *installed);
+void rpm_read(struct installations *installed);

@@ -3,11 +3,12 @@
 #include "linkstamp/base/json.h"
 #include "schema/libcensus/catalog/sources.h"
 
-static struct installation *read_json(struct shelf *shelf, const char *text)
+static struct installation *read_json(struct installations *installed, const char *text)
 {
     json_auto_t *file = json_loads(text, 0, NULL);
     const json_t *node = json_array_get(json_object_get(json_object_get(file, "spec"), "nodes"), 0);
-    return shelf_add_whole(shelf, json_member(node, "name"), json_member(node, "version"));
+    return installations_add_whole(installed, json_member(node, "name"),
+                                   json_member(node, "version"));
 }
 
 static struct span unquoted(struct span value)
@@ -18,7 +19,7 @@ static struct span unquoted(struct span value)
 }
 
 /* Its first item is "- NAME:", and the first version after that is its own. */
-static struct installation *read_yaml(struct shelf *shelf, struct span text)
+static struct installation *read_yaml(struct installations *installed, struct span text)
 {
     struct span name = NO_SPAN;
     while (text.size) {
@@ -27,18 +28,19 @@ static struct installation *read_yaml(struct shelf *shelf, struct span text)
         if (!name.size && span_starts_with(key, SPAN("- ")))
             name = unquoted(span_equals(key, SPAN("- name")) ? line : span_skip(key, 2));
         else if (name.size && span_equals(key, SPAN("version")))
-            return shelf_add_whole(shelf, name, unquoted(line));
+            return installations_add_whole(installed, name, unquoted(line));
     }
     return NULL;
 }
 
-void spack_read(struct shelf *shelf)
+void spack_read(struct installations *installed)
 {
-    AUTO_FREE char *json_path = shelf_path(shelf, ".spack/spec.json");
-    AUTO_FREE char *yaml_path = shelf_path(shelf, ".spack/spec.yaml");
-    AUTO_FREE char *json = shelf_read(shelf, json_path);
-    AUTO_FREE char *yaml = json ? NULL : shelf_read(shelf, yaml_path);
-    struct installation *added = json ? read_json(shelf, json) : read_yaml(shelf, span_of(yaml));
+    AUTO_FREE char *json_path = installations_path(installed, ".spack/spec.json");
+    AUTO_FREE char *yaml_path = installations_path(installed, ".spack/spec.yaml");
+    AUTO_FREE char *json = installations_read_file(installed, json_path);
+    AUTO_FREE char *yaml = json ? NULL : installations_read_file(installed, yaml_path);
+    struct installation *added =
+        json ? read_json(installed, json) : read_yaml(installed, span_of(yaml));
     if (added)
         added->module = format("%s/%s", added->package, added->version);
 }

@@ -21,8 +21,8 @@ static bool scan(const struct settings *settings, char **words, struct error *er
     if (!*places)
         return FAIL_USAGE(error, "name a folder, as in: libcensus catalog scan /opt/apps");
     AUTO(db_release) PGconn *db = settings_connect(settings, error);
-    AUTO(namer_release) struct namer namer = {.is_patient = true};
-    struct site site = settings_site(settings, &namer);
+    AUTO(package_lookup_release) struct package_lookup lookup = {.is_patient = true};
+    struct site site = site_of(settings, &lookup);
     struct scan_tally tally = {0};
     if (!db || !scanned_load(db, &site, places, &tally, error))
         return false;
@@ -59,7 +59,7 @@ static bool load_lmod(const struct settings *settings, char **words, struct erro
     if (!path || !lmod_read(path, &modules, error))
         return false;
     AUTO(db_release) PGconn *db = settings_connect(settings, error);
-    struct site site = settings_site(settings, NULL);
+    struct site site = site_of(settings, NULL);
     if (!db || !modules_load(db, &site, &modules, error))
         return false;
     printf("Modules in the catalogue for this cluster: %zu.\n", modules.count);

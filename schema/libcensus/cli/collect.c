@@ -12,7 +12,7 @@ static bool retry(struct error *error)
     AUTO(db_release)
     PGconn *db = settings_load(&settings, error) ? settings_connect(&settings, error) : NULL;
     struct tally tally = {0};
-    if (!db || !retry_set_aside(db, settings_site(&settings, NULL), &tally, error))
+    if (!db || !retry_set_aside(db, site_of(&settings, NULL), &tally, error))
         return false;
     tally_print(stdout, "Loaded", &tally);
     return true;

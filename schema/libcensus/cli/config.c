@@ -2,8 +2,8 @@
 #include "audit/base/pattern.h"
 #include "linkstamp/base/text.h"
 #include "schema/libcensus/cli/cli.h"
-#include "schema/libcensus/config/doubts.h"
-#include "schema/libcensus/config/mistakes.h"
+#include "schema/libcensus/config/config_mistakes.h"
+#include "schema/libcensus/config/config_warnings.h"
 #include "schema/libcensus/config/settings.h"
 #include "schema/libcensus/estimate/estimate.h"
 #include "schema/libcensus/util/dates.h"
@@ -114,10 +114,10 @@ static bool run(char **words, struct error *error)
         return false;
     struct span text = {settings.text, settings.size};
     AUTO(strings_release) struct strings mistakes = {0};
-    mistakes_find(settings.path, text, true, &mistakes);
-    AUTO(strings_release) struct strings doubts = {0};
-    doubts_find(settings.path, text, &doubts);
-    print_findings(&doubts);
+    config_mistakes_find(settings.path, text, true, &mistakes);
+    AUTO(strings_release) struct strings warnings = {0};
+    config_warnings_find(settings.path, text, &warnings);
+    print_findings(&warnings);
     print_findings(&mistakes);
     if (mistakes.count)
         return FAIL(error, "%s has %zu mistake%s", settings.path, mistakes.count,

@@ -2,6 +2,7 @@
 #include "linkstamp/elf/describe.h"
 #include "schema/libcensus/cli/cli.h"
 #include "schema/libcensus/config/settings.h"
+#include "schema/libcensus/spool/event.h"
 #include "schema/libcensus/spool/folder.h"
 
 static void set_number(json_t *object, const char *key, struct span fields, enum field_tag tag)

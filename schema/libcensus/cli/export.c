@@ -3,7 +3,7 @@
 
 #include "linkstamp/base/text.h"
 #include "schema/libcensus/cli/cli.h"
-#include "schema/libcensus/report/inquiry.h"
+#include "schema/libcensus/report/report_query.h"
 #include "schema/sql/sql.h"
 
 /* The rows come view by view, and are printed as they come. */
@@ -39,12 +39,13 @@ bool db_export(const struct settings *settings, char **words, struct error *erro
     if (!*typed || strchr(typed, ','))
         return FAIL_USAGE(error, "name one user, as in: libcensus db export alice >alice.json");
     AUTO_FREE char *user = text_from_bytes(span_of(typed));
-    AUTO(inquiry_release) struct inquiry inquiry = {.db = settings_connect(settings, error)};
+    AUTO(report_query_release)
+    struct report_query query = {.db = settings_connect(settings, error)};
     bool has_any;
-    return inquiry.db && inquiry_begin(&inquiry, error) &&
-           inquiry_ask(&inquiry, "username", user, error) &&
-           db_execute(inquiry.db, sql_begin_export, NULL, error) &&
-           print_rows(inquiry.db, &has_any, error) &&
+    return query.db && report_query_begin(&query, error) &&
+           report_query_set_filter(&query, "username", user, error) &&
+           db_execute(query.db, sql_begin_export, NULL, error) &&
+           print_rows(query.db, &has_any, error) &&
            (has_any ||
             FAIL(error, "nothing is known of a user '%s', or nothing that you may see", user));
 }

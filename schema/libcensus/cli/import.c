@@ -28,8 +28,8 @@ static bool run(char **words, struct error *error)
     AUTO(settings_release) struct settings settings;
     AUTO(db_release)
     PGconn *db = settings_load(&settings, error) ? settings_connect(&settings, error) : NULL;
-    AUTO(namer_release) struct namer namer = {.is_patient = true};
-    struct site site = settings_site(&settings, &namer);
+    AUTO(package_lookup_release) struct package_lookup lookup = {.is_patient = true};
+    struct site site = site_of(&settings, &lookup);
     struct import_tally tally = {0};
     if (!db || !xalt_import(db, &site, operands[1], &tally, error))
         return false;

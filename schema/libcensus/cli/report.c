@@ -123,14 +123,14 @@ static bool read_filters(const struct request *request, const char *report, json
            FAIL_USAGE(error, "--since is %s, which is after --until, %s", since, until);
 }
 
-static bool begin(struct inquiry *inquiry, json_t *asked, struct error *error)
+static bool begin(struct report_query *query, json_t *asked, struct error *error)
 {
     AUTO(settings_release) struct settings settings;
-    inquiry->db = settings_load(&settings, error) ? settings_connect(&settings, error) : NULL;
-    bool goes_on = inquiry->db && inquiry_begin(inquiry, error);
+    query->db = settings_load(&settings, error) ? settings_connect(&settings, error) : NULL;
+    bool goes_on = query->db && report_query_begin(query, error);
     for (void *at = json_object_iter(asked); goes_on && at; at = json_object_iter_next(asked, at))
-        goes_on = inquiry_ask(inquiry, json_object_iter_key(at),
-                              json_string_value(json_object_iter_value(at)), error);
+        goes_on = report_query_set_filter(query, json_object_iter_key(at),
+                                          json_string_value(json_object_iter_value(at)), error);
     return goes_on;
 }
 
@@ -152,12 +152,12 @@ static bool write_page(const struct request *request, struct error *error)
             error,
             "--html writes the whole picture; leave out the report's name, --format and --top");
     json_auto_t *asked = must(json_object());
-    AUTO(inquiry_release) struct inquiry inquiry = {.is_anonymous = request->is_anonymous};
-    if (!read_filters(request, "--html", asked, error) || !begin(&inquiry, asked, error))
+    AUTO(report_query_release) struct report_query query = {.is_anonymous = request->is_anonymous};
+    if (!read_filters(request, "--html", asked, error) || !begin(&query, asked, error))
         return false;
     if (request->is_anonymous)
-        anonymize_filters(&inquiry.anonymizer, asked);
-    return page_write(&inquiry, asked, request->page, error);
+        anonymize_filters(&query.anonymizer, asked);
+    return page_write(&query, asked, request->page, error);
 }
 
 static bool print_report(const struct request *request, struct error *error)
@@ -177,19 +177,19 @@ static bool print_report(const struct request *request, struct error *error)
                           request->operands[1]);
     AUTO_FREE char *job = is_job ? text_from_bytes(span_of(request->operands[1])) : NULL;
     json_auto_t *asked = must(json_object());
-    AUTO(inquiry_release) struct inquiry inquiry = {.is_anonymous = request->is_anonymous};
+    AUTO(report_query_release) struct report_query query = {.is_anonymous = request->is_anonymous};
     if (is_job)
         json_object_set_new(asked, "job_id", json_string(job));
-    if (!read_filters(request, names[report], asked, error) || !begin(&inquiry, asked, error))
+    if (!read_filters(request, names[report], asked, error) || !begin(&query, asked, error))
         return false;
     AUTO(db_result_release)
-    PGresult *result = inquiry_query(&inquiry, queries[report], DB_PARAMETERS(top, job), error);
+    PGresult *result = report_query_run(&query, queries[report], DB_PARAMETERS(top, job), error);
     if (!result)
         return false;
     if (is_job && PQntuples(result) == 0)
         return FAIL(error, "no run of job %s is known, or none that you may see with these filters",
                     job);
-    if (inquiry.is_sample)
+    if (query.is_sample)
         error_print(&(struct error){.text = "this database holds sample data of a made-up centre"});
     render(stdout, result);
     return true;

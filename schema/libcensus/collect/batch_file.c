@@ -1,13 +1,10 @@
 #include "schema/libcensus/collect/batch_file.h"
 
-#include <errno.h>
-#include <fcntl.h>
 #include <inttypes.h>
 #include <string.h>
 #include <zlib.h>
 
 #include "audit/base/sys.h"
-#include "linkstamp/base/path.h"
 #include "linkstamp/base/text.h"
 #include "schema/libcensus/rows/runs.h"
 #include "schema/libcensus/spool/folder.h"
@@ -54,7 +51,6 @@ static const char *const headings_of_version_1[] = {
 enum {
     BATCH_VERSION = 2,
     FORWARDED_TABLES = STAGE_LISTING,
-    BATCH_MODE = 0640,
 };
 
 struct header {
@@ -182,17 +178,9 @@ const char *batch_unpack(struct span file, struct batch *batch, struct batch_ran
 
 bool batch_deliver(const char *folder, const char *name, struct span file, struct error *error)
 {
-    AUTO_FREE char *path = format("%s/%s", folder, name);
-    AUTO_FREE char *hidden = format("%s/.unfinished-XXXXXX", folder);
-    AUTO_CLOSE int fd = mkostemp(hidden, O_CLOEXEC);
-    AUTO_CLOSE int directory = fd < 0 ? -1 : open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    if (directory >= 0 && fchmod(fd, BATCH_MODE) == 0 && write_all(fd, file) && fsync(fd) == 0 &&
-        rename(hidden, path) == 0 && (fsync(directory) == 0 || errno == EINVAL))
-        return true;
-    error_set(error, false, "cannot forward into %s: %m; every record is kept", folder);
-    if (fd >= 0)
-        unlink(hidden);
-    return false;
+    if (!folder_put_file(folder, name, file))
+        return FAIL(error, "cannot forward into %s: %m; every record is kept", folder);
+    return true;
 }
 
 char *batch_new_name(struct span file)

@@ -20,7 +20,6 @@ char *batch_pack(struct batch *batch, const struct batch_range *range, size_t *s
 /* Fills an empty batch. NULL, or what is wrong with the file. */
 const char *batch_unpack(struct span file, struct batch *batch, struct batch_range *range);
 
-/* Puts a file into a folder, whole and on its disk before it has its name. */
 bool batch_deliver(const char *folder, const char *name, struct span file, struct error *error);
 
 /* Names sort by the time of their making. */

@@ -85,7 +85,7 @@ static bool make_pass(const struct settings *settings, struct pass *pass, FILE *
 
 static struct site collectors_site(const struct settings *settings, struct examiner *examiner)
 {
-    struct site site = settings_site(settings, NULL);
+    struct site site = site_of(settings, NULL);
     site.examiner = examiner;
     return site;
 }

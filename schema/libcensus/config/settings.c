@@ -6,7 +6,7 @@
 #include "audit/policy/config.h"
 #include "audit/record/spool.h"
 #include "linkstamp/base/path.h"
-#include "schema/libcensus/config/mistakes.h"
+#include "schema/libcensus/config/config_mistakes.h"
 #include "schema/libcensus/db/server.h"
 
 #define CLUSTER_DEFAULT "default"
@@ -81,7 +81,8 @@ bool settings_load(struct settings *settings, struct error *error)
     if (!settings_read(settings, NULL, error))
         return false;
     AUTO(strings_release) struct strings mistakes = {0};
-    mistakes_find(settings->path, (struct span){settings->text, settings->size}, false, &mistakes);
+    config_mistakes_find(settings->path, (struct span){settings->text, settings->size}, false,
+                         &mistakes);
     if (mistakes.count)
         return FAIL(error, "%s", mistakes.items[0]);
     if (strlen(settings->spool) >= SPOOL_PATH_MAX)

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "schema/libcensus/db/db.h"
-#include "schema/libcensus/rows/batch.h"
 
 #define DB_VARIABLE "LIBCENSUS_DB"
 
@@ -30,14 +29,6 @@ void settings_release(struct settings *settings);
 bool settings_address(const struct settings *settings, struct db_address *address,
                       struct error *error);
 PGconn *settings_connect(const struct settings *settings, struct error *error);
-
-static inline struct site settings_site(const struct settings *settings, struct namer *namer)
-{
-    return (struct site){.cluster = settings->cluster,
-                         .config = {settings->text, settings->size},
-                         .namer = namer,
-                         .keeper = geteuid()};
-}
 
 /* The spool that `db start` makes for a user whose machine has none. */
 char *settings_private_spool(void);

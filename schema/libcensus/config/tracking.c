@@ -7,6 +7,7 @@
 
 #include "audit/base/pattern.h"
 #include "audit/policy/config.h"
+#include "audit/policy/job.h"
 #include "audit/record/spool.h"
 #include "audit/static/hook.h"
 #include "linkstamp/base/installation.h"

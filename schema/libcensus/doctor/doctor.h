@@ -5,6 +5,7 @@
 #pragma once
 
 #include "schema/libcensus/config/tracking.h"
+#include "schema/libcensus/spool/event.h"
 
 struct doctor {
     struct settings settings;

@@ -36,8 +36,8 @@ bool check_record(struct doctor *doctor, struct error *error)
 {
     AUTO_FREE char *output = NULL;
     doctor_run_probe(doctor, true, NULL, &output);
-    AUTO(namer_release) struct namer namer = {0};
-    struct site site = settings_site(&doctor->settings, &namer);
+    AUTO(package_lookup_release) struct package_lookup lookup = {0};
+    struct site site = site_of(&doctor->settings, &lookup);
     AUTO(trial_load_release) struct trial_load trial = {0};
     batch_init(&trial.batch, &site);
     if (doctor_take_records(doctor, RECORD_START, add_to_batch, &trial) == 0)

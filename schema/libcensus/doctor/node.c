@@ -8,7 +8,7 @@
 #include "audit/policy/config.h"
 #include "audit/record/spool.h"
 #include "linkstamp/base/path.h"
-#include "schema/libcensus/config/mistakes.h"
+#include "schema/libcensus/config/config_mistakes.h"
 #include "schema/libcensus/doctor/doctor.h"
 
 enum {
@@ -48,7 +48,7 @@ bool check_configuration(struct doctor *doctor, struct error *error)
         return PASS(doctor, "there is no %s, so the defaults apply", settings->path);
     struct span text = {settings->text, settings->size};
     AUTO(strings_release) struct strings mistakes = {0};
-    mistakes_find(settings->path, text, true, &mistakes);
+    config_mistakes_find(settings->path, text, true, &mistakes);
     if (mistakes.count)
         return FAIL(error, "%s", mistakes.items[0]);
     struct config_cursor cursor = {.rest = text};

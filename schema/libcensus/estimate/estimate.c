@@ -5,6 +5,7 @@
 
 #include "audit/base/pattern.h"
 #include "audit/base/sys.h"
+#include "schema/libcensus/db/db.h"
 #include "schema/libcensus/rows/users.h"
 #include "schema/libcensus/util/table.h"
 #include "schema/sql/sql.h"
@@ -140,7 +141,8 @@ static void add_starts(struct program *program, const struct policy *policy,
     program->lacks_rates |= is_detailed && !has_rates;
 }
 
-static struct policy policy_at(struct batch *users, const PGresult *starts, int row)
+static struct policy policy_at(struct map *users, struct span config, const PGresult *starts,
+                               int row)
 {
     struct event event = {
         .kind = RECORD_START,
@@ -151,8 +153,7 @@ static struct policy policy_at(struct batch *users, const PGresult *starts, int 
                 .account = text_at(starts, row, ACCOUNT),
                 .queue = text_at(starts, row, QUEUE)},
     };
-    return users_policy(&users->users, users->site->config, (uid_t)number_at(starts, row, UID),
-                        &event);
+    return users_policy(users, config, (uid_t)number_at(starts, row, UID), &event);
 }
 
 static bool has_rule_on_host(struct span config)
@@ -246,11 +247,9 @@ PGresult *estimate_policy(PGconn *db, struct span config, const char *since,
             number_at(uses, row, IN_ALL) *
             (text_at(uses, row, LIBRARY).size ? costs->call : costs->counted_point);
     }
-    struct site site = {.config = config};
-    AUTO(batch_release) struct batch users;
-    batch_init(&users, &site);
+    AUTO(users_release) struct map users = {0};
     for (int row = 0; row < PQntuples(starts); row++) {
-        struct policy policy = policy_at(&users, starts, row);
+        struct policy policy = policy_at(&users, config, starts, row);
         add_starts(program_at(&programs, starts, row), &policy, costs, starts, row, uses);
     }
     return tabulate(&programs, strtod(days, NULL));

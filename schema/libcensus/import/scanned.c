@@ -46,7 +46,7 @@ static void stage_find(struct batch *batch, const struct find *find)
 {
     struct row row = batch_row(batch, STAGE_SCANNED);
     row_id(&row, stage_file(batch, &find->file, KNOWN_BY_NAME, AS_IT_IS_NOW));
-    row_bytes(&row, span_of(users_name(batch, find->status->st_uid)));
+    row_bytes(&row, span_of(users_name(&batch->users, find->status->st_uid)));
     row_text(&row, find->kind);
     row_array(&row, &find->needed);
     row_id(&row, find->shared);
@@ -147,7 +147,7 @@ static bool add_file(struct search *search, const char *path, const struct stat 
 
 static void add_folder(struct batch *batch, const char *path)
 {
-    AUTO(claims_release) struct claims listed = namer_list(batch->site->namer, path);
+    AUTO(claims_release) struct claims listed = package_lookup_list(batch->site->lookup, path);
     for (size_t i = 0; i < listed.count; i++)
         stage_listing(batch, &listed.items[i], listed.items[i].owns_prefix ? path : NULL);
 }

@@ -32,14 +32,15 @@ static const struct part {
     {"top", sql_report_packages, TABLE_ROWS_MAX, {"all_versions"}},
 };
 
-static json_t *gather(const struct inquiry *inquiry, const struct part *part, struct error *error)
+static json_t *gather(const struct report_query *query, const struct part *part,
+                      struct error *error)
 {
     for (size_t i = 0; i < COUNT_OF(part->switches) && part->switches[i]; i++)
-        if (!inquiry_ask(inquiry, part->switches[i], "on", error))
+        if (!report_query_set_filter(query, part->switches[i], "on", error))
             return NULL;
     AUTO_FREE char *limit = format("%d", part->limit);
     AUTO(db_result_release)
-    PGresult *result = inquiry_query(inquiry, part->query, DB_PARAMETERS(limit), error);
+    PGresult *result = report_query_run(query, part->query, DB_PARAMETERS(limit), error);
     return result ? render_rows(result) : NULL;
 }
 
@@ -70,15 +71,15 @@ static void put_page(FILE *stream, const json_t *data)
     }
 }
 
-bool page_write(const struct inquiry *inquiry, json_t *filters, const char *path,
+bool page_write(const struct report_query *query, json_t *filters, const char *path,
                 struct error *error)
 {
     AUTO_FREE char *now = text_time(sys_clock(CLOCK_REALTIME));
     json_auto_t *data = must(json_pack("{s:s, s:b, s:b, s:i, s:O}", "made_at", now, "is_sample",
-                                       inquiry->is_sample, "is_anonymous", inquiry->is_anonymous,
+                                       query->is_sample, "is_anonymous", query->is_anonymous,
                                        "limit", TABLE_ROWS_MAX, "filters", filters));
     for (size_t i = 0; i < COUNT_OF(parts); i++)
-        if (json_object_set_new(data, parts[i].name, gather(inquiry, &parts[i], error)) != 0)
+        if (json_object_set_new(data, parts[i].name, gather(query, &parts[i], error)) != 0)
             return false;
     AUTO(buffer_release) struct buffer page = {0};
     put_page(buffer_open(&page), data);

@@ -3,8 +3,8 @@
 
 #include <jansson.h>
 
-#include "schema/libcensus/report/inquiry.h"
+#include "schema/libcensus/report/report_query.h"
 
 /* `filters` is an object of the options that were given, for the page to name. */
-bool page_write(const struct inquiry *inquiry, json_t *filters, const char *path,
+bool page_write(const struct report_query *query, json_t *filters, const char *path,
                 struct error *error);

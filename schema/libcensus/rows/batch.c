@@ -4,42 +4,10 @@
 #include "schema/libcensus/rows/links.h"
 #include "schema/libcensus/rows/runs.h"
 #include "schema/libcensus/rows/users.h"
-#include "schema/sql/sql.h"
 
 enum {
     BATCH_BYTES_MAX = 6 << 20
 };
-
-static const char *const copy_statements[STAGE_COUNT] = {
-    [STAGE_SEGMENT] = sql_copy_segment,
-    [STAGE_FILE] = sql_copy_file,
-    [STAGE_SET_MEMBER] = sql_copy_set_member,
-    [STAGE_ENVIRONMENT] = sql_copy_environment,
-    [STAGE_RUN] = sql_copy_run,
-    [STAGE_RUN_DLOPEN] = sql_copy_run_dlopen,
-    [STAGE_RUN_EXIT] = sql_copy_run_exit,
-    [STAGE_FUNCTION] = sql_copy_function,
-    [STAGE_CALL] = sql_copy_call,
-    [STAGE_UNIT] = sql_copy_unit,
-    [STAGE_LINK] = sql_copy_link,
-    [STAGE_SET_ASIDE] = sql_copy_set_aside,
-    [STAGE_INSTALLATION] = sql_copy_installation,
-    [STAGE_CLAIM] = sql_copy_claim,
-    [STAGE_RUN_TIME] = sql_copy_run_time,
-    [STAGE_COLLECTOR] = sql_copy_collector,
-    [STAGE_RUN_DETAIL] = sql_copy_run_detail,
-    [STAGE_RUN_FUNCTION] = sql_copy_run_function,
-    [STAGE_RUN_POINT] = sql_copy_run_point,
-    [STAGE_POSTPONED_FILE] = sql_copy_postponed_file,
-    [STAGE_EXAMINED_FILE] = sql_copy_examined_file,
-    [STAGE_LISTING] = sql_copy_listing,
-    [STAGE_SCANNED] = sql_copy_scanned,
-};
-
-const char *batch_copy_statement(enum staging_table table)
-{
-    return copy_statements[table];
-}
 
 void batch_init(struct batch *batch, const struct site *site)
 {
@@ -147,21 +115,4 @@ bool batch_is_full(const struct batch *batch)
     for (size_t table = 0; table < STAGE_COUNT; table++)
         bytes += (size_t)ftell(batch->tables[table].stream);
     return bytes > BATCH_BYTES_MAX;
-}
-
-void batch_write_origin(struct batch *batch, struct row *row, uid_t uid, const struct event *event)
-{
-    row_number(row, uid);
-    row_bytes(row, event->imported ? event->imported->user : span_of(users_name(batch, uid)));
-    row_bytes(row, event->imported ? event->imported->cluster : span_of(batch->site->cluster));
-    row_bytes(row, event->host);
-    row_bytes(row, event->job.id);
-    row_bytes(row, event->directory);
-}
-
-bool is_first_in_batch(struct batch *batch, struct digest id)
-{
-    bool is_new;
-    map_get(&batch->staged_ids, BYTES_OF(id), 0, &is_new);
-    return is_new;
 }

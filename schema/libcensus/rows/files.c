@@ -91,7 +91,7 @@ static struct digest stage_use(struct batch *batch, const struct file_use *use,
 {
     AUTO(findings_release) struct findings findings = {0};
     if (!batch->site->examiner)
-        findings = examine(batch->site->namer, use, &(bool){false});
+        findings = examine(batch->site->lookup, use, &(bool){false});
     else if (!examiner_ask(batch->site->examiner, use, &findings))
         return postpone(batch, use);
     if (!findings.is_of_interest)

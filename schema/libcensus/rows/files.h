@@ -1,7 +1,7 @@
 /* The rows of files, with the installations that they belong to. */
 #pragma once
 
-#include "schema/libcensus/rows/batch.h"
+#include "schema/libcensus/rows/staging.h"
 
 /*
  * Stages the row of a file that was used at `time`, and returns its id; or all zeros for a script

@@ -3,7 +3,7 @@
 
 #include <sys/stat.h>
 
-#include "schema/libcensus/rows/batch.h"
+#include "schema/libcensus/rows/staging.h"
 
 void links_add(struct batch *batch, uid_t uid, const struct event *event);
 

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "linkstamp/elf/binary.h"
-#include "schema/libcensus/rows/batch.h"
+#include "schema/libcensus/rows/staging.h"
 
 /* Stages the set of those that are found, and adds the names of the others to `missing`. */
 struct digest stage_needed(struct batch *batch, const struct binary *binary,

@@ -3,7 +3,7 @@
 #include "audit/base/sys.h"
 #include "audit/record/reader.h"
 #include "linkstamp/base/path.h"
-#include "schema/libcensus/collect/batch_file.h"
+#include "schema/libcensus/spool/event.h"
 #include "schema/libcensus/spool/folder.h"
 
 #define LIST_NAME "postponed"
@@ -89,8 +89,7 @@ void postponed_write(struct postponed *postponed, const char *spool)
         rename(path, aside);
     /* Without the list the records still load, and report coverage counts their files as unnamed.
      */
-    struct error ignored;
-    batch_deliver(spool, LIST_NAME, writer_span(&list), &ignored);
+    folder_put_file(spool, LIST_NAME, writer_span(&list));
 }
 
 void postponed_release(struct postponed *postponed)

@@ -1,7 +1,7 @@
 /* Merges the records of like processes into the rows of their run. */
 #pragma once
 
-#include "schema/libcensus/rows/batch.h"
+#include "schema/libcensus/rows/staging.h"
 
 /* Takes any record but a link's, in any order. */
 void runs_add(struct batch *batch, uid_t uid, const struct event *event);

@@ -4,6 +4,7 @@
 
 #include "linkstamp/base/json.h"
 #include "linkstamp/base/text.h"
+#include "schema/libcensus/rows/users.h"
 
 void file_set_add(struct file_set *set, struct digest file_id, struct span evidence)
 {
@@ -80,4 +81,15 @@ struct digest stage_environment(struct batch *batch, const struct event *event)
         row_end(&row);
     }
     return id;
+}
+
+void batch_write_origin(struct batch *batch, struct row *row, uid_t uid, const struct event *event)
+{
+    row_number(row, uid);
+    row_bytes(row,
+              event->imported ? event->imported->user : span_of(users_name(&batch->users, uid)));
+    row_bytes(row, event->imported ? event->imported->cluster : span_of(batch->site->cluster));
+    row_bytes(row, event->host);
+    row_bytes(row, event->job.id);
+    row_bytes(row, event->directory);
 }

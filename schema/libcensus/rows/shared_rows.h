@@ -25,3 +25,6 @@ void file_set_release(struct file_set *set);
 /* These return all zeros where there is nothing to store. */
 struct digest stage_set(struct batch *batch, struct file_set *set);
 struct digest stage_environment(struct batch *batch, const struct event *event);
+
+/* Writes uid, username, cluster, host, job_id and directory. */
+void batch_write_origin(struct batch *batch, struct row *row, uid_t uid, const struct event *event);

@@ -1,5 +1,7 @@
 #include "schema/libcensus/rows/users.h"
 
+#include "linkstamp/base/memory.h"
+
 #include <grp.h>
 #include <pthread.h>
 #include <pwd.h>
@@ -33,9 +35,9 @@ static struct user *look_up(struct map *users, uid_t uid)
     return user;
 }
 
-const char *users_name(struct batch *batch, uid_t uid)
+const char *users_name(struct map *users, uid_t uid)
 {
-    return look_up(&batch->users, uid)->name;
+    return look_up(users, uid)->name;
 }
 
 static void describe(struct user *user, uid_t uid)

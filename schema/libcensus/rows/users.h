@@ -2,10 +2,11 @@
 #pragma once
 
 #include "audit/policy/policy.h"
-#include "schema/libcensus/rows/batch.h"
+#include "schema/libcensus/spool/event.h"
+#include "schema/libcensus/util/map.h"
 
 /* The uid as text where it has no name. */
-const char *users_name(struct batch *batch, uid_t uid);
+const char *users_name(struct map *users, uid_t uid);
 
 /* The start hook knows no policy, and nor do other tools, so it is applied to their records here.
  */

@@ -10,6 +10,7 @@
 
 #include "audit/base/pattern.h"
 #include "audit/record/spool.h"
+#include "linkstamp/base/path.h"
 #include "linkstamp/base/text.h"
 
 #define SEGMENT_PREFIX "segment-"
@@ -197,4 +198,25 @@ bool folder_visit(const char *path, piece_visitor *visit, void *context, struct 
         if (folder_kind(names.items[i]) != ENTRY_BATCH)
             is_whole &= visit_file(folder, names.items[i], visit, context, error);
     return is_whole;
+}
+
+bool folder_put_file(const char *folder, const char *name, struct span content)
+{
+    const mode_t for_owner_and_group = 0640;
+    AUTO_FREE char *path = format("%s/%s", folder, name);
+    AUTO_FREE char *hidden = format("%s/.unfinished-XXXXXX", folder);
+    AUTO_CLOSE int directory = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (directory < 0)
+        return false;
+    AUTO_CLOSE int fd = mkostemp(hidden, O_CLOEXEC);
+    if (fd < 0)
+        return false;
+    bool is_written = fchmod(fd, for_owner_and_group) == 0 && write_all(fd, content);
+    if (!is_written || fsync(fd) != 0 || rename(hidden, path) != 0) {
+        int cause = errno;
+        unlink(hidden);
+        errno = cause;
+        return false;
+    }
+    return fsync(directory) == 0 || errno == EINVAL;
 }

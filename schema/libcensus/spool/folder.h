@@ -56,3 +56,6 @@ typedef void piece_visitor(void *context, const struct piece *piece, uid_t uid);
 
 /* Reads each record and piece of junk, and changes nothing. It goes on past a file that fails. */
 bool folder_visit(const char *path, piece_visitor *visit, void *context, struct error *error);
+
+/* The file is whole and on the disk before it has its name. On failure, errno says why. */
+bool folder_put_file(const char *folder, const char *name, struct span content);

@@ -33,7 +33,7 @@ BEGIN
         SELECT ROW(
             run_id, day, last_started_at, processes, launches, added_processes, added_launches,
             census_private.plus(run.core_hours, early.core_hours), census_private.plus(added_core_hours, early.core_hours),
-            is_partial, setting_id, cluster, host, job_id, script
+            is_partial, context_id, cluster, host, job_id, script
         )::census_private.run_change
         FROM unnest(changes) AS run
         FULL JOIN unnest(times) AS early USING (run_id, day) -- never a nested loop, as another join might be
@@ -55,15 +55,15 @@ BEGIN
     keyed AS MATERIALIZED (
         SELECT *, census_private.short_id_of(record_send(ROW(
             uid, executable_id, set_id, environment_id, script_id, in_container, cluster, username, account, queue
-        ))) AS setting_id
+        ))) AS context_id
         FROM staged
     ),
-    settings AS (
-        INSERT INTO census_private.setting
-        SELECT DISTINCT setting_id, uid, executable_id, set_id, environment_id, script_id, in_container,
+    contexts AS (
+        INSERT INTO census_private.run_context
+        SELECT DISTINCT context_id, uid, executable_id, set_id, environment_id, script_id, in_container,
             cluster, username, account, queue
         FROM keyed
-        ORDER BY setting_id
+        ORDER BY context_id
         ON CONFLICT DO NOTHING
     ),
     staged_time AS (DELETE FROM census_load.run_time RETURNING *),
@@ -75,7 +75,7 @@ BEGIN
     incoming AS MATERIALIZED (
         SELECT
             coalesce(started_at, 'infinity') AS started_at, coalesce(last_started_at, '-infinity') AS last_started_at,
-            coalesce(processes, 0) AS processes, coalesce(launches, 0) AS launches, coalesce(setting_id, 0) AS setting_id,
+            coalesce(processes, 0) AS processes, coalesce(launches, 0) AS launches, coalesce(context_id, 0) AS context_id,
             seconds, core_hours, day, run_id, is_partial IS TRUE AS is_partial,
             later.uid, cluster, host, job_id, step, script, command, directory
         FROM keyed
@@ -83,7 +83,7 @@ BEGIN
     ),
     merged AS (
         INSERT INTO census_private.run_row AS old
-        SELECT started_at, last_started_at, processes, launches, setting_id, seconds, core_hours, day, run_id,
+        SELECT started_at, last_started_at, processes, launches, context_id, seconds, core_hours, day, run_id,
             is_partial, host, job_id, step, script, command, directory
         FROM incoming ORDER BY run_id
         ON CONFLICT (run_id, day) DO UPDATE SET
@@ -94,12 +94,12 @@ BEGIN
             seconds = census_private.plus(old.seconds, excluded.seconds),
             core_hours = census_private.plus(old.core_hours, excluded.core_hours),
             is_partial = old.is_partial OR excluded.is_partial
-        RETURNING run_id, day, last_started_at, processes, launches, core_hours, setting_id, host, job_id, script
+        RETURNING run_id, day, last_started_at, processes, launches, core_hours, context_id, host, job_id, script
     )
     SELECT
         array_agg(ROW(
             run_id, day, run.last_started_at, run.processes, run.launches, incoming.processes,
-            incoming.launches, run.core_hours, incoming.core_hours, incoming.is_partial, run.setting_id,
+            incoming.launches, run.core_hours, incoming.core_hours, incoming.is_partial, run.context_id,
             incoming.cluster, run.host, run.job_id, run.script
         )::census_private.run_change) FILTER (WHERE run.processes > 0),
         array_agg(ROW(run_id, day, incoming.seconds, incoming.core_hours, incoming.uid)::census_private.early_time)

@@ -21,7 +21,7 @@ BEGIN
     ),
     summed AS (
         SELECT
-            day, setting_id, job_id IS NOT NULL AS in_job, census_private.script_without_job(script) AS script, side.sets,
+            day, context_id, job_id IS NOT NULL AS in_job, census_private.script_without_job(script) AS script, side.sets,
             sum(side.processes)::bigint AS processes,
             sum(side.launches)::bigint AS launches,
             coalesce(sum(side.launches) FILTER (WHERE side.hours IS NOT NULL), 0)::bigint AS timed_launches,
@@ -38,11 +38,11 @@ BEGIN
         GROUP BY 1, 2, 3, 4, 5
     ),
     side AS MATERIALIZED (
-        SELECT summed.*, setting.*
+        SELECT summed.*, context.*
         FROM summed CROSS JOIN LATERAL (
             SELECT executable_id, script_id, set_id, environment_id, uid, cluster, username, account
-            FROM census_private.setting WHERE setting_id = summed.setting_id OFFSET 0
-        ) AS setting
+            FROM census_private.run_context WHERE context_id = summed.context_id OFFSET 0
+        ) AS context
     ),
     -- However its libraries were split into batches, a run's later ones make the same set.
     late AS MATERIALIZED (

@@ -11,9 +11,17 @@ CREATE TABLE census_private.upkeep_lock ();
 CREATE TABLE census_private.load_lock ();
 CREATE TABLE census_private.trace_lock ();
 
+-- What many runs share: user, program, libraries, environment and account.
+ALTER TABLE census_private.setting RENAME TO run_context;
+ALTER TABLE census_private.run_context RENAME setting_id TO context_id;
+ALTER TABLE census_private.run_row RENAME setting_id TO context_id;
+ALTER TYPE census_private.run_change RENAME ATTRIBUTE setting_id TO context_id;
+ALTER TABLE IF EXISTS census_private.run RENAME setting_id TO context_id;
+ALTER TABLE IF EXISTS census_source.run RENAME setting_id TO context_id;
+
 -- So that a user's runs are found, and upkeep sees at once whether a row is still referred to.
-CREATE INDEX ON census_private.run_row (setting_id);
-CREATE INDEX ON census_private.setting (environment_id) WHERE environment_id IS NOT NULL;
+CREATE INDEX ON census_private.run_row (context_id);
+CREATE INDEX ON census_private.run_context (environment_id) WHERE environment_id IS NOT NULL;
 CREATE INDEX ON census_private.link (environment_id) WHERE environment_id IS NOT NULL;
 CREATE INDEX ON census_private.claim (installation_id);
 

@@ -62,7 +62,7 @@ $$;
 CREATE OR REPLACE VIEW census_private.forget_change (
     place, task, what, relation, condition, assignments, old_example, new_example
 ) AS
-WITH term (person, pseudonym, uids, is_private, new_owner, settings, workloads) AS (
+WITH term (person, pseudonym, uids, is_private, new_owner, contexts, workloads) AS (
     VALUES (
         $$($1 ->> 'person')$$,
         $$($1 ->> 'pseudonym')$$,
@@ -71,16 +71,16 @@ WITH term (person, pseudonym, uids, is_private, new_owner, settings, workloads) 
             census_private.is_theirs(path, $1) OR file_id IN (SELECT jsonb_array_elements_text($1 -> 'files')::uuid)))$$,
         -- What staff have installed is the site's, and -1 keeps it so.
         $$owner_uid = CASE WHEN owner_uid < 1000 OR $1 -> 'is_staff' = 'true' THEN -1 END$$,
-        $$(SELECT setting_id FROM census_private.setting WHERE username = $1 ->> 'person')$$,
+        $$(SELECT context_id FROM census_private.run_context WHERE username = $1 ->> 'person')$$,
         $$(SELECT workload_id FROM census_private.workload WHERE username = $1 ->> 'person')$$)
 )
 SELECT change.*
 FROM term, LATERAL (
     VALUES
-        (1, 'forget', 'runs: deleted', 'run_row', 'setting_id IN ' || settings, NULL,
+        (1, 'forget', 'runs: deleted', 'run_row', 'context_id IN ' || contexts, NULL,
          $$concat_ws(' ', day, 'job ' || job_id, (
-             SELECT path FROM census_private.setting JOIN census_private.file ON file_id = executable_id
-             WHERE setting_id = run_row.setting_id))$$, NULL),
+             SELECT path FROM census_private.run_context JOIN census_private.file ON file_id = executable_id
+             WHERE context_id = run_row.context_id))$$, NULL),
         (2, 'forget', 'traces: deleted, but not their files', 'trace', 'owner = ' || person, NULL, 'path', NULL),
         (3, 'forget', 'traces of others: no longer shared with them', 'trace', person || ' = ANY (shared_with)',
          format('shared_with = array_remove(shared_with, %s)', person), $$'trace ' || trace_id$$, NULL),
@@ -115,8 +115,8 @@ FROM term, LATERAL (
         (15, 'forget', 'scanned files: owner''s name replaced', 'scanned', 'owner = ' || person, 'owner = ' || pseudonym,
          '(SELECT path FROM census_private.file WHERE file_id = scanned.file_id)', NULL),
 
-        (100, 'forget at once', NULL, 'run_row', 'setting_id IN ' || settings, NULL, NULL, NULL),
-        (101, 'forget at once', NULL, 'setting', 'username = ' || person, NULL, NULL, NULL),
+        (100, 'forget at once', NULL, 'run_row', 'context_id IN ' || contexts, NULL, NULL, NULL),
+        (101, 'forget at once', NULL, 'run_context', 'username = ' || person, NULL, NULL, NULL),
         (102, 'forget at once', NULL, 'uneven_job', 'username = ' || person, NULL, NULL, NULL),
         (103, 'forget at once', NULL, 'job',
          format('group_id IN (SELECT group_id FROM census_private.job_group WHERE mix[1] IN %s)', workloads), NULL, NULL, NULL),

@@ -7,7 +7,7 @@ VALUES
     ('file', NULL, '{path}'::name[], '{}'::name[], NULL),
     ('installation', NULL, '{prefix}', '{}', NULL),
     ('run_row', 'runs of others', '{script, directory}', '{command}',
-     $$setting_id NOT IN (SELECT setting_id FROM census_private.setting WHERE username = $1 ->> 'person')$$),
+     $$context_id NOT IN (SELECT context_id FROM census_private.run_context WHERE username = $1 ->> 'person')$$),
     ('workload', 'sums of others', '{script}', '{modules}', $$username <> $1 ->> 'person'$$),
     ('link', 'links of others', '{output, directory, linker, driver}', '{command, unread}', $$username <> $1 ->> 'person'$$),
     ('environment', 'environments', '{}', '{modules, variables}', 'true'),

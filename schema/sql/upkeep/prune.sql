@@ -28,11 +28,11 @@ FROM given, LATERAL (
         -- Those of one byte stand for XALT's records, which may be offered again at any time.
         (20, 'prune runs', 'segment',
          format($$loaded_bytes > 1 AND loaded_at < least(%s, now() - interval '90 days')$$, first_arguments), NULL, false),
-        (21, 'prune runs', 'setting',
-         'NOT EXISTS (SELECT FROM census_private.run_row WHERE setting_id = setting.setting_id OFFSET 0)', NULL, true),
+        (21, 'prune runs', 'run_context',
+         'NOT EXISTS (SELECT FROM census_private.run_row WHERE context_id = run_context.context_id OFFSET 0)', NULL, true),
 
         (30, 'drop unused environments', 'environment',
-         'NOT EXISTS (SELECT FROM census_private.setting WHERE environment_id = environment.environment_id OFFSET 0)
+         'NOT EXISTS (SELECT FROM census_private.run_context WHERE environment_id = environment.environment_id OFFSET 0)
           AND NOT EXISTS (SELECT FROM census_private.link WHERE environment_id = environment.environment_id OFFSET 0)', NULL, true),
         (40, 'drop unused installations', 'installation',
          'NOT EXISTS (SELECT FROM census_private.claim WHERE installation_id = installation.installation_id OFFSET 0)

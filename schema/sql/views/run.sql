@@ -1,5 +1,5 @@
 CREATE OR REPLACE VIEW census_private.run AS
-SELECT * FROM census_private.run_row JOIN census_private.setting USING (setting_id);
+SELECT * FROM census_private.run_row JOIN census_private.run_context USING (context_id);
 
 -- Few runs are detailed, so each is looked up, on the server that has it.
 CREATE OR REPLACE VIEW census_private.detailed_run AS

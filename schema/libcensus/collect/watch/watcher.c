@@ -12,7 +12,7 @@
 
 #include "audit/base/sys.h"
 #include "audit/record/spool.h"
-#include "schema/libcensus/collect/watch/charge.h"
+#include "schema/libcensus/collect/watch/core_time.h"
 #include "schema/libcensus/collect/watch/proc.h"
 #include "schema/libcensus/collect/watch/tail.h"
 #include "schema/libcensus/spool/folder.h"
@@ -36,7 +36,7 @@ struct watcher {
     int turn;    /* the lock; negative while another has it */
     bool must_stop;
     struct tail tail;
-    struct roster roster;
+    struct live_processes live;
 };
 
 /* The folder's own lock is taken by each pass, so this is on a file. A user's of that name is
@@ -61,7 +61,7 @@ static bool take_turn(struct watcher *watcher)
         return false;
     watcher->turn = fd;
     fd = -1;
-    roster_restore(&watcher->roster, watcher->spool);
+    live_processes_restore(&watcher->live, watcher->spool);
     return true;
 }
 
@@ -74,7 +74,7 @@ static bool await_change(const struct watcher *watcher)
     struct epoll_event event = {.events = EPOLLIN | EPOLLONESHOT, .data.u64 = NO_PID};
     return inotify_add_watch(watcher->changes, watcher->spool,
                              IN_MODIFY | IN_MOVED_TO | IN_ONESHOT) >= 0 &&
-           epoll_ctl(watcher->roster.poller, EPOLL_CTL_MOD, watcher->changes, &event) == 0;
+           epoll_ctl(watcher->live.poller, EPOLL_CTL_MOD, watcher->changes, &event) == 0;
 }
 
 /* Returns how soon the next round is due, if nothing happens. */
@@ -83,13 +83,13 @@ static uint64_t make_round(struct watcher *watcher)
     if (watcher->turn < 0 && !take_turn(watcher))
         return 2 * ROUND;
     bool will_hear = await_change(watcher);
-    roster_note_clock(&watcher->roster);
+    live_processes_note_clock(&watcher->live);
     tail_open_new(&watcher->tail, watcher->folder);
-    bool is_behind = tail_read(&watcher->tail, roster_take, &watcher->roster);
-    bool must_poll = roster_poll(&watcher->roster);
-    if (watcher->roster.has_changed)
-        charge_roster(&watcher->roster);
-    roster_settle(&watcher->roster, watcher->spool);
+    bool is_behind = tail_read(&watcher->tail, live_processes_take, &watcher->live);
+    bool must_poll = live_processes_poll(&watcher->live);
+    if (watcher->live.has_changed)
+        core_time_add(&watcher->live);
+    live_processes_settle(&watcher->live, watcher->spool);
     return is_behind ? 0 : will_hear && !must_poll ? NEVER : 2 * ROUND;
 }
 
@@ -104,10 +104,10 @@ static void *watch(void *context)
         int timeout = due == NEVER ? -1
                       : due > now  ? (int)((due - now) / NANOSECONDS_PER_MILLISECOND) + 1
                                    : 0;
-        int count = epoll_wait(watcher->roster.poller, events, EVENTS_AT_ONCE, timeout);
+        int count = epoll_wait(watcher->live.poller, events, EVENTS_AT_ONCE, timeout);
         pthread_mutex_lock(&watcher->mutex);
         for (int i = 0; i < count; i++)
-            roster_note_end(&watcher->roster, (pid_t)events[i].data.u64);
+            live_processes_note_end(&watcher->live, (pid_t)events[i].data.u64);
         if (count > 0 && due > last_round + ROUND)
             due = last_round + ROUND;
         goes_on = !watcher->must_stop;
@@ -126,9 +126,9 @@ static void *watch(void *context)
 static void release(struct watcher *watcher)
 {
     tail_release(&watcher->tail);
-    roster_release(&watcher->roster);
+    live_processes_release(&watcher->live);
     const int fds[] = {watcher->folder, watcher->changes, watcher->alarm, watcher->turn,
-                       watcher->roster.poller};
+                       watcher->live.poller};
     for (size_t i = 0; i < COUNT_OF(fds); i++)
         release_descriptor(&fds[i]);
     free(watcher->spool);
@@ -145,18 +145,18 @@ struct watcher *watcher_start(const char *spool, struct span config, struct erro
         .changes = inotify_init1(IN_NONBLOCK | IN_CLOEXEC),
         .alarm = eventfd(0, EFD_CLOEXEC),
         .turn = -1,
-        .roster.poller = epoll_create1(EPOLL_CLOEXEC),
+        .live.poller = epoll_create1(EPOLL_CLOEXEC),
     };
-    roster_configure(&watcher->roster, config);
+    live_processes_configure(&watcher->live, config);
     struct epoll_event event = {.events = EPOLLIN | EPOLLONESHOT, .data.u64 = NO_PID};
-    epoll_ctl(watcher->roster.poller, EPOLL_CTL_ADD, watcher->changes, &event);
+    epoll_ctl(watcher->live.poller, EPOLL_CTL_ADD, watcher->changes, &event);
     sigset_t all;
     sigset_t before;
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &before);
     bool has_started =
         watcher->folder >= 0 &&
-        ((epoll_ctl(watcher->roster.poller, EPOLL_CTL_ADD, watcher->alarm, &event) == 0 &&
+        ((epoll_ctl(watcher->live.poller, EPOLL_CTL_ADD, watcher->alarm, &event) == 0 &&
           (errno = pthread_create(&watcher->thread, NULL, watch, watcher)) == 0) ||
          FAIL(error, "cannot start to watch processes: %m"));
     pthread_sigmask(SIG_SETMASK, &before, NULL);
@@ -169,7 +169,7 @@ struct watcher *watcher_start(const char *spool, struct span config, struct erro
 void watcher_configure(struct watcher *watcher, struct span config)
 {
     pthread_mutex_lock(&watcher->mutex);
-    roster_configure(&watcher->roster, config);
+    live_processes_configure(&watcher->live, config);
     pthread_mutex_unlock(&watcher->mutex);
 }
 

@@ -4,13 +4,13 @@
 #include <sys/stat.h>
 
 #include "linkstamp/base/digest.h"
-#include "schema/libcensus/catalog/shelf.h"
+#include "schema/libcensus/catalog/installations.h"
 #include "schema/libcensus/util/map.h"
 
 /* Start from all zero. It keeps what it has read, within a bound. */
-struct namer {
-    struct map shelves;
-    size_t shelf_bytes;
+struct package_lookup {
+    struct map by_folder;
+    size_t cache_bytes;
     struct map answers; /* for files that have not changed since */
     bool is_patient;    /* else it stops reading the folders of an owner who has had their time */
     struct map times;
@@ -31,15 +31,15 @@ struct claims {
 };
 
 /* `path` is real, and `file` is NULL if it is gone. The result is the caller's to release. */
-struct claims namer_find(struct namer *namer, const char *path, const struct stat *file,
-                         enum likeness likeness);
+struct claims package_lookup_find(struct package_lookup *lookup, const char *path,
+                                  const struct stat *file, enum likeness likeness);
 void claims_release(struct claims *claims);
 
 /* The installations that a folder describes. */
-struct claims namer_list(struct namer *namer, const char *folder);
+struct claims package_lookup_list(struct package_lookup *lookup, const char *folder);
 
 /* Call when installations may have changed, as between a collector's passes. */
-void namer_end_pass(struct namer *namer);
-void namer_release(struct namer *namer);
+void package_lookup_end_pass(struct package_lookup *lookup);
+void package_lookup_release(struct package_lookup *lookup);
 
 struct digest installation_id(const struct installation *installation);

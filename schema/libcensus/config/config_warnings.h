@@ -4,4 +4,4 @@
 #include "linkstamp/base/memory.h"
 
 /* Adds "path:line: warning: what is doubtful; the way out" for each. */
-void doubts_find(const char *path, struct span text, struct strings *doubts);
+void config_warnings_find(const char *path, struct span text, struct strings *warnings);

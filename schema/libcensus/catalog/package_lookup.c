@@ -1,4 +1,4 @@
-#include "schema/libcensus/catalog/namer.h"
+#include "schema/libcensus/catalog/package_lookup.h"
 
 #include <string.h>
 #include <time.h>
@@ -8,7 +8,7 @@
 #include "schema/libcensus/catalog/sources.h"
 
 enum {
-    SHELF_BYTES_MAX = 24 << 20,
+    CACHE_BYTES_MAX = 24 << 20,
     ANSWERS_MAX = 8192,
     DEPTH_MAX = 40,
     SECONDS_PER_OWNER = 10,
@@ -27,7 +27,7 @@ enum source_number {
 
 static const struct source {
     const char *name;
-    void (*read)(struct shelf *shelf);
+    void (*read)(struct installations *installed);
     bool upgrades_in_place;
 } sources[] = {
     [PYTHON] = {"python", python_read, true},
@@ -41,44 +41,48 @@ static const struct source {
 
 /* So that no user's folders can hold a collector up, each owner's get only so much time in a pass.
  */
-static void fill(struct namer *namer, size_t source, const char *folder, struct shelf *shelf)
+static void fill(struct package_lookup *lookup, size_t source, const char *folder,
+                 struct installations *installed)
 {
     struct stat status;
     if (stat(folder, &status) != 0)
         return;
     bool is_new;
-    uint64_t *spent = map_get(&namer->times, BYTES_OF(status.st_uid), sizeof *spent, &is_new);
+    uint64_t *spent = map_get(&lookup->times, BYTES_OF(status.st_uid), sizeof *spent, &is_new);
     uint64_t start = sys_clock(CLOCK_MONOTONIC);
-    uint64_t deadline = namer->is_patient
+    uint64_t deadline = lookup->is_patient
                             ? UINT64_MAX
                             : start + SECONDS_PER_OWNER * NANOSECONDS_PER_SECOND - *spent;
-    *shelf = (struct shelf){.source = sources[source].name,
-                            .folder = folder,
-                            .deadline = deadline,
-                            .owner = status.st_uid};
+    *installed = (struct installations){.source = sources[source].name,
+                                        .folder = folder,
+                                        .deadline = deadline,
+                                        .owner = status.st_uid};
     if (start < deadline)
-        sources[source].read(shelf);
+        sources[source].read(installed);
     uint64_t end = sys_clock(CLOCK_MONOTONIC);
     *spent += end - start;
-    namer->was_cut_short |= end > deadline;
-    namer->shelf_bytes += shelf->files.capacity * 2 * sizeof(uint64_t);
-    shelf->folder = NULL;
+    lookup->was_cut_short |= end > deadline;
+    lookup->cache_bytes += installed->files.capacity * 2 * sizeof(uint64_t);
+    installed->folder = NULL;
 }
 
-static const struct shelf *shelf_at(struct namer *namer, size_t source, const char *folder)
+static const struct installations *installations_at(struct package_lookup *lookup, size_t source,
+                                                    const char *folder)
 {
     AUTO_FREE char *key = format("%zu%s", source, folder);
     bool is_new;
-    struct shelf *shelf = map_get(&namer->shelves, span_of(key), sizeof *shelf, &is_new);
+    struct installations *installed =
+        map_get(&lookup->by_folder, span_of(key), sizeof *installed, &is_new);
     if (is_new)
-        fill(namer, source, folder, shelf);
-    return shelf;
+        fill(lookup, source, folder, installed);
+    return installed;
 }
 
-static bool claim_from(struct namer *namer, size_t source, const char *folder, const char *path,
-                       struct claims *claims)
+static bool claim_from(struct package_lookup *lookup, size_t source, const char *folder,
+                       const char *path, struct claims *claims)
 {
-    const struct installation *found = shelf_find(shelf_at(namer, source, folder), path);
+    const struct installation *found =
+        installations_find(installations_at(lookup, source, folder), path);
     if (found)
         *APPEND(claims->items, claims->count) = installation_copy(found);
     return found != NULL;
@@ -92,7 +96,7 @@ static bool may_be_pythons(struct span path, struct span folder)
            span_contains(path, SPAN(".libs/"));
 }
 
-static bool claim_from_above(struct namer *namer, size_t source, const char *path,
+static bool claim_from_above(struct package_lookup *lookup, size_t source, const char *path,
                              struct claims *claims)
 {
     struct span rest = span_of(path);
@@ -102,76 +106,79 @@ static bool claim_from_above(struct namer *namer, size_t source, const char *pat
     for (char *slash; (slash = strrchr(folder, '/')) && slash != folder;) {
         *slash = '\0';
         if ((source != PYTHON || may_be_pythons(span_of(path), span_of(folder))) &&
-            claim_from(namer, source, folder, path, claims))
+            claim_from(lookup, source, folder, path, claims))
             return true;
     }
     return false;
 }
 
 /* pip puts a package's commands into PREFIX/bin. */
-static void claim_python_command(struct namer *namer, const char *path, struct claims *claims)
+static void claim_python_command(struct package_lookup *lookup, const char *path,
+                                 struct claims *claims)
 {
     AUTO_FREE char *folder = path_directory(path);
     if (!span_ends_with(span_of(folder), SPAN("/bin")))
         return;
     AUTO_FREE char *lib = path_normalize(SPAN("../lib"), span_of(folder));
     AUTO(strings_release) struct strings names = {0};
-    shelf_list(lib, "", &names);
+    list_folder(lib, "", &names);
     for (size_t i = 0; i < 2 * names.count; i++) {
         AUTO_FREE char *packages =
             format("%s/%s/%s-packages", lib, names.items[i / 2], i % 2 ? "dist" : "site");
         if (span_starts_with(span_of(names.items[i / 2]), SPAN("python")) &&
-            claim_from(namer, PYTHON, packages, path, claims))
+            claim_from(lookup, PYTHON, packages, path, claims))
             return;
     }
 }
 
-static void forget_folders(struct namer *namer)
+static void forget_folders(struct package_lookup *lookup)
 {
-    for (size_t i = 0; i < namer->shelves.count; i++)
-        shelf_release(namer->shelves.values[i]);
-    map_release(&namer->shelves);
-    namer->shelf_bytes = 0;
+    for (size_t i = 0; i < lookup->by_folder.count; i++)
+        installations_release(lookup->by_folder.values[i]);
+    map_release(&lookup->by_folder);
+    lookup->cache_bytes = 0;
 }
 
-static void keep_within_bound(struct namer *namer)
+static void keep_within_bound(struct package_lookup *lookup)
 {
-    if (namer->shelves.bytes + namer->shelf_bytes > SHELF_BYTES_MAX)
-        forget_folders(namer);
+    if (lookup->by_folder.bytes + lookup->cache_bytes > CACHE_BYTES_MAX)
+        forget_folders(lookup);
 }
 
-static struct claims look_up(struct namer *namer, const char *path, const struct stat *file)
+static struct claims look_up(struct package_lookup *lookup, const char *path,
+                             const struct stat *file)
 {
-    keep_within_bound(namer);
+    keep_within_bound(lookup);
     struct claims claims = {NULL, 0};
     bool is_roots = file && file->st_uid == 0;
-    bool is_systems = is_roots && (claim_from(namer, DPKG, "/", path, &claims) ||
-                                   claim_from(namer, RPM, "/", path, &claims));
-    if (!claim_from_above(namer, PYTHON, path, &claims) && file && !is_systems)
-        claim_python_command(namer, path, &claims);
+    bool is_systems = is_roots && (claim_from(lookup, DPKG, "/", path, &claims) ||
+                                   claim_from(lookup, RPM, "/", path, &claims));
+    if (!claim_from_above(lookup, PYTHON, path, &claims) && file && !is_systems)
+        claim_python_command(lookup, path, &claims);
     for (size_t source = R; source <= EASYBUILD; source++)
-        claim_from_above(namer, source, path, &claims);
+        claim_from_above(lookup, source, path, &claims);
     return claims;
 }
 
-static void forget_answers(struct namer *namer)
+static void forget_answers(struct package_lookup *lookup)
 {
-    for (size_t i = 0; i < namer->answers.count; i++)
-        claims_release(namer->answers.values[i]);
-    map_release(&namer->answers);
+    for (size_t i = 0; i < lookup->answers.count; i++)
+        claims_release(lookup->answers.values[i]);
+    map_release(&lookup->answers);
 }
 
-static struct claims recall(struct namer *namer, const char *path, const struct stat *file)
+static struct claims recall(struct package_lookup *lookup, const char *path,
+                            const struct stat *file)
 {
     if (!file || file->st_ctime > time(NULL) - SETTLED_SECONDS)
-        return look_up(namer, path, file);
-    if (namer->answers.count >= ANSWERS_MAX)
-        forget_answers(namer);
+        return look_up(lookup, path, file);
+    if (lookup->answers.count >= ANSWERS_MAX)
+        forget_answers(lookup);
     struct digest key = DIGEST(span_of(path), BYTES_OF(file->st_ctim), BYTES_OF(file->st_ino));
     bool is_new;
-    struct claims *known = map_get(&namer->answers, BYTES_OF(key), sizeof *known, &is_new);
+    struct claims *known = map_get(&lookup->answers, BYTES_OF(key), sizeof *known, &is_new);
     if (is_new)
-        *known = look_up(namer, path, file);
+        *known = look_up(lookup, path, file);
     struct claims claims = {NULL, 0};
     for (size_t i = 0; i < known->count; i++)
         *APPEND(claims.items, claims.count) = installation_copy(&known->items[i]);
@@ -186,10 +193,10 @@ static bool upgrades_in_place(const struct installation *installation)
     return source->upgrades_in_place;
 }
 
-struct claims namer_find(struct namer *namer, const char *path, const struct stat *file,
-                         enum likeness likeness)
+struct claims package_lookup_find(struct package_lookup *lookup, const char *path,
+                                  const struct stat *file, enum likeness likeness)
 {
-    struct claims claims = recall(namer, path, file);
+    struct claims claims = recall(lookup, path, file);
     for (size_t i = 0; likeness != FILE_SAME && i < claims.count; i++) {
         struct installation *claim = &claims.items[i];
         if (likeness == FILE_RELINKED || upgrades_in_place(claim)) {
@@ -207,32 +214,32 @@ void claims_release(struct claims *claims)
     free(claims->items);
 }
 
-struct claims namer_list(struct namer *namer, const char *folder)
+struct claims package_lookup_list(struct package_lookup *lookup, const char *folder)
 {
-    keep_within_bound(namer);
+    keep_within_bound(lookup);
     struct claims listed = {NULL, 0};
     for (size_t source = PYTHON; source <= EASYBUILD; source++) {
-        const struct shelf *shelf = shelf_at(namer, source, folder);
-        for (size_t i = 0; i < shelf->count; i++)
-            if (!shelf->items[i].is_part_of_another)
-                *APPEND(listed.items, listed.count) = installation_copy(&shelf->items[i]);
+        const struct installations *installed = installations_at(lookup, source, folder);
+        for (size_t i = 0; i < installed->count; i++)
+            if (!installed->items[i].is_part_of_another)
+                *APPEND(listed.items, listed.count) = installation_copy(&installed->items[i]);
     }
     return listed;
 }
 
-void namer_end_pass(struct namer *namer)
+void package_lookup_end_pass(struct package_lookup *lookup)
 {
-    forget_folders(namer);
-    map_release(&namer->times);
-    if (namer->was_cut_short)
-        forget_answers(namer);
-    namer->was_cut_short = false;
+    forget_folders(lookup);
+    map_release(&lookup->times);
+    if (lookup->was_cut_short)
+        forget_answers(lookup);
+    lookup->was_cut_short = false;
 }
 
-void namer_release(struct namer *namer)
+void package_lookup_release(struct package_lookup *lookup)
 {
-    namer_end_pass(namer);
-    forget_answers(namer);
+    package_lookup_end_pass(lookup);
+    forget_answers(lookup);
 }
 
 struct digest installation_id(const struct installation *installation)

@@ -1,4 +1,4 @@
-#include "schema/libcensus/collect/watch/charge.h"
+#include "schema/libcensus/collect/watch/core_time.h"
 
 #include <time.h>
 
@@ -30,10 +30,10 @@ static uint64_t greater(uint64_t a, uint64_t b)
     return a > b ? a : b;
 }
 
-static struct watched *parent_of(const struct roster *roster, const struct watched *child)
+static struct watched *parent_of(const struct live_processes *live, const struct watched *child)
 {
     for (size_t i = 0; i < ANCESTORS_MAX && child->ancestors[i]; i++) {
-        struct watched *parent = roster_find(roster, child->ancestors[i]);
+        struct watched *parent = live_processes_find(live, child->ancestors[i]);
         if (parent)
             return parent->uid == child->uid && parent->born <= child->born ? parent : NULL;
     }
@@ -61,33 +61,33 @@ static bool is_busy(struct watched *watched, uint64_t now)
     return watched->was_busy;
 }
 
-static void note_waiting(const struct roster *roster, size_t child, struct share *shares)
+static void note_waiting(const struct live_processes *live, size_t child, struct share *shares)
 {
-    const struct watched *above = &roster->items[child];
-    for (unsigned depth = 0; depth < DEPTH_MAX && (above = parent_of(roster, above)); depth++) {
-        struct share *share = &shares[above - roster->items];
+    const struct watched *above = &live->items[child];
+    for (unsigned depth = 0; depth < DEPTH_MAX && (above = parent_of(live, above)); depth++) {
+        struct share *share = &shares[above - live->items];
         share->waited = greater(share->waited, shares[child].lived);
         shares[child].is_launched |= above->is_launcher;
     }
 }
 
-void charge_roster(struct roster *roster)
+void core_time_add(struct live_processes *live)
 {
     uint64_t now = clock_now(CLOCK_BOOTTIME);
-    AUTO_FREE struct share *shares = must(calloc(roster->count + 1, sizeof *shares));
+    AUTO_FREE struct share *shares = must(calloc(live->count + 1, sizeof *shares));
     AUTO(map_release) struct map steps = {0};
-    for (size_t i = 0; i < roster->count; i++) {
-        struct watched *watched = &roster->items[i];
+    for (size_t i = 0; i < live->count; i++) {
+        struct watched *watched = &live->items[i];
         uint64_t until = greater(watched->ended ? watched->ended : now, watched->counted_until);
         shares[i].lived = watched->cores ? until - watched->counted_until : 0;
         watched->counted_until = until;
         struct step *step = step_of(&steps, watched);
         step->longest = greater(step->longest, shares[i].lived);
         step->launching = greater(step->launching, watched->is_launcher ? shares[i].lived : 0);
-        note_waiting(roster, i, shares);
+        note_waiting(live, i, shares);
     }
-    for (size_t i = 0; i < roster->count; i++) {
-        struct watched *watched = &roster->items[i];
+    for (size_t i = 0; i < live->count; i++) {
+        struct watched *watched = &live->items[i];
         struct share *share = &shares[i];
         struct step *step = step_of(&steps, watched);
         if (!share->is_launched)
@@ -97,8 +97,8 @@ void charge_roster(struct roster *roster)
                                                                                   : share->lived;
         step->asked += (double)share->lived * watched->cores;
     }
-    for (size_t i = 0; i < roster->count; i++) {
-        struct watched *watched = &roster->items[i];
+    for (size_t i = 0; i < live->count; i++) {
+        struct watched *watched = &live->items[i];
         const struct step *step = step_of(&steps, watched);
         double available = (double)step->longest * watched->step_cores;
         double scale = watched->step_cores && step->asked > available ? available / step->asked : 1;

@@ -1,4 +1,4 @@
-#include "schema/libcensus/config/mistakes.h"
+#include "schema/libcensus/config/config_mistakes.h"
 
 #include <grp.h>
 #include <string.h>
@@ -133,8 +133,8 @@ static void add(struct strings *mistakes, const char *path, unsigned line, const
     strings_add(mistakes, span_of(message));
 }
 
-void mistakes_find(const char *path, struct span text, bool ask_name_service,
-                   struct strings *mistakes)
+void config_mistakes_find(const char *path, struct span text, bool ask_name_service,
+                          struct strings *mistakes)
 {
     struct config_cursor cursor = {.rest = text};
     unsigned idle_rule = 0; /* the line of a rule that has given nothing so far */

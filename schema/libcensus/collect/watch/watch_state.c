@@ -1,16 +1,17 @@
-#include "schema/libcensus/collect/watch/memo.h"
+#include "schema/libcensus/collect/watch/watch_state.h"
 
 #include <fcntl.h>
 #include <string.h>
 #include <sys/stat.h>
 
+#include "linkstamp/base/digest.h"
 #include "linkstamp/base/path.h"
 
-#define MEMO_NAME "watched"
+#define STATE_NAME "watched"
 
 enum {
     LAYOUT = 1, /* of struct watched */
-    MEMO_SIZE_MAX = 16 << 20,
+    STATE_SIZE_MAX = 16 << 20,
 };
 
 static struct digest mark(void)
@@ -21,10 +22,10 @@ static struct digest mark(void)
     return DIGEST(span_of(boot), BYTES_OF(layout));
 }
 
-void memo_write(const char *spool, const struct watched *items, size_t count)
+void watch_state_write(const char *spool, const struct watched *items, size_t count)
 {
-    AUTO_FREE char *path = format("%s/" MEMO_NAME, spool);
-    AUTO_FREE char *hidden = format("%s/." MEMO_NAME "-XXXXXX", spool);
+    AUTO_FREE char *path = format("%s/" STATE_NAME, spool);
+    AUTO_FREE char *hidden = format("%s/." STATE_NAME "-XXXXXX", spool);
     AUTO_CLOSE int fd = count ? mkostemp(hidden, O_CLOEXEC) : -1;
     struct digest own = mark();
     if (fd >= 0 && write_all(fd, BYTES_OF(own)) &&
@@ -36,16 +37,16 @@ void memo_write(const char *spool, const struct watched *items, size_t count)
     unlink(path);
 }
 
-struct watched *memo_read(const char *spool, size_t *count)
+struct watched *watch_state_read(const char *spool, size_t *count)
 {
     *count = 0;
-    AUTO_FREE char *path = format("%s/" MEMO_NAME, spool);
+    AUTO_FREE char *path = format("%s/" STATE_NAME, spool);
     AUTO_CLOSE int fd = open(path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
     struct stat file;
     size_t size;
     bool is_ours = fd >= 0 && fstat(fd, &file) == 0 && S_ISREG(file.st_mode) &&
                    file.st_uid == geteuid() && file.st_nlink == 1;
-    AUTO_FREE char *bytes = is_ours ? read_all(fd, MEMO_SIZE_MAX, &size) : NULL;
+    AUTO_FREE char *bytes = is_ours ? read_all(fd, STATE_SIZE_MAX, &size) : NULL;
     struct digest own = mark();
     if (!bytes || !span_starts_with((struct span){bytes, size}, BYTES_OF(own)))
         return NULL;

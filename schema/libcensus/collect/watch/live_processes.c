@@ -1,4 +1,4 @@
-#include "schema/libcensus/collect/watch/roster.h"
+#include "schema/libcensus/collect/watch/live_processes.h"
 
 #include <errno.h>
 #include <sys/epoll.h>
@@ -7,8 +7,8 @@
 #include "audit/base/sys.h"
 #include "audit/record/spool.h"
 #include "linkstamp/base/memory.h"
-#include "schema/libcensus/collect/watch/memo.h"
 #include "schema/libcensus/collect/watch/proc.h"
+#include "schema/libcensus/collect/watch/watch_state.h"
 #include "schema/libcensus/rows/users.h"
 
 #ifndef SYS_pidfd_open
@@ -26,43 +26,43 @@ enum {
     WATCHED_RECORD_SIZE_MAX = 256,
 };
 
-struct watched *roster_find(const struct roster *roster, pid_t pid)
+struct watched *live_processes_find(const struct live_processes *live, pid_t pid)
 {
-    const uint64_t *number = name_table_find(&roster->latest, BYTES_OF(pid));
-    return number ? &roster->items[*number] : NULL;
+    const uint64_t *number = name_table_find(&live->latest, BYTES_OF(pid));
+    return number ? &live->items[*number] : NULL;
 }
 
-static void add(struct roster *roster, struct watched watched)
+static void add(struct live_processes *live, struct watched watched)
 {
-    *name_table_add(&roster->latest, BYTES_OF(watched.pid)) = roster->count;
-    *APPEND(roster->items, roster->count) = watched;
-    roster->has_changed = true;
+    *name_table_add(&live->latest, BYTES_OF(watched.pid)) = live->count;
+    *APPEND(live->items, live->count) = watched;
+    live->has_changed = true;
 }
 
-void roster_configure(struct roster *roster, struct span config)
+void live_processes_configure(struct live_processes *live, struct span config)
 {
-    free(roster->config);
-    roster->config = must(malloc(config.size + 1));
-    roster->config_size = config.size;
-    span_copy(roster->config, config);
-    users_release(&roster->users);
+    free(live->config);
+    live->config = must(malloc(config.size + 1));
+    live->config_size = config.size;
+    span_copy(live->config, config);
+    users_release(&live->users);
 }
 
-void roster_note_clock(struct roster *roster)
+void live_processes_note_clock(struct live_processes *live)
 {
     uint64_t offset = clock_now(CLOCK_REALTIME) - clock_now(CLOCK_BOOTTIME);
-    if (!roster->clock_offsets[0] ||
-        llabs((int64_t)(offset - roster->clock_offsets[0])) > (int64_t)CLOCK_SLACK)
-        roster->clock_offsets[1] = roster->clock_offsets[0] ? roster->clock_offsets[0] : offset;
-    roster->clock_offsets[0] = offset;
+    if (!live->clock_offsets[0] ||
+        llabs((int64_t)(offset - live->clock_offsets[0])) > (int64_t)CLOCK_SLACK)
+        live->clock_offsets[1] = live->clock_offsets[0] ? live->clock_offsets[0] : offset;
+    live->clock_offsets[0] = offset;
 }
 
 /* A record's time as an instant between two others, by the clock as it is or was; else 0. */
-static uint64_t instant_within(const struct roster *roster, uint64_t time, uint64_t first,
+static uint64_t instant_within(const struct live_processes *live, uint64_t time, uint64_t first,
                                uint64_t last)
 {
-    for (size_t i = 0; i < COUNT_OF(roster->clock_offsets); i++) {
-        uint64_t instant = time - roster->clock_offsets[i];
+    for (size_t i = 0; i < COUNT_OF(live->clock_offsets); i++) {
+        uint64_t instant = time - live->clock_offsets[i];
         if (instant + CLOCK_SLACK >= first && instant <= last + CLOCK_SLACK)
             return instant < first ? first : instant > last ? last : instant;
     }
@@ -71,14 +71,13 @@ static uint64_t instant_within(const struct roster *roster, uint64_t time, uint6
 
 /* The descriptor comes first, so that what /proc then says is of the same process, or a later one.
  */
-static bool attach(const struct roster *roster, struct watched *watched, struct proc *proc)
+static bool attach(const struct live_processes *live, struct watched *watched, struct proc *proc)
 {
     watched->fd = (int)syscall(SYS_pidfd_open, watched->pid, 0);
     if ((watched->fd >= 0 || errno != ESRCH) && proc_read(watched->pid, proc) &&
         proc->uid == watched->uid) {
         struct epoll_event event = {.events = EPOLLIN, .data.u64 = (uint64_t)watched->pid};
-        if (watched->fd >= 0 &&
-            epoll_ctl(roster->poller, EPOLL_CTL_ADD, watched->fd, &event) != 0) {
+        if (watched->fd >= 0 && epoll_ctl(live->poller, EPOLL_CTL_ADD, watched->fd, &event) != 0) {
             close(watched->fd);
             watched->fd = -1;
         }
@@ -96,8 +95,8 @@ static uint32_t count_in(struct span text, uint32_t otherwise)
                : otherwise;
 }
 
-static void describe(struct roster *roster, struct watched *watched, const struct event *event,
-                     uint64_t began)
+static void describe(struct live_processes *live, struct watched *watched,
+                     const struct event *event, uint64_t began)
 {
     const struct job *job = &event->job;
     watched->run_key = event->run_key;
@@ -110,83 +109,83 @@ static void describe(struct roster *roster, struct watched *watched, const struc
     watched->step_cores = job->id.size ? count_in(job->step_cores, 0) : 0;
     watched->is_launcher = pattern_list_matches(LAUNCHERS, span_basename(event->executable.path));
     watched->is_left_out = users_leave_out(
-        &roster->users, (struct span){roster->config, roster->config_size}, watched->uid, event);
+        &live->users, (struct span){live->config, live->config_size}, watched->uid, event);
 }
 
-static void take_new(struct roster *roster, uid_t uid, pid_t pid, const struct event *event)
+static void take_new(struct live_processes *live, uid_t uid, pid_t pid, const struct event *event)
 {
     struct watched watched = {.uid = uid, .pid = pid};
     struct proc proc;
-    if (roster->count >= WATCHED_MAX || !attach(roster, &watched, &proc))
+    if (live->count >= WATCHED_MAX || !attach(live, &watched, &proc))
         return;
-    uint64_t began = instant_within(roster, event->time, proc.born, clock_now(CLOCK_BOOTTIME));
+    uint64_t began = instant_within(live, event->time, proc.born, clock_now(CLOCK_BOOTTIME));
     /* A pid from another namespace may be that of some old process here. */
     bool is_doubtful = (uid == 0 || event->job.in_container) && began > proc.born + RECENT;
     if (!began || is_doubtful) {
         release_descriptor(&watched.fd);
         return;
     }
-    describe(roster, &watched, event, began);
+    describe(live, &watched, event, began);
     watched.born = watched.cpu_read_at = proc.born;
     for (size_t i = 0; watched.cores && i < ANCESTORS_MAX; i++) {
         watched.ancestors[i] = proc.parent;
-        if (roster_find(roster, proc.parent) || !proc_read(proc.parent, &proc))
+        if (live_processes_find(live, proc.parent) || !proc_read(proc.parent, &proc))
             break;
     }
-    add(roster, watched);
+    add(live, watched);
 }
 
-static void take_start(struct roster *roster, uid_t uid, pid_t pid, const struct event *event)
+static void take_start(struct live_processes *live, uid_t uid, pid_t pid, const struct event *event)
 {
-    struct watched *known = roster_find(roster, pid);
+    struct watched *known = live_processes_find(live, pid);
     uint64_t last = known && known->ended ? known->ended : clock_now(CLOCK_BOOTTIME);
     uint64_t began =
-        known && known->uid == uid ? instant_within(roster, event->time, known->began, last) : 0;
+        known && known->uid == uid ? instant_within(live, event->time, known->began, last) : 0;
     if (began && event->time != known->time && began > known->began) {
         struct watched next = *known;
         known->ended = began;
         known->fd = -1;
-        describe(roster, &next, event, began);
-        add(roster, next);
+        describe(live, &next, event, began);
+        add(live, next);
     } else if (!began && (!known || known->ended)) {
-        take_new(roster, uid, pid, event);
+        take_new(live, uid, pid, event);
     }
 }
 
-void roster_take(void *roster, uid_t uid, const struct event *event)
+void live_processes_take(void *live, uid_t uid, const struct event *event)
 {
     pid_t pid = (pid_t)(field_number(field_find(event->fields, FIELD_PID)) & INT32_MAX);
-    struct watched *known = event->kind == RECORD_EXIT ? roster_find(roster, pid) : NULL;
+    struct watched *known = event->kind == RECORD_EXIT ? live_processes_find(live, pid) : NULL;
     if (known && known->uid == uid && known->time == event->time)
         known->has_exit_record = true;
     /* A launcher's record stands for processes elsewhere. */
     if (pid && (event->kind == RECORD_START ||
                 (event->kind == RECORD_STATIC && !field_find(event->fields, FIELD_RANKS).size)))
-        take_start(roster, uid, pid, event);
+        take_start(live, uid, pid, event);
 }
 
-void roster_note_end(struct roster *roster, pid_t pid)
+void live_processes_note_end(struct live_processes *live, pid_t pid)
 {
-    struct watched *watched = roster_find(roster, pid);
+    struct watched *watched = live_processes_find(live, pid);
     if (!watched || watched->ended)
         return;
     watched->ended = clock_now(CLOCK_BOOTTIME);
     release_descriptor(&watched->fd);
     watched->fd = -1;
-    roster->has_changed = true;
+    live->has_changed = true;
 }
 
-bool roster_poll(struct roster *roster)
+bool live_processes_poll(struct live_processes *live)
 {
     bool has_any = false;
-    for (size_t i = 0; i < roster->count; i++) {
-        const struct watched *watched = &roster->items[i];
+    for (size_t i = 0; i < live->count; i++) {
+        const struct watched *watched = &live->items[i];
         struct proc proc;
         if (watched->fd >= 0 || watched->ended)
             continue;
         has_any = true;
         if (!proc_read(watched->pid, &proc) || proc.born != watched->born)
-            roster_note_end(roster, watched->pid);
+            live_processes_note_end(live, watched->pid);
     }
     return has_any;
 }
@@ -207,49 +206,49 @@ static void append_record(const char *spool, const struct watched *watched)
         spool_append(span_of(spool), geteuid(), record_end(&writer));
 }
 
-void roster_settle(struct roster *roster, const char *spool)
+void live_processes_settle(struct live_processes *live, const char *spool)
 {
-    if (!roster->has_changed)
+    if (!live->has_changed)
         return;
-    struct roster old = *roster;
-    roster->items = NULL;
-    roster->count = 0;
-    roster->latest = (struct name_table){0};
+    struct live_processes old = *live;
+    live->items = NULL;
+    live->count = 0;
+    live->latest = (struct name_table){0};
     for (size_t i = 0; i < old.count; i++)
         if (!old.items[i].ended)
-            add(roster, old.items[i]);
+            add(live, old.items[i]);
     /* In this order, a kill in between loses a time, and never doubles one. */
-    memo_write(spool, roster->items, roster->count);
+    watch_state_write(spool, live->items, live->count);
     for (size_t i = 0; i < old.count; i++)
         if (old.items[i].ended && !old.items[i].is_left_out)
             append_record(spool, &old.items[i]);
     free(old.items);
     name_table_release(&old.latest);
-    roster->has_changed = false;
+    live->has_changed = false;
 }
 
-void roster_restore(struct roster *roster, const char *spool)
+void live_processes_restore(struct live_processes *live, const char *spool)
 {
     size_t count;
-    AUTO_FREE struct watched *items = memo_read(spool, &count);
+    AUTO_FREE struct watched *items = watch_state_read(spool, &count);
     for (size_t i = 0; i < count; i++) {
         struct proc proc;
-        if (!attach(roster, &items[i], &proc))
+        if (!attach(live, &items[i], &proc))
             continue;
         if (proc.born == items[i].born)
-            add(roster, items[i]);
+            add(live, items[i]);
         else
             release_descriptor(&items[i].fd);
     }
-    roster->has_changed = count > 0;
+    live->has_changed = count > 0;
 }
 
-void roster_release(struct roster *roster)
+void live_processes_release(struct live_processes *live)
 {
-    for (size_t i = 0; i < roster->count; i++)
-        release_descriptor(&roster->items[i].fd);
-    free(roster->items);
-    name_table_release(&roster->latest);
-    free(roster->config);
-    users_release(&roster->users);
+    for (size_t i = 0; i < live->count; i++)
+        release_descriptor(&live->items[i].fd);
+    free(live->items);
+    name_table_release(&live->latest);
+    free(live->config);
+    users_release(&live->users);
 }

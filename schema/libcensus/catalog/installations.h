@@ -37,7 +37,7 @@ struct installation {
     bool is_part_of_another; /* and so cannot be removed by itself */
 };
 
-struct shelf {
+struct installations {
     const char *source;
     const char *folder;
     uint64_t deadline; /* on the monotonic clock; nothing is read after it */
@@ -47,35 +47,38 @@ struct shelf {
     struct name_table files;
 };
 
-/* The path of a file in the shelf's folder. */
-char *shelf_path(const struct shelf *shelf, const char *name);
+/* The path of a file in the folder. */
+char *installations_path(const struct installations *installed, const char *name);
 
 /* A regular file's text; NULL if it is anything else, unreadable or over METADATA_SIZE_MAX. */
-char *shelf_read(struct shelf *shelf, const char *path);
+char *installations_read_file(struct installations *installed, const char *path);
 
 /* The names in a folder that end in `suffix`, sorted. */
-void shelf_list(const char *folder, const char *suffix, struct strings *names);
+void list_folder(const char *folder, const char *suffix, struct strings *names);
 
 /* The value of a line "Key: value" before the first empty line. */
 struct span header_value(struct span text, struct span key);
 
-/* Adds an installation with the shelf's folder as prefix. NULL if the name is none. */
-struct installation *shelf_add(struct shelf *shelf, struct span package, struct span version);
+/* Adds an installation with the folder as prefix. NULL if the name is none. */
+struct installation *installations_add(struct installations *installed, struct span package,
+                                       struct span version);
 
 /* These give a file, or all below a folder, to the latest installation. Paths may be relative. */
-void shelf_add_file(struct shelf *shelf, struct span path);
-void shelf_add_folder(struct shelf *shelf, struct span path);
+void installations_add_file(struct installations *installed, struct span path);
+void installations_add_folder(struct installations *installed, struct span path);
 
 /* The same for a system's package. It leaves out what is never run, to save memory. */
-void shelf_add_system_file(struct shelf *shelf, struct span path);
+void installations_add_system_file(struct installations *installed, struct span path);
 
 /* Adds an installation to which the whole folder belongs. */
-struct installation *shelf_add_whole(struct shelf *shelf, struct span package, struct span version);
+struct installation *installations_add_whole(struct installations *installed, struct span package,
+                                             struct span version);
 
 /* The installation that an absolute path belongs to, or NULL. */
-const struct installation *shelf_find(const struct shelf *shelf, const char *path);
+const struct installation *installations_find(const struct installations *installed,
+                                              const char *path);
 
-void shelf_release(struct shelf *shelf);
+void installations_release(struct installations *installed);
 
 enum content content_by_name(struct span path);
 const char *content_name(enum content content);

@@ -1,7 +1,7 @@
 /* Shares a job's cores out among its processes. */
 #pragma once
 
-#include "schema/libcensus/collect/watch/roster.h"
+#include "schema/libcensus/collect/watch/live_processes.h"
 
 /* Adds the core time of each process up to now, or its end. docs/collector.md has the rules. */
-void charge_roster(struct roster *roster);
+void core_time_add(struct live_processes *live);

@@ -1,4 +1,4 @@
-#include "schema/libcensus/config/doubts.h"
+#include "schema/libcensus/config/config_warnings.h"
 
 #include <grp.h>
 #include <pwd.h>
@@ -7,7 +7,7 @@
 #include "audit/base/pattern.h"
 #include "audit/policy/config.h"
 
-static char *doubt_path(const char *pattern)
+static char *warning_on_path(const char *pattern)
 {
     if (!strchr(pattern, '/'))
         return NULL;
@@ -27,7 +27,7 @@ static char *doubt_path(const char *pattern)
                   pattern + fixed.size);
 }
 
-static char *doubt_pattern(enum config_key key, const char *pattern)
+static char *warning_on_pattern(enum config_key key, const char *pattern)
 {
     bool is_name = !strpbrk(pattern, "*?") && pattern[strspn(pattern, "0123456789")];
     if (strchr(pattern, '['))
@@ -36,28 +36,28 @@ static char *doubt_pattern(enum config_key key, const char *pattern)
         return must(strdup("is no user on this node; check the spelling"));
     if (key == CONFIG_GROUP && is_name && !getgrnam(pattern))
         return must(strdup("is no group on this node; check the spelling"));
-    return key == CONFIG_EXECUTABLE ? doubt_path(pattern) : NULL;
+    return key == CONFIG_EXECUTABLE ? warning_on_path(pattern) : NULL;
 }
 
-static void add_doubt(struct strings *doubts, const char *path, unsigned line, struct span word,
-                      const char *doubt)
+static void add_warning(struct strings *warnings, const char *path, unsigned line, struct span word,
+                        const char *warning)
 {
     AUTO_FREE char *message =
-        format("%s:%u: warning: '%.*s' %s", path, line, SPAN_ARGUMENTS(word), doubt);
-    strings_add(doubts, span_of(message));
+        format("%s:%u: warning: '%.*s' %s", path, line, SPAN_ARGUMENTS(word), warning);
+    strings_add(warnings, span_of(message));
 }
 
-static void doubt_patterns(const char *path, struct config_entry entry, struct strings *doubts)
+static void check_patterns(const char *path, struct config_entry entry, struct strings *warnings)
 {
     for (struct span item; pattern_next(&entry.value, &item);) {
         AUTO_FREE char *pattern = span_to_string(item);
-        AUTO_FREE char *doubt = doubt_pattern(entry.key, pattern);
-        if (doubt)
-            add_doubt(doubts, path, entry.line, item, doubt);
+        AUTO_FREE char *warning = warning_on_pattern(entry.key, pattern);
+        if (warning)
+            add_warning(warnings, path, entry.line, item, warning);
     }
 }
 
-void doubts_find(const char *path, struct span text, struct strings *doubts)
+void config_warnings_find(const char *path, struct span text, struct strings *warnings)
 {
     struct config_cursor cursor = {.rest = text};
     struct config_entry scope = {0}; /* this section's libraries or functions */
@@ -67,14 +67,14 @@ void doubts_find(const char *path, struct span text, struct strings *doubts)
         has_entry = config_next(&cursor, &entry);
         if (!has_entry || entry.key == CONFIG_SECTION) {
             if (scope.line && !binds)
-                add_doubt(doubts, path, scope.line, scope.name,
-                          "has no effect without the level bindings or calls beside it");
+                add_warning(warnings, path, scope.line, scope.name,
+                            "has no effect without the level bindings or calls beside it");
             scope.line = binds = false;
         } else if (entry.key == CONFIG_LEVEL) {
             binds = entry.choice >= LEVEL_BINDINGS;
         } else if (!entry.problem && entry.key >= CONFIG_LIBRARIES && entry.key < CONFIG_IN_JOB) {
             scope = entry.key <= CONFIG_FUNCTIONS ? entry : scope;
-            doubt_patterns(path, entry, doubts);
+            check_patterns(path, entry, warnings);
         }
     }
 }

@@ -1,4 +1,4 @@
-#include "schema/libcensus/catalog/shelf.h"
+#include "schema/libcensus/catalog/installations.h"
 
 #include <dirent.h>
 #include <string.h>
@@ -8,23 +8,23 @@
 #include "audit/base/sys.h"
 #include "linkstamp/base/path.h"
 
-char *shelf_path(const struct shelf *shelf, const char *name)
+char *installations_path(const struct installations *installed, const char *name)
 {
-    return path_normalize(span_of(name), span_of(shelf->folder));
+    return path_normalize(span_of(name), span_of(installed->folder));
 }
 
-char *shelf_read(struct shelf *shelf, const char *path)
+char *installations_read_file(struct installations *installed, const char *path)
 {
     struct stat file;
     size_t size;
     if (stat(path, &file) != 0 || !S_ISREG(file.st_mode) || file.st_size > METADATA_SIZE_MAX ||
-        sys_clock(CLOCK_MONOTONIC) > shelf->deadline)
+        sys_clock(CLOCK_MONOTONIC) > installed->deadline)
         return NULL;
-    shelf->owner = file.st_uid;
+    installed->owner = file.st_uid;
     return read_file(path, METADATA_SIZE_MAX, &size);
 }
 
-void shelf_list(const char *folder, const char *suffix, struct strings *names)
+void list_folder(const char *folder, const char *suffix, struct strings *names)
 {
     DIR *listing = opendir(folder);
     if (!listing)
@@ -46,18 +46,19 @@ struct span header_value(struct span text, struct span key)
     return NO_SPAN;
 }
 
-struct installation *shelf_add(struct shelf *shelf, struct span package, struct span version)
+struct installation *installations_add(struct installations *installed, struct span package,
+                                       struct span version)
 {
     if (!package.size || package.size > PACKAGE_NAME_SIZE_MAX ||
         version.size > PACKAGE_NAME_SIZE_MAX)
         return NULL;
-    struct installation *added = APPEND(shelf->items, shelf->count);
+    struct installation *added = APPEND(installed->items, installed->count);
     *added = (struct installation){
-        .source = shelf->source,
+        .source = installed->source,
         .package = span_to_string(package),
         .version = span_to_string(version),
-        .prefix = must(strdup(shelf->folder)),
-        .owner = shelf->owner,
+        .prefix = must(strdup(installed->folder)),
+        .owner = installed->owner,
     };
     return added;
 }
@@ -88,71 +89,73 @@ const char *content_name(enum content content)
     return (const char *[]){NULL, "nothing", "headers", "import", "script", "binary"}[content];
 }
 
-void shelf_add_file(struct shelf *shelf, struct span path)
+void installations_add_file(struct installations *installed, struct span path)
 {
     if (!path.size || ENDS_WITH(path, ".pyc"))
         return;
-    AUTO_FREE char *absolute = path_normalize(path, span_of(shelf->folder));
-    struct installation *latest = &shelf->items[shelf->count - 1];
+    AUTO_FREE char *absolute = path_normalize(path, span_of(installed->folder));
+    struct installation *latest = &installed->items[installed->count - 1];
     enum content content = content_by_name(span_of(absolute));
     latest->content = content > latest->content ? content : latest->content;
-    *name_table_add(&shelf->files, span_of(absolute)) = shelf->count;
+    *name_table_add(&installed->files, span_of(absolute)) = installed->count;
 }
 
-void shelf_add_folder(struct shelf *shelf, struct span path)
+void installations_add_folder(struct installations *installed, struct span path)
 {
-    AUTO_FREE char *absolute = path_normalize(path, span_of(shelf->folder));
+    AUTO_FREE char *absolute = path_normalize(path, span_of(installed->folder));
     AUTO_FREE char *key = format("%s/", absolute);
-    *name_table_add(&shelf->files, span_of(key)) = shelf->count;
+    *name_table_add(&installed->files, span_of(key)) = installed->count;
 }
 
-void shelf_add_system_file(struct shelf *shelf, struct span path)
+void installations_add_system_file(struct installations *installed, struct span path)
 {
     static const char *const never_run[] = {"doc/", "man/", "locale/", "icons/", "fonts/"};
     const struct span shared = SPAN("/usr/share/");
     for (size_t i = 0; span_starts_with(path, shared) && i < COUNT_OF(never_run); i++)
         if (span_starts_with(span_skip(path, shared.size), span_of(never_run[i])))
             return;
-    *name_table_add(&shelf->files, path) = shelf->count;
+    *name_table_add(&installed->files, path) = installed->count;
     /* These folders are links into /usr on most systems. */
     if (span_starts_with(path, SPAN("/lib")) || span_starts_with(path, SPAN("/bin/")) ||
         span_starts_with(path, SPAN("/sbin/"))) {
         AUTO_FREE char *merged = format("/usr%.*s", SPAN_ARGUMENTS(path));
-        *name_table_add(&shelf->files, span_of(merged)) = shelf->count;
+        *name_table_add(&installed->files, span_of(merged)) = installed->count;
     }
 }
 
-struct installation *shelf_add_whole(struct shelf *shelf, struct span package, struct span version)
+struct installation *installations_add_whole(struct installations *installed, struct span package,
+                                             struct span version)
 {
-    struct installation *added = shelf_add(shelf, package, version);
+    struct installation *added = installations_add(installed, package, version);
     if (added) {
         added->owns_prefix = true;
         added->content = CONTENT_NOTHING; /* until a scan finds more */
-        shelf_add_folder(shelf, NO_SPAN);
+        installations_add_folder(installed, NO_SPAN);
     }
     return added;
 }
 
-const struct installation *shelf_find(const struct shelf *shelf, const char *path)
+const struct installation *installations_find(const struct installations *installed,
+                                              const char *path)
 {
     AUTO_FREE char *key = must(strdup(path));
-    const uint64_t *number = name_table_find(&shelf->files, span_of(key));
+    const uint64_t *number = name_table_find(&installed->files, span_of(key));
     /* A Python module of one file goes by its name without suffixes, as a folder would. */
     char *suffixes = strchr(key + strlen(key) - span_basename(span_of(path)).size, '.');
     if (suffixes)
         *suffixes = '/';
     for (size_t size = strlen(key); !number && size > 1; size--)
         if (key[size - 1] == '/')
-            number = name_table_find(&shelf->files, (struct span){key, size});
-    return number ? &shelf->items[*number - 1] : NULL;
+            number = name_table_find(&installed->files, (struct span){key, size});
+    return number ? &installed->items[*number - 1] : NULL;
 }
 
-void shelf_release(struct shelf *shelf)
+void installations_release(struct installations *installed)
 {
-    for (size_t i = 0; i < shelf->count; i++)
-        installation_release(&shelf->items[i]);
-    free(shelf->items);
-    name_table_release(&shelf->files);
+    for (size_t i = 0; i < installed->count; i++)
+        installation_release(&installed->items[i]);
+    free(installed->items);
+    name_table_release(&installed->files);
 }
 
 struct installation installation_copy(const struct installation *installation)

@@ -67,7 +67,7 @@ struct __attribute__((aligned(LEAST_SHARED))) point {
     struct point_text texts[POINT_TEXTS_MAX];
 };
 
-struct ledger {
+struct detail_tables {
     uint32_t library_count;
     uint32_t function_count;
     uint32_t text_size;
@@ -75,14 +75,14 @@ struct ledger {
     uint32_t has_points;
     struct point points[POINTS_MAX];
     struct library libraries[LIBRARIES_MAX];
-    char text[TEXT_ROOM]; /* with only points to record, the ledger ends soon after its start */
+    char text[TEXT_ROOM]; /* with only points to record, the mapping ends soon after its start */
     uint32_t function_index[2 * FUNCTIONS_MAX];
     struct function functions[FUNCTIONS_MAX];
 };
 
 /* This process's own. */
 struct detail {
-    struct ledger *ledger; /* NULL unless it is detailed */
+    struct detail_tables *tables; /* NULL unless it is detailed */
     struct policy policy;
     struct span users_functions; /* those that `libcensus run` counts */
     struct span users_spool;
@@ -104,7 +104,7 @@ RARE void points_offer(void);
 RARE void points_put(struct writer *writer);
 
 /* Tells `libcensus run` to expect a report. */
-RARE void ledger_announce(void);
+RARE void tables_announce(void);
 
-/* Writes what is new in the ledger. A forked child does so only with `also_in_child`. */
-RARE void ledger_report(bool also_in_child);
+/* Writes what is new in the tables. A forked child does so only with `also_in_child`. */
+RARE void tables_report(bool also_in_child);

@@ -1,0 +1,34 @@
+/* A process that is being timed. Instants are nanoseconds since the boot. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+#include <sys/types.h>
+
+enum {
+    ANCESTORS_MAX = 6
+};
+
+/* One program in one process. An exec ends it, and starts another. */
+struct watched {
+    uint64_t run_key;
+    uint64_t time; /* its record's */
+    uint64_t born;
+    uint64_t began;
+    uint64_t ended; /* 0 while it runs */
+    uint64_t counted_until;
+    uint64_t core_time;
+    uint64_t cpu_time; /* when that was last read */
+    uint64_t cpu_read_at;
+    uint64_t step;       /* the same for all of a user's processes in a job's step */
+    uint32_t cores;      /* 0 outside jobs and MPI */
+    uint32_t step_cores; /* 0 if unknown */
+    uid_t uid;
+    pid_t pid;
+    pid_t ancestors[ANCESTORS_MAX];
+    int fd; /* negative without pidfds; then /proc is polled */
+    bool is_launcher;
+    bool was_busy;
+    bool has_exit_record;
+    bool is_left_out; /* by policy: it is watched only so that its time goes to no other */
+};

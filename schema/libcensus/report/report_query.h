@@ -1,0 +1,22 @@
+/* A read-only transaction, in which reports see the same data under the same filters. */
+#pragma once
+
+#include "schema/libcensus/report/anonymize.h"
+
+struct report_query {
+    PGconn *db;
+    bool is_anonymous;
+    bool is_sample; /* the data are made up */
+    struct anonymizer anonymizer;
+};
+
+/* Set `db` and `is_anonymous` first. The release closes `db`. */
+bool report_query_begin(struct report_query *query, struct error *error);
+void report_query_release(struct report_query *query);
+
+/* Sets the filter census.NAME for the queries that follow. */
+bool report_query_set_filter(const struct report_query *query, const char *name, const char *value,
+                             struct error *error);
+
+PGresult *report_query_run(const struct report_query *query, const char *sql,
+                           const char *const *parameters, struct error *error);

@@ -57,6 +57,7 @@ elf_library = static_library(
 )
 
 jansson = dependency('jansson')
+libunistring = cc.find_library('unistring', has_headers: 'uniconv.h')
 linkstamp_library = static_library(
   'linkstamp',
   built_in_families,
@@ -69,7 +70,7 @@ linkstamp_library = static_library(
   'elf/marks.c',
   'families/families.c',
   include_directories: root,
-  dependencies: elf_headers + [jansson],
+  dependencies: elf_headers + [jansson, libunistring],
 )
 
 subdir('wrap')
@@ -78,7 +79,7 @@ subdir('launch')
 linkstamp_dependency = declare_dependency(
   include_directories: root,
   link_with: [linkstamp_library, wrap_library, elf_library, audit_library],
-  dependencies: elf_dependencies + [jansson],
+  dependencies: elf_dependencies + [jansson, libunistring],
 )
 
 executable(

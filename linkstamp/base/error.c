@@ -17,10 +17,15 @@ void error_set(struct error *error, bool is_usage, const char *pattern, ...)
     *error = next;
 }
 
-void error_print(const struct error *error)
+void print_warning(const char *pattern, ...)
 {
+    char text[ERROR_TEXT_SIZE];
+    va_list arguments;
+    va_start(arguments, pattern);
+    vsnprintf(text, sizeof text, pattern, arguments);
+    va_end(arguments);
     fprintf(stderr, "%s: ", program_invocation_short_name);
-    text_print_visible(stderr, span_of(error->text));
+    text_print_visible(stderr, span_of(text));
     fputc('\n', stderr);
 }
 
@@ -30,6 +35,6 @@ int error_exit_status(bool succeeded, struct error *error)
         succeeded = FAIL(error, "cannot write the output: %m");
     if (succeeded)
         return EXIT_SUCCESS;
-    error_print(error);
+    print_warning("%s", error->text);
     return error->is_usage ? EXIT_USAGE : EXIT_FAILURE;
 }

@@ -7,7 +7,8 @@
 #include <stdbool.h>
 
 enum {
-    EXIT_USAGE = 2
+    EXIT_USAGE = 2,
+    ERROR_TEXT_SIZE = 2048,
 };
 
 /* Of a database that works, and has refused a statement. */
@@ -19,7 +20,7 @@ enum error_kind {
 };
 
 struct error {
-    char text[2048];
+    char text[ERROR_TEXT_SIZE];
     bool is_usage; /* the command line was at fault */
     enum error_kind kind;
 };
@@ -31,8 +32,8 @@ __attribute__((format(printf, 3, 4))) void error_set(struct error *error, bool i
 #define FAIL(error, ...) (error_set(error, false, __VA_ARGS__), false)
 #define FAIL_USAGE(error, ...) (error_set(error, true, __VA_ARGS__), false)
 
-/* Prints "program: text" on stderr, safe for a terminal. */
-void error_print(const struct error *error);
+/* For what does not stop the command. It prints "program: text" on stderr, safe for a terminal. */
+__attribute__((format(printf, 1, 2))) void print_warning(const char *pattern, ...);
 
 /* For the end of main: flushes stdout, prints any error and returns the exit status. */
 int error_exit_status(bool succeeded, struct error *error);

@@ -1,6 +1,7 @@
 #include "linkstamp/base/options.h"
 
 #include <errno.h>
+#include <getopt.h>
 #include <inttypes.h>
 #include <string.h>
 #include <strings.h>
@@ -54,44 +55,110 @@ int cli_main(const char *purpose, const struct subcommand *const *commands, char
     return error_exit_status(run(purpose, commands, arguments, &error), &error);
 }
 
-static const struct cli_option *find_option(const struct cli_syntax *syntax, struct span name)
+/* What getopt_long returns, where its string of options starts with "-:" or "+:". */
+enum {
+    FOUND_END = -1,
+    FOUND_OPERAND = 1,
+    FOUND_NO_VALUE = ':',
+    FOUND_MISTAKE = '?',
+    FOUND_FIRST_OPTION = 256,
+};
+
+struct parser {
+    const struct cli_syntax *syntax;
+    size_t operand_count;
+    const struct cli_option *last_option;
+};
+
+static struct option *long_options_of(const struct cli_option *options)
 {
-    for (const struct cli_option *option = syntax->options; option && option->name; option++)
-        if (span_equals(span_of(option->name), name))
-            return option;
-    return NULL;
+    size_t count = 0;
+    while (options && options[count].name)
+        count++;
+    struct option *long_options = must(calloc(count + 1, sizeof *long_options));
+    for (size_t i = 0; i < count; i++)
+        long_options[i] = (struct option){
+            .name = options[i].name + strlen("--"),
+            .has_arg = options[i].flag ? no_argument : required_argument,
+            .val = FOUND_FIRST_OPTION + (int)i,
+        };
+    return long_options;
+}
+
+static bool take_operand(struct parser *parser, const char *word, struct error *error)
+{
+    const struct cli_syntax *syntax = parser->syntax;
+    if (parser->last_option && parser->last_option->takes_operands) {
+        strings_add(parser->last_option->values, span_of(word));
+        return true;
+    }
+    if (parser->operand_count == syntax->operands_max)
+        return FAIL_USAGE(error, "unexpected argument '%s'; see '%s %s --help'", word, PROGRAM,
+                          syntax->command);
+    syntax->operands[parser->operand_count++] = word;
+    return true;
+}
+
+static bool take_option(struct parser *parser, int found, const char *word, struct error *error)
+{
+    const struct cli_syntax *syntax = parser->syntax;
+    bool is_misused = found == FOUND_NO_VALUE || found == FOUND_MISTAKE;
+    int number = (is_misused ? optopt : found) - FOUND_FIRST_OPTION;
+    const struct cli_option *option = number >= 0 ? &syntax->options[number] : NULL;
+    /* An abbreviation would stop working when a later release adds an option like it. */
+    if (!option || !span_equals(entry_name(word), span_of(option->name)))
+        return FAIL_USAGE(error, "unknown option '%s'; see '%s %s --help'", word, PROGRAM,
+                          syntax->command);
+    if (is_misused)
+        return FAIL_USAGE(error, "%s takes %s value; see '%s %s --help'", option->name,
+                          option->flag ? "no" : "a", PROGRAM, syntax->command);
+    if (option->flag)
+        *option->flag = true;
+    else if (option->values)
+        strings_add(option->values, span_of(optarg));
+    else
+        *option->value = optarg;
+    parser->last_option = option;
+    return true;
+}
+
+/* Returns the words that getopt_long has left, or NULL. */
+static char **take_options(struct parser *parser, const char *mode, char **words,
+                           struct error *error)
+{
+    AUTO_FREE struct option *long_options = long_options_of(parser->syntax->options);
+    char **arguments = words - 1;
+    int count = 1;
+    while (arguments[count])
+        count++;
+    optind = 0; /* which starts it anew */
+    for (const char *word = arguments[1];; word = arguments[optind]) {
+        int found = getopt_long(count, arguments, mode, long_options, NULL);
+        if (found == FOUND_END)
+            return arguments + optind;
+        bool is_taken = found == FOUND_OPERAND ? take_operand(parser, word, error)
+                                               : take_option(parser, found, word, error);
+        if (!is_taken)
+            return NULL;
+    }
 }
 
 bool cli_parse(const struct cli_syntax *syntax, char **words, struct error *error)
 {
-    size_t operands = 0;
-    for (bool takes_options = true; *words; words++) {
-        if (takes_options && strcmp(*words, "--") == 0) {
-            takes_options = false;
-            continue;
-        }
-        if (!takes_options || (*words)[0] != '-') {
-            if (operands == syntax->operands_max)
-                return FAIL_USAGE(error, "unexpected argument '%s'; see '%s %s --help'", *words,
-                                  PROGRAM, syntax->command);
-            syntax->operands[operands++] = *words;
-            continue;
-        }
-        struct span name = entry_name(*words);
-        const char *joined = name.data[name.size] ? name.data + name.size + 1 : NULL;
-        const struct cli_option *option = find_option(syntax, name);
-        if (!option)
-            return FAIL_USAGE(error, "unknown option '%s'; see '%s %s --help'", *words, PROGRAM,
-                              syntax->command);
-        if (option->flag ? joined != NULL : !joined && !words[1])
-            return FAIL_USAGE(error, "%s takes %s value; see '%s %s --help'", option->name,
-                              option->flag ? "no" : "a", PROGRAM, syntax->command);
-        if (option->flag)
-            *option->flag = true;
-        else
-            *option->value = joined ? joined : *++words;
-    }
+    struct parser parser = {.syntax = syntax};
+    char **after_dashes = take_options(&parser, "-:", words, error);
+    if (!after_dashes)
+        return false;
+    parser.last_option = NULL;
+    for (; *after_dashes; after_dashes++)
+        if (!take_operand(&parser, *after_dashes, error))
+            return false;
     return true;
+}
+
+char **cli_parse_up_to_command(const struct cli_syntax *syntax, char **words, struct error *error)
+{
+    return take_options(&(struct parser){.syntax = syntax}, "+:", words, error);
 }
 
 const char **cli_operand_room(char **words, size_t *operands_max)
@@ -109,8 +176,9 @@ bool cli_choose(const char *what, const char *word, const char *const *choices, 
     for (*index = 0; choices[*index]; ++*index) {
         if (word && strcasecmp(word, choices[*index]) == 0)
             return true;
-        const char *separator = *index == 0 ? "" : choices[*index + 1] ? ", " : " or ";
-        fprintf(list.stream, "%s%s", separator, choices[*index]);
+        if (*index > 0)
+            fputs(choices[*index + 1] ? ", " : " or ", list.stream);
+        fputs(choices[*index], list.stream);
     }
     if (!word)
         return FAIL_USAGE(error, "name the %s: %s", what, buffer_span(&list).data);

@@ -15,12 +15,18 @@ struct subcommand {
 /* All of a program's main. `commands` ends with NULL. */
 int cli_main(const char *purpose, const struct subcommand *const *commands, char **arguments);
 
-/* It sets `flag` if it has one; else it takes a value, as --name VALUE or --name=VALUE. */
+/* Make one with the macros below. A value is given as --name VALUE or --name=VALUE. */
 struct cli_option {
     const char *name;
     bool *flag;
-    const char **value;
+    const char **value;     /* the last that is given */
+    struct strings *values; /* each that is given */
+    bool takes_operands;    /* those that follow it are values too */
 };
+
+#define OPTION_FLAG(text, place) ((struct cli_option){.name = (text), .flag = (place)})
+#define OPTION_VALUE(text, place) ((struct cli_option){.name = (text), .value = (place)})
+#define OPTION_VALUES(text, place) ((struct cli_option){.name = (text), .values = (place)})
 
 struct cli_syntax {
     const char *command;
@@ -29,7 +35,11 @@ struct cli_syntax {
     size_t operands_max;
 };
 
+/* `words` must be a tail of argv, since getopt_long takes the word before them for the program. */
 bool cli_parse(const struct cli_syntax *syntax, char **words, struct error *error);
+
+/* The same, but the first operand ends the options. Returns the words from there on, or NULL. */
+char **cli_parse_up_to_command(const struct cli_syntax *syntax, char **words, struct error *error);
 
 /* Room for all of `words` as operands, and a NULL after them. It is the caller's to free. */
 const char **cli_operand_room(char **words, size_t *operands_max);

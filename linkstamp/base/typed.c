@@ -2,35 +2,30 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <iconv.h>
 #include <string.h>
+#include <uniconv.h>
+#include <unistr.h>
 
 #include "audit/base/pattern.h"
 #include "linkstamp/base/path.h"
 
-/* NULL if the bytes are not text in that encoding. */
-static char *convert(const char *encoding, struct span bytes)
+/* The three in which spreadsheets and editors save text. */
+static const char *encoding_of(struct span bytes)
 {
-    iconv_t converter = iconv_open("UTF-8", encoding);
-    if ((intptr_t)converter == -1)
-        return NULL;
-    size_t room = 3 * bytes.size;
-    AUTO_FREE char *text = must(calloc(room + 1, 1));
-    char *from = (char *)bytes.data;
-    char *to = text;
-    bool is_converted = iconv(converter, &from, &bytes.size, &to, &room) != (size_t)-1;
-    iconv_close(converter);
-    return is_converted && strlen(text) == (size_t)(to - text) ? TAKE(text) : NULL;
+    if (span_starts_with(bytes, SPAN("\xff\xfe")) || span_starts_with(bytes, SPAN("\xfe\xff")))
+        return "UTF-16";
+    return u8_check((const uint8_t *)bytes.data, bytes.size) ? "WINDOWS-1252" : "UTF-8";
 }
 
+/* NULL if the bytes are not text. */
 static char *decode(struct span bytes)
 {
-    if (span_starts_with(bytes, SPAN("\xff\xfe")) || (bytes.size > 1 && !bytes.data[1]))
-        return convert("UTF-16LE", bytes);
-    if (span_starts_with(bytes, SPAN("\xfe\xff")) || (bytes.size > 1 && !bytes.data[0]))
-        return convert("UTF-16BE", bytes);
-    char *text = convert("UTF-8", bytes);
-    return text ? text : convert("WINDOWS-1252", bytes);
+    size_t size = 0;
+    AUTO_FREE char *text = (char *)u8_conv_from_encoding(encoding_of(bytes), iconveh_error,
+                                                         bytes.data, bytes.size, NULL, NULL, &size);
+    if (!text || memchr(text, '\0', size))
+        return NULL;
+    return must(strndup(text, size));
 }
 
 static void tidy(char *text)
@@ -56,20 +51,28 @@ static void tidy(char *text)
     *end = '\0';
 }
 
-char *typed_text_read(const char *path, unsigned mebibytes_max, struct error *error)
+char *typed_bytes_read(const char *path, unsigned mebibytes_max, size_t *size, struct error *error)
 {
     AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
-    size_t size = 0;
-    AUTO_FREE char *bytes = fd < 0 ? NULL : read_all(fd, (size_t)mebibytes_max << 20, &size);
-    char *text = bytes ? decode((struct span){bytes, size}) : NULL;
+    char *bytes = fd < 0 ? NULL : read_all(fd, (size_t)mebibytes_max << 20, size);
+    if (!bytes && errno == EFBIG)
+        error_set(error, false, "%s is over the limit of %u MiB", path, mebibytes_max);
+    else if (!bytes)
+        error_set(error, false, "cannot read %s: %m", path);
+    return bytes;
+}
+
+char *typed_text_read(const char *path, unsigned mebibytes_max, struct error *error)
+{
+    size_t size;
+    AUTO_FREE char *bytes = typed_bytes_read(path, mebibytes_max, &size, error);
+    if (!bytes)
+        return NULL;
+    char *text = decode((struct span){bytes, size});
     if (text)
         tidy(text);
-    else if (bytes)
-        error_set(error, false, "%s is not text; save it as plain text in UTF-8", path);
-    else if (errno == EFBIG)
-        error_set(error, false, "%s is over the limit of %u MiB", path, mebibytes_max);
     else
-        error_set(error, false, "cannot read %s: %m", path);
+        error_set(error, false, "%s is not text; save it as plain text in UTF-8", path);
     return text;
 }
 

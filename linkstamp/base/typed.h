@@ -4,9 +4,12 @@
 #include "linkstamp/base/error.h"
 #include "linkstamp/base/memory.h"
 
+/* The bytes of a file or pipe that a user has named, for the caller to free. */
+char *typed_bytes_read(const char *path, unsigned mebibytes_max, size_t *size, struct error *error);
+
 /*
- * The file as UTF-8 with LF line ends and no byte order mark, for the caller to free. It may be
- * UTF-8, UTF-16 or Windows-1252, and a pipe too.
+ * The same as UTF-8, with LF line ends and no byte order mark. The file may be UTF-8, Windows-1252,
+ * or UTF-16 with its byte order mark.
  */
 char *typed_text_read(const char *path, unsigned mebibytes_max, struct error *error);
 

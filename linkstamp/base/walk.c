@@ -15,11 +15,8 @@ static bool visit_entry(struct walker *walker, const FTSENT *entry, struct error
     if (entry->fts_info == FTS_F || entry->fts_info == FTS_D)
         return walker->visit(walker->context, entry->fts_path, entry->fts_statp, error);
     if (entry->fts_info == FTS_DNR || entry->fts_info == FTS_NS || entry->fts_info == FTS_ERR) {
-        struct error warning;
-        error_set(&warning, false, "passed over %s: %s", entry->fts_path,
-                  strerror(entry->fts_errno));
         if (!walker->is_quiet)
-            error_print(&warning);
+            print_warning("passed over %s: %s", entry->fts_path, strerror(entry->fts_errno));
         walker->unreadable++;
     }
     bool is_followed = entry->fts_info == FTS_SL && walker->follows_links_to_files;

@@ -37,7 +37,7 @@ static bool consider(void *context, const char *path, const struct stat *file, s
         cover_consider(&search->cover, &archive);
         search->archives++;
     } else {
-        error_print(error);
+        print_warning("%s", error->text);
     }
     return true;
 }
@@ -58,8 +58,8 @@ static json_t *describe_choice(const struct cover *cover, const struct candidate
         (json_int_t)choice->differing, "members", members, "equally_likely", twins));
 }
 
-static bool identify(const char *path, const char *const *places, bool as_json, bool with_members,
-                     struct error *error)
+static bool identify(const char *path, const struct strings *places, bool as_json,
+                     bool with_members, struct error *error)
 {
     AUTO(binary_close) struct binary binary = BINARY_CLOSED;
     AUTO(search_release) struct search search = {0};
@@ -67,8 +67,8 @@ static bool identify(const char *path, const char *const *places, bool as_json, 
         !cover_begin(&search.cover, &binary, error))
         return false;
     struct walker walker = {consider, &search, .follows_links_to_files = true};
-    for (; *places; places++)
-        if (!walk_tree(&walker, *places, error))
+    for (size_t i = 0; i < places->count; i++)
+        if (!walk_tree(&walker, places->items[i], error))
             return false;
     if (search.archives == 0)
         return FAIL(error,
@@ -96,30 +96,21 @@ static bool identify(const char *path, const char *const *places, bool as_json, 
 
 static bool run(char **words, struct error *error)
 {
-    /* All that follows --against is a place, so that option is read here. */
-    size_t most;
-    AUTO_FREE const char **places = cli_operand_room(words, &most);
-    AUTO_FREE const char **others = cli_operand_room(words, &most);
-    const char **place = places;
-    const char **other = others;
-    for (bool is_place = false; *words; words++) {
-        const char *joined = entry_value(*words, SPAN("--against"));
-        bool is_against = joined || span_equals(span_of(*words), SPAN("--against"));
-        is_place = is_against || (is_place && (*words)[0] != '-');
-        if (joined || !is_against)
-            *(is_place ? place++ : other++) = joined ? joined : *words;
-    }
+    AUTO(strings_release) struct strings places = {0};
     bool as_json = false;
     bool with_members = false;
     const char *path = NULL;
     const struct cli_option options[] = {
-        {"--json", &as_json, NULL}, {"--members", &with_members, NULL}, {0}};
-    if (!cli_parse(&(struct cli_syntax){"identify", options, &path, 1}, (char **)others, error))
+        OPTION_FLAG("--json", &as_json),
+        OPTION_FLAG("--members", &with_members),
+        {.name = "--against", .values = &places, .takes_operands = true},
+        {0}};
+    if (!cli_parse(&(struct cli_syntax){"identify", options, &path, 1}, words, error))
         return false;
-    if (!path || !*places)
+    if (!path || !places.count)
         return FAIL_USAGE(error, "name a file and then where to look, as in: linkstamp identify "
                                  "./a.out --against /usr/lib");
-    return identify(path, places, as_json, with_members, error);
+    return identify(path, &places, as_json, with_members, error);
 }
 
 const struct subcommand command_identify = {

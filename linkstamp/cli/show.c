@@ -155,12 +155,12 @@ static bool run(char **words, struct error *error)
     const char *format_name = "text";
     const char *families = NULL;
     const char *path = NULL;
-    const struct cli_option options[] = {{"--json", &as_json, NULL},
-                                         {"--dot", &as_dot, NULL},
-                                         {"--members", &with_members, NULL},
-                                         {"--calls", &wants_calls, NULL},
-                                         {"--format", NULL, &format_name},
-                                         {"--families", NULL, &families},
+    const struct cli_option options[] = {OPTION_FLAG("--json", &as_json),
+                                         OPTION_FLAG("--dot", &as_dot),
+                                         OPTION_FLAG("--members", &with_members),
+                                         OPTION_FLAG("--calls", &wants_calls),
+                                         OPTION_VALUE("--format", &format_name),
+                                         OPTION_VALUE("--families", &families),
                                          {0}};
     size_t form;
     if (!cli_parse(&(struct cli_syntax){"show", options, &path, 1}, words, error) ||

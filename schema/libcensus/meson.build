@@ -2,6 +2,7 @@ subdir('doctor/probe')
 subdir('estimate/probe')
 
 libpq = dependency('libpq')
+libcsv = cc.find_library('csv', has_headers: 'csv.h')
 threads = dependency('threads')
 subdir('trace/reader')
 schema_library = static_library(
@@ -93,12 +94,12 @@ schema_library = static_library(
   'util/progress.c',
   'util/render.c',
   'util/table.c',
-  dependencies: [linkstamp_dependency, libpq, threads],
+  dependencies: [linkstamp_dependency, libcsv, libpq, threads],
 )
 schema_dependency = declare_dependency(
   sources: sql[1],
   link_with: schema_library,
-  dependencies: [linkstamp_dependency, libpq, threads],
+  dependencies: [linkstamp_dependency, libcsv, libpq, threads],
 )
 
 executable(

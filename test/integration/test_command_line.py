@@ -17,6 +17,8 @@ COMMANDS = "env collect status report catalog import dump db spool config doctor
         ("libcensus", "command", "--help"),
         ("libcensus colect", "colect", "--help"),
         ("libcensus collect --onse", "--onse", "collect --help"),
+        ("libcensus collect --onc", "--onc", "unknown option"),
+        ("libcensus collect -xy", "-xy", "unknown option"),
         ("libcensus collect --once=yes", "--once", "no value"),
         ("libcensus collect --interval 0", "--interval", "from 1"),
         ("libcensus report", "report", "packages, libraries"),

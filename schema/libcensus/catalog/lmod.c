@@ -79,11 +79,12 @@ static void add_entry(struct map *modules, const char *folder, const json_t *ent
 bool lmod_read(const char *path, struct map *modules, struct error *error)
 {
     const char *way_out = "write one with: $LMOD_DIR/spider -o jsonReverseMapT $MODULEPATH";
-    AUTO_FREE char *text = typed_text_read(path, MAP_MEBIBYTES_MAX, error);
+    size_t size;
+    AUTO_FREE char *text = typed_bytes_read(path, MAP_MEBIBYTES_MAX, &size, error);
     if (!text)
         return false;
     json_error_t mistake;
-    json_auto_t *file = json_loads(text, 0, &mistake);
+    json_auto_t *file = json_loadb(text, size, 0, &mistake);
     if (!file)
         return FAIL(error, "%s:%d: this is not JSON (%s); %s", path, mistake.line, mistake.text,
                     way_out);

@@ -22,7 +22,7 @@ static void add_recorded(struct installations *installed, struct span record)
 {
     while (record.size) {
         AUTO(strings_release) struct strings cells = {0};
-        if (csv_next_row(&record, ',', &cells))
+        if (csv_next_row(&record, ',', &cells) && cells.count)
             installations_add_file(installed, span_of(cells.items[0]));
     }
 }

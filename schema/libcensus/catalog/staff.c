@@ -50,13 +50,11 @@ static void write_member(FILE *rows, const char *name)
     const struct passwd *user = getpwnam(name);
     struct row row = {rows, false};
     row_bytes(&row, span_of(name));
-    struct error note;
-    error_set(&note, false, "this machine knows no user '%s', who is listed all the same", name);
     if (user) {
         row_number(&row, user->pw_uid);
     } else {
         row_null(&row);
-        error_print(&note);
+        print_warning("this machine knows no user '%s', who is listed all the same", name);
     }
     row_end(&row);
 }

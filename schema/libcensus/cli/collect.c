@@ -24,10 +24,10 @@ static bool run(char **words, struct error *error)
     bool is_retry = false;
     const char *forward = NULL;
     const char *interval_text = "10";
-    const struct cli_option options[] = {{"--once", &is_once, NULL},
-                                         {"--retry", &is_retry, NULL},
-                                         {"--forward", NULL, &forward},
-                                         {"--interval", NULL, &interval_text},
+    const struct cli_option options[] = {OPTION_FLAG("--once", &is_once),
+                                         OPTION_FLAG("--retry", &is_retry),
+                                         OPTION_VALUE("--forward", &forward),
+                                         OPTION_VALUE("--interval", &interval_text),
                                          {0}};
     uint64_t interval;
     if (!cli_parse(&(struct cli_syntax){"collect", options, NULL, 0}, words, error) ||

@@ -101,7 +101,7 @@ static bool run(char **words, struct error *error)
     const char *since = NULL;
     const char *format_name = NULL;
     const struct cli_option options[] = {
-        {"--since", NULL, &since}, {"--format", NULL, &format_name}, {0}};
+        OPTION_VALUE("--since", &since), OPTION_VALUE("--format", &format_name), {0}};
     size_t action;
     if (!cli_parse(&(struct cli_syntax){"config", options, operands, COUNT_OF(operands)}, words,
                    error) ||

@@ -26,7 +26,7 @@ static bool migrate_at(const struct db_address *address, struct migration *migra
 static bool migrate(const struct settings *settings, char **words, struct error *error)
 {
     const char *wait = NULL;
-    const struct cli_option options[] = {{"--wait", NULL, &wait}, {0}};
+    const struct cli_option options[] = {OPTION_VALUE("--wait", &wait), {0}};
     if (!cli_parse(&(struct cli_syntax){"db", options, NULL, 0}, words, error) ||
         !steps_set_wait(wait, error))
         return false;

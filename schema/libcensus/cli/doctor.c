@@ -28,7 +28,7 @@ static bool run(char **words, struct error *error)
     const char *loader = NULL;
     const char *compiler = NULL;
     const struct cli_option options[] = {
-        {"--loader", NULL, &loader}, {"--compiler", NULL, &compiler}, {0}};
+        OPTION_VALUE("--loader", &loader), OPTION_VALUE("--compiler", &compiler), {0}};
     if (!cli_parse(&(struct cli_syntax){"doctor", options, NULL, 0}, words, error))
         return false;
     if (loader && !path_is_program(loader))

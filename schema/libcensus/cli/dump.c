@@ -130,7 +130,7 @@ static bool run(char **words, struct error *error)
     bool as_json = false;
     const char *format_name = "text";
     const struct cli_option options[] = {
-        {"--json", &as_json, NULL}, {"--format", NULL, &format_name}, {0}};
+        OPTION_FLAG("--json", &as_json), OPTION_VALUE("--format", &format_name), {0}};
     size_t chosen;
     if (!cli_parse(&(struct cli_syntax){"dump", options, NULL, 0}, words, error) ||
         !cli_choose("format", format_name, CHOICES("text", "json"), &chosen, error))

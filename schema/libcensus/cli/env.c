@@ -65,9 +65,9 @@ static bool run(char **words, struct error *error)
     bool is_off = false;
     bool with_launchers = false;
     const char *shell_name = "sh";
-    const struct cli_option options[] = {{"--off", &is_off, NULL},
-                                         {"--launchers", &with_launchers, NULL},
-                                         {"--shell", NULL, &shell_name},
+    const struct cli_option options[] = {OPTION_FLAG("--off", &is_off),
+                                         OPTION_FLAG("--launchers", &with_launchers),
+                                         OPTION_VALUE("--shell", &shell_name),
                                          {0}};
     size_t shell;
     if (!cli_parse(&(struct cli_syntax){"env", options, NULL, 0}, words, error) ||

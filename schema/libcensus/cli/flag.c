@@ -79,13 +79,13 @@ bool catalog_flag(const struct settings *settings, char **words, struct error *e
     const char *note = "";
     bool is_faulty = false;
     bool is_deprecated = false;
-    const struct cli_option options[] = {{"--package", NULL, &subjects[PACKAGE]},
-                                         {"--compiler", NULL, &subjects[COMPILER]},
-                                         {"--soname", NULL, &subjects[SONAME]},
-                                         {"--build-id", NULL, &subjects[BUILD_ID]},
-                                         {"--faulty", &is_faulty, NULL},
-                                         {"--deprecated", &is_deprecated, NULL},
-                                         {"--note", NULL, &note},
+    const struct cli_option options[] = {OPTION_VALUE("--package", &subjects[PACKAGE]),
+                                         OPTION_VALUE("--compiler", &subjects[COMPILER]),
+                                         OPTION_VALUE("--soname", &subjects[SONAME]),
+                                         OPTION_VALUE("--build-id", &subjects[BUILD_ID]),
+                                         OPTION_FLAG("--faulty", &is_faulty),
+                                         OPTION_FLAG("--deprecated", &is_deprecated),
+                                         OPTION_VALUE("--note", &note),
                                          {0}};
     if (!cli_parse(&(struct cli_syntax){"catalog", options, &subjects[PACKAGE], 1}, words, error))
         return false;
@@ -143,7 +143,7 @@ bool catalog_unflag(const struct settings *settings, char **words, struct error 
 bool catalog_flags(const struct settings *settings, char **words, struct error *error)
 {
     const char *format_name = "table";
-    const struct cli_option options[] = {{"--format", NULL, &format_name}, {0}};
+    const struct cli_option options[] = {OPTION_VALUE("--format", &format_name), {0}};
     renderer *render;
     if (!cli_parse(&(struct cli_syntax){"catalog", options, NULL, 0}, words, error) ||
         !(render = render_choose(format_name, error)))

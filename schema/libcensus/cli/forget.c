@@ -107,9 +107,9 @@ static bool parse(char **words, struct request *request, struct error *error)
     const char *name = "";
     const char *directories = "";
     const char *wait = NULL;
-    const struct cli_option options[] = {{"--directories", NULL, &directories},
-                                         {"--wait", NULL, &wait},
-                                         {"--yes", &request->is_agreed, NULL},
+    const struct cli_option options[] = {OPTION_VALUE("--directories", &directories),
+                                         OPTION_VALUE("--wait", &wait),
+                                         OPTION_FLAG("--yes", &request->is_agreed),
                                          {0}};
     if (!cli_parse(&(struct cli_syntax){"db", options, &name, 1}, words, error) ||
         !steps_set_wait(wait, error))

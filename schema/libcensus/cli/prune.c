@@ -36,10 +36,10 @@ bool db_prune(const struct settings *settings, char **words, struct error *error
     const char *arguments_before = "3 months";
     const char *wait = NULL;
     struct request request = {0};
-    const struct cli_option options[] = {{"--before", NULL, &before},
-                                         {"--arguments-before", NULL, &arguments_before},
-                                         {"--wait", NULL, &wait},
-                                         {"--yes", &request.is_agreed, NULL},
+    const struct cli_option options[] = {OPTION_VALUE("--before", &before),
+                                         OPTION_VALUE("--arguments-before", &arguments_before),
+                                         OPTION_VALUE("--wait", &wait),
+                                         OPTION_FLAG("--yes", &request.is_agreed),
                                          {0}};
     if (!cli_parse(&(struct cli_syntax){"db", options, NULL, 0}, words, error) ||
         !steps_set_wait(wait, error))

@@ -55,9 +55,15 @@ struct request {
     const char *top;
     const char *page;
     bool is_anonymous;
-    const char *values[COUNT_OF(filters)];
+    struct strings values[COUNT_OF(filters)];
     bool switches[COUNT_OF(filters)];
 };
+
+static void request_release(struct request *request)
+{
+    for (size_t i = 0; i < COUNT_OF(filters); i++)
+        strings_release(&request->values[i]);
+}
 
 static bool parse(char **words, struct request *request, struct error *error)
 {
@@ -65,22 +71,19 @@ static bool parse(char **words, struct request *request, struct error *error)
         OTHER_OPTIONS = 4
     };
     struct cli_option options[OTHER_OPTIONS + COUNT_OF(filters) + 1] = {
-        {"--format", NULL, &request->format},
-        {"--top", NULL, &request->top},
-        {"--html", NULL, &request->page},
-        {"--anonymize", &request->is_anonymous, NULL}};
-    for (size_t i = 0; i < COUNT_OF(filters); i++) {
-        options[OTHER_OPTIONS + i] = (struct cli_option){
-            filters[i].option, filters[i].takes_value ? NULL : &request->switches[i],
-            &request->values[i]};
-        size_t uses = 0;
-        for (char **word = words; *word; word++)
-            uses += span_equals(entry_name(*word), span_of(filters[i].option));
-        if (uses > 1 && filters[i].takes_value)
+        OPTION_VALUE("--format", &request->format), OPTION_VALUE("--top", &request->top),
+        OPTION_VALUE("--html", &request->page), OPTION_FLAG("--anonymize", &request->is_anonymous)};
+    for (size_t i = 0; i < COUNT_OF(filters); i++)
+        options[OTHER_OPTIONS + i] = filters[i].takes_value
+                                         ? OPTION_VALUES(filters[i].option, &request->values[i])
+                                         : OPTION_FLAG(filters[i].option, &request->switches[i]);
+    if (!cli_parse(&(struct cli_syntax){"report", options, request->operands, 2}, words, error))
+        return false;
+    for (size_t i = 0; i < COUNT_OF(filters); i++)
+        if (request->values[i].count > 1)
             return FAIL_USAGE(error, "%s is given twice; commas separate several users or clusters",
                               filters[i].option);
-    }
-    return cli_parse(&(struct cli_syntax){"report", options, request->operands, 2}, words, error);
+    return true;
 }
 
 static char *filter_value(const struct filter *filter, const char *typed, struct error *error)
@@ -106,9 +109,9 @@ static bool read_filters(const struct request *request, const char *report, json
 {
     for (size_t i = 0; i < COUNT_OF(filters); i++) {
         const struct filter *filter = &filters[i];
-        const char *typed = request->switches[i] ? "on" : request->values[i];
-        if (!typed)
+        if (!request->switches[i] && !request->values[i].count)
             continue;
+        const char *typed = filter->takes_value ? request->values[i].items[0] : "on";
         if (filter->reports && !pattern_list_matches(span_of(filter->reports), span_of(report)))
             return FAIL_USAGE(error, "%s does not apply here; it is for: %s", filter->option,
                               filter->reports);
@@ -190,14 +193,14 @@ static bool print_report(const struct request *request, struct error *error)
         return FAIL(error, "no run of job %s is known, or none that you may see with these filters",
                     job);
     if (query.is_sample)
-        error_print(&(struct error){.text = "this database holds sample data of a made-up centre"});
+        print_warning("this database holds sample data of a made-up centre");
     render(stdout, result);
     return true;
 }
 
 static bool run(char **words, struct error *error)
 {
-    struct request request = {0};
+    AUTO(request_release) struct request request = {0};
     return parse(words, &request, error) &&
            (request.page ? write_page : print_report)(&request, error);
 }

@@ -24,21 +24,19 @@ static void request_release(struct request *request)
     buffer_release(&request->patterns);
 }
 
-/* The options end where the command begins. Several --count add up. */
+/* Several --count add up. */
 static bool parse(char **words, struct request *request, struct error *error)
 {
+    AUTO(strings_release) struct strings counts = {0};
+    const struct cli_option options[] = {
+        OPTION_VALUES("--count", &counts), OPTION_VALUE("--format", &request->format), {0}};
+    request->command =
+        cli_parse_up_to_command(&(struct cli_syntax){"run", options, NULL, 0}, words, error);
+    if (!request->command)
+        return false;
     FILE *patterns = buffer_open(&request->patterns);
-    while (*words && (*words)[0] == '-' && strcmp(*words, "--") != 0) {
-        const char *more = "";
-        const struct cli_option options[] = {
-            {"--count", NULL, &more}, {"--format", NULL, &request->format}, {0}};
-        char *option[] = {words[0], strchr(*words, '=') ? NULL : words[1], NULL};
-        if (!cli_parse(&(struct cli_syntax){"run", options, NULL, 0}, option, error))
-            return false;
-        fprintf(patterns, "%s,", more);
-        words += option[1] ? 2 : 1;
-    }
-    request->command = words + (*words && strcmp(*words, "--") == 0);
+    for (size_t i = 0; i < counts.count; i++)
+        fprintf(patterns, "%s,", counts.items[i]);
     struct span list = buffer_span(&request->patterns);
     if (!pattern_next(&list, &(struct span){0}))
         return FAIL_USAGE(error, "--count must name the functions, " EXAMPLE);
@@ -65,40 +63,46 @@ static bool prepare_environment(const char *patterns, const char *folder, struct
 
 static void print_calls(const char *folder, struct span patterns, renderer *render, bool is_table)
 {
-    struct error note = {0};
+    struct error error;
     struct reported reported = {0};
-    AUTO(db_result_release) PGresult *table = calls_tabulate(folder, patterns, &reported, &note);
-    if (table && (PQntuples(table) || !is_table))
+    AUTO(db_result_release) PGresult *table = calls_tabulate(folder, patterns, &reported, &error);
+    if (!table) {
+        print_warning("%s", error.text);
+        return;
+    }
+    bool shows_nothing = is_table && !PQntuples(table);
+    if (!shows_nothing)
         render(stderr, table);
-    if (table && reported.is_partial)
-        error_set(&note, false, "a process had more than 32,767 such functions; name fewer");
-    else if (table && reported.silent)
-        error_set(&note, false,
-                  "the calls of %zu of %zu processes are missing: they were killed, ended without "
-                  "exit, still run, or were built with a sanitizer",
-                  reported.silent, reported.started);
-    else if (table && !PQntuples(table) && is_table)
-        error_set(&note, false, "%s",
-                  reported.started
-                      ? "no call matched. Not seen are calls into static code, inside one library, "
-                        "through pointers and with -fno-plt"
-                      : "no process could be counted. A static or 32-bit one cannot be");
-    if (note.text[0])
-        error_print(&note);
+    if (reported.is_partial)
+        print_warning("a process had more than 32,767 such functions; name fewer");
+    else if (reported.silent)
+        print_warning(
+            "the calls of %zu of %zu processes are missing: they were killed, ended without "
+            "exit, still run, or were built with a sanitizer",
+            reported.silent, reported.started);
+    else if (shows_nothing && reported.started)
+        print_warning("no call matched. Not seen are calls into static code, inside one library, "
+                      "through pointers and with -fno-plt");
+    else if (shows_nothing)
+        print_warning("no process could be counted. A static or 32-bit one cannot be");
 }
 
 static bool run_counted(char **words, int *status, struct error *error)
 {
     AUTO(request_release) struct request request = {.format = "table"};
-    renderer *render = parse(words, &request, error) ? render_choose(request.format, error) : NULL;
-    AUTO(scratch_remove) char *folder = render ? scratch_create(error) : NULL;
+    if (!parse(words, &request, error))
+        return false;
+    renderer *render = render_choose(request.format, error);
+    if (!render)
+        return false;
+    AUTO(scratch_remove) char *folder = scratch_create(error);
     struct span patterns = buffer_span(&request.patterns);
     if (!folder || !prepare_environment(patterns.data, folder, error))
         return false;
     if (command_run_in_foreground(request.command, status, error))
         print_calls(folder, patterns, render, strcmp(request.format, "table") == 0);
     else
-        error_print(error);
+        print_warning("%s", error->text);
     return true;
 }
 

@@ -47,8 +47,10 @@ bool db_sample(const struct settings *settings, char **words, struct error *erro
     const char *runs = "50000";
     const char *seed = "1";
     const char *until = "today";
-    const struct cli_option options[] = {
-        {"--runs", NULL, &runs}, {"--seed", NULL, &seed}, {"--until", NULL, &until}, {0}};
+    const struct cli_option options[] = {OPTION_VALUE("--runs", &runs),
+                                         OPTION_VALUE("--seed", &seed),
+                                         OPTION_VALUE("--until", &until),
+                                         {0}};
     uint64_t number;
     uint64_t run_count;
     if (!cli_parse(&(struct cli_syntax){"db", options, NULL, 0}, words, error) ||

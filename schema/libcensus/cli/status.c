@@ -12,7 +12,7 @@ static bool run(char **words, struct error *error)
     const char *format_name = "text";
     const char *silence = "900";
     const struct cli_option options[] = {
-        {"--format", NULL, &format_name}, {"--silent-after", NULL, &silence}, {0}};
+        OPTION_VALUE("--format", &format_name), OPTION_VALUE("--silent-after", &silence), {0}};
     size_t chosen;
     uint64_t seconds;
     if (!cli_parse(&(struct cli_syntax){"status", options, NULL, 0}, words, error) ||
@@ -24,11 +24,11 @@ static bool run(char **words, struct error *error)
         return false;
     json_t *spool = status_of_spool(settings.spool, error);
     if (!spool)
-        error_print(error);
+        print_warning("%s", error->text);
     AUTO(db_release) PGconn *db = settings_connect(&settings, error);
     json_t *database = db ? status_of_database(db, silence, error) : NULL;
     if (spool && !database)
-        error_print(error);
+        print_warning("%s", error->text);
     json_auto_t *status = must(json_pack("{s:o?, s:o?}", "spool", spool, "database", database));
     if (chosen == AS_JSON) {
         json_dumpf(status, stdout, JSON_INDENT(2));

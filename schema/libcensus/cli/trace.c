@@ -46,19 +46,11 @@ static void add_values(json_t *values, struct span typed, bool is_list)
         json_array_append_new(values, json_string(""));
 }
 
-json_t *trace_take_repeated(char **words, const char *option, bool is_list)
+json_t *trace_values(const struct strings *typed, bool is_list)
 {
     json_t *values = must(json_array());
-    char **kept = words;
-    for (bool takes_options = true; *words; words++) {
-        takes_options &= strcmp(*words, "--") != 0;
-        const char *joined = entry_value(*words, span_of(option));
-        if (takes_options && (joined || (strcmp(*words, option) == 0 && words[1])))
-            add_values(values, span_of(joined ? joined : *++words), is_list);
-        else
-            *kept++ = *words;
-    }
-    *kept = NULL;
+    for (size_t i = 0; i < typed->count; i++)
+        add_values(values, span_of(typed->items[i]), is_list);
     return values;
 }
 

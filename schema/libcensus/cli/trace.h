@@ -17,8 +17,5 @@ __attribute__((format(printf, 1, 2))) void trace_say(const char *pattern, ...);
 /* Sends one JSON parameter, and reads the one JSON value of the result. */
 json_t *trace_call(PGconn *db, const char *sql, const json_t *parameter, struct error *error);
 
-/*
- * Takes each use of an option out of `words`, and returns their values as an array. Commas separate
- * several where `is_list`.
- */
-json_t *trace_take_repeated(char **words, const char *option, bool is_list);
+/* The values of a repeated option, as an array. Commas separate several where `is_list`. */
+json_t *trace_values(const struct strings *typed, bool is_list);

@@ -68,15 +68,15 @@ bool trace_add(const struct settings *settings, char **words, struct error *erro
     const char *path = NULL;
     bool with_statistics = false;
     bool is_copied = false;
-    json_auto_t *tags = trace_take_repeated(words, "--tag", true);
-    const struct cli_option options[] = {{"--job", NULL, &texts[0]},
-                                         {"--run", NULL, &texts[1]},
-                                         {"--note", NULL, &texts[2]},
-                                         {"--licence", NULL, &texts[3]},
-                                         {"--license", NULL, &texts[3]},
-                                         {"--statistics", &with_statistics, NULL},
-                                         {"--copy", &is_copied, NULL},
-                                         {"--tag", NULL, &path /* only where it lacks its value */},
+    AUTO(strings_release) struct strings tags = {0};
+    const struct cli_option options[] = {OPTION_VALUE("--job", &texts[0]),
+                                         OPTION_VALUE("--run", &texts[1]),
+                                         OPTION_VALUE("--note", &texts[2]),
+                                         OPTION_VALUE("--licence", &texts[3]),
+                                         OPTION_VALUE("--license", &texts[3]),
+                                         OPTION_FLAG("--statistics", &with_statistics),
+                                         OPTION_FLAG("--copy", &is_copied),
+                                         OPTION_VALUES("--tag", &tags),
                                          {0}};
     if (!cli_parse(&(struct cli_syntax){"trace", options, &path, 1}, words, error))
         return false;
@@ -86,14 +86,15 @@ bool trace_add(const struct settings *settings, char **words, struct error *erro
     if (texts[0] && !texts[0][strspn(texts[0], " \t")])
         return FAIL_USAGE(error, "--job is empty; give the job's id, or leave it out");
     AUTO_FREE char *anchor = manifest_find_anchor(path, error);
-    AUTO(db_release) PGconn *db = anchor ? settings_connect(settings, error) : NULL;
-    json_auto_t *trace =
-        db && db_execute(db, sql_check_traces, NULL, error)
-            ? trace_read(anchor, with_statistics, with_statistics || is_copied, error)
-            : NULL;
+    if (!anchor)
+        return false;
+    AUTO(db_release) PGconn *db = settings_connect(settings, error);
+    if (!db || !db_execute(db, sql_check_traces, NULL, error))
+        return false;
+    json_auto_t *trace = trace_read(anchor, with_statistics, with_statistics || is_copied, error);
     if (!trace)
         return false;
-    json_object_set(trace, "tags", tags);
+    json_object_set_new(trace, "tags", trace_values(&tags, true));
     for (size_t i = 0; i < COUNT_OF(keys); i++) {
         if (span_of(texts[i]).size > TEXT_SIZE_MAX)
             return FAIL_USAGE(error, "%s is longer than the limit of 64 KiB", options[i].name);

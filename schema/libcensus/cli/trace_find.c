@@ -23,11 +23,12 @@ static PGresult *ask(const struct settings *settings, const char *sql, const jso
         return NULL;
     AUTO_FREE char *text = must(json_dumps(question, JSON_COMPACT));
     AUTO(db_release) PGconn *db = settings_connect(settings, error);
-    AUTO(db_result_release)
-    PGresult *answer = db && db_execute(db, sql_begin_traces, NULL, error)
-                           ? db_query(db, sql, DB_PARAMETERS(text, top), error)
-                           : NULL;
-    return answer && db_execute(db, sql_commit, NULL, error) ? TAKE(answer) : NULL;
+    if (!db || !db_execute(db, sql_begin_traces, NULL, error))
+        return NULL;
+    AUTO(db_result_release) PGresult *answer = db_query(db, sql, DB_PARAMETERS(text, top), error);
+    if (!answer || !db_execute(db, sql_commit, NULL, error))
+        return NULL;
+    return TAKE(answer);
 }
 
 /* As 64, 64..128, 64-128, 64.. or ..128. */
@@ -53,66 +54,85 @@ static bool read_range(struct span typed, json_t *question, struct error *error)
     return true;
 }
 
-static bool print(PGresult *rows, renderer *render, const char *format_name)
+static bool print_answer(const struct settings *settings, const char *sql, const json_t *question,
+                         const char *top, const char *format_name, struct error *error)
 {
-    if (rows && !PQntuples(rows) && strcmp(format_name, "table") == 0)
+    renderer *render = render_choose(format_name, error);
+    if (!render)
+        return false;
+    AUTO(db_result_release) PGresult *rows = ask(settings, sql, question, top, error);
+    if (!rows)
+        return false;
+    if (!PQntuples(rows) && strcmp(format_name, "table") == 0)
         puts("No trace that you may see matches.");
-    else if (rows)
+    else
         render(stdout, rows);
-    return rows != NULL;
+    return true;
+}
+
+static const struct {
+    const char *option;
+    bool is_list;
+} filters[] = {{"--paradigm", true}, {"--package", true},   {"--compiler", true},  {"--user", true},
+               {"--tag", true},      {"--function", false}, {"--locations", false}};
+
+struct typed_filters {
+    struct strings values[COUNT_OF(filters)];
+};
+
+static void typed_filters_release(struct typed_filters *typed)
+{
+    for (size_t i = 0; i < COUNT_OF(filters); i++)
+        strings_release(&typed->values[i]);
 }
 
 bool trace_find(const struct settings *settings, char **words, struct error *error)
 {
-    static const char *const filters[] = {"--paradigm", "--package",  "--compiler", "--user",
-                                          "--tag",      "--function", "--locations"};
+    enum {
+        OTHER_OPTIONS = 3
+    };
     const char *format_name = "table";
     const char *top = ROWS_MAX;
     bool shows_facets = false;
-    struct cli_option options[COUNT_OF(filters) + 4] = {
-        {"--format", NULL, &format_name}, {"--top", NULL, &top}, {"--facets", &shows_facets, NULL}};
-    json_auto_t *question = must(json_pack("{s:[], s:[]}", "ranges", "words"));
-    for (size_t i = 0; i < COUNT_OF(filters); i++) {
-        bool is_list =
-            strcmp(filters[i], "--function") != 0 && strcmp(filters[i], "--locations") != 0;
-        json_object_set_new(question, filters[i] + 2,
-                            trace_take_repeated(words, filters[i], is_list));
-        options[3 + i] = (struct cli_option){filters[i], NULL, &top}; /* where it lacks its value */
-    }
+    AUTO(typed_filters_release) struct typed_filters typed = {0};
+    struct cli_option options[OTHER_OPTIONS + COUNT_OF(filters) + 1] = {
+        OPTION_VALUE("--format", &format_name), OPTION_VALUE("--top", &top),
+        OPTION_FLAG("--facets", &shows_facets)};
+    for (size_t i = 0; i < COUNT_OF(filters); i++)
+        options[OTHER_OPTIONS + i] = OPTION_VALUES(filters[i].option, &typed.values[i]);
     size_t count;
     AUTO_FREE const char **operands = cli_operand_room(words, &count);
-    renderer *render =
-        cli_parse(&(struct cli_syntax){"trace", options, operands, count}, words, error)
-            ? render_choose(format_name, error)
-            : NULL;
+    if (!cli_parse(&(struct cli_syntax){"trace", options, operands, count}, words, error))
+        return false;
+
+    json_auto_t *question = must(json_pack("{s:[], s:[]}", "ranges", "words"));
+    for (size_t i = 0; i < COUNT_OF(filters); i++)
+        json_object_set_new(question, filters[i].option + strlen("--"),
+                            trace_values(&typed.values[i], filters[i].is_list));
     const json_t *ranges = json_object_get(question, "locations");
-    for (size_t i = 0; render && i < json_array_size(ranges); i++)
+    for (size_t i = 0; i < json_array_size(ranges); i++)
         if (!read_range(json_span(json_array_get(ranges, i)), question, error))
             return false;
     for (const char **word = operands; *word; word++)
         if (**word)
             json_array_append_new(json_object_get(question, "words"), json_bytes(span_of(*word)));
-    AUTO(db_result_release)
-    PGresult *rows = render ? ask(settings, shows_facets ? sql_trace_facets : sql_find_traces,
-                                  question, top, error)
-                            : NULL;
-    return print(rows, render, format_name);
+    const char *sql = shows_facets ? sql_trace_facets : sql_find_traces;
+    return print_answer(settings, sql, question, top, format_name, error);
 }
 
 bool trace_stale(const struct settings *settings, char **words, struct error *error)
 {
     const char *format_name = "table";
     const char *top = ROWS_MAX;
-    json_auto_t *question =
-        must(json_pack("{s:o}", "user", trace_take_repeated(words, "--user", true)));
-    const struct cli_option options[] = {
-        {"--format", NULL, &format_name}, {"--top", NULL, &top}, {"--user", NULL, &top}, {0}};
-    renderer *render = cli_parse(&(struct cli_syntax){"trace", options, NULL, 0}, words, error)
-                           ? render_choose(format_name, error)
-                           : NULL;
-    AUTO(db_result_release)
-    PGresult *rows = render ? ask(settings, sql_stale_traces, question, top, error) : NULL;
-    return print(rows, render, format_name);
+    AUTO(strings_release) struct strings users = {0};
+    const struct cli_option options[] = {OPTION_VALUE("--format", &format_name),
+                                         OPTION_VALUE("--top", &top),
+                                         OPTION_VALUES("--user", &users),
+                                         {0}};
+    if (!cli_parse(&(struct cli_syntax){"trace", options, NULL, 0}, words, error))
+        return false;
+    json_auto_t *question = must(json_pack("{s:o}", "user", trace_values(&users, true)));
+    return print_answer(settings, sql_stale_traces, question, top, format_name, error);
 }
 
 /* The rows come as a label and an array with a value for each trace. */
@@ -136,28 +156,29 @@ bool trace_show(const struct settings *settings, char **words, struct error *err
 {
     const char *format_name = "table";
     const char *numbers[SIDE_BY_SIDE_MAX + 1] = {NULL};
-    const struct cli_option options[] = {{"--format", NULL, &format_name}, {0}};
-    renderer *render =
-        cli_parse(&(struct cli_syntax){"trace", options, numbers, SIDE_BY_SIDE_MAX}, words, error)
-            ? render_choose(format_name, error)
-            : NULL;
+    const struct cli_option options[] = {OPTION_VALUE("--format", &format_name), {0}};
+    if (!cli_parse(&(struct cli_syntax){"trace", options, numbers, SIDE_BY_SIDE_MAX}, words, error))
+        return false;
+    renderer *render = render_choose(format_name, error);
+    if (!render)
+        return false;
     json_auto_t *question = must(json_array());
-    for (size_t i = 0; render && (!i || numbers[i]); i++) {
+    for (size_t i = 0; i == 0 || numbers[i]; i++) {
         if (!trace_check_number(numbers[i], error))
             return false;
         json_array_append_new(question, json_integer(strtol(numbers[i], NULL, 10)));
     }
     bool is_json = strcmp(format_name, "json") == 0;
-    AUTO(db_result_release)
-    PGresult *rows = render ? ask(settings, is_json ? sql_traces_as_json : sql_traces_side_by_side,
-                                  question, ROWS_MAX, error)
-                            : NULL;
-    if (rows && is_json)
+    const char *sql = is_json ? sql_traces_as_json : sql_traces_side_by_side;
+    AUTO(db_result_release) PGresult *rows = ask(settings, sql, question, ROWS_MAX, error);
+    if (!rows)
+        return false;
+    if (is_json) {
         puts(PQgetvalue(rows, 0, 0));
+        return true;
+    }
     AUTO(db_result_release)
-    PGresult *table =
-        rows && !is_json ? side_by_side(rows, numbers, json_array_size(question)) : NULL;
-    if (table)
-        render(stdout, table);
-    return rows != NULL;
+    PGresult *table = side_by_side(rows, numbers, json_array_size(question));
+    render(stdout, table);
+    return true;
 }

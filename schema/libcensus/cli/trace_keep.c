@@ -117,7 +117,7 @@ bool trace_share(const struct settings *settings, char **words, struct error *er
     size_t room;
     AUTO_FREE const char **operands = cli_operand_room(words, &room);
     const struct cli_option options[] = {
-        {"--everyone", &is_everyone, NULL}, {"--revoke", &is_revoked, NULL}, {0}};
+        OPTION_FLAG("--everyone", &is_everyone), OPTION_FLAG("--revoke", &is_revoked), {0}};
     if (!cli_parse(&(struct cli_syntax){"trace", options, operands, room}, words, error) ||
         !trace_check_number(operands[0], error))
         return false;
@@ -183,7 +183,7 @@ bool trace_remove(const struct settings *settings, char **words, struct error *e
     bool is_agreed = false;
     size_t room;
     AUTO_FREE const char **numbers = cli_operand_room(words, &room);
-    const struct cli_option options[] = {{"--yes", &is_agreed, NULL}, {0}};
+    const struct cli_option options[] = {OPTION_FLAG("--yes", &is_agreed), {0}};
     if (!cli_parse(&(struct cli_syntax){"trace", options, numbers, room}, words, error) ||
         !check_numbers(numbers, true, error))
         return false;

@@ -57,10 +57,8 @@ static bool provide_spool(const char *spool, bool *was_created, struct error *er
 {
     if (!folder_create(spool, was_created, error))
         return false;
-    struct error note;
-    error_set(&note, false, "created the spool %s, which was missing", spool);
     if (*was_created)
-        error_print(&note);
+        print_warning("created the spool %s, which was missing", spool);
     return true;
 }
 
@@ -114,7 +112,7 @@ bool service_pass_once(const char *forward, struct error *error)
         return false;
     struct error note = note_on_hangs(&examiner);
     if (note.text[0])
-        error_print(&note);
+        print_warning("%s", note.text);
     *error = pass.left;
     return !pass.left.text[0];
 }
@@ -123,7 +121,7 @@ bool service_pass_once(const char *forward, struct error *error)
 static void tell(struct service *service, enum topic topic, const struct error *problem)
 {
     if (problem->text[0] && strcmp(problem->text, service->told[topic].text) != 0)
-        error_print(problem);
+        print_warning("%s", problem->text);
     service->told[topic] = *problem;
 }
 

@@ -158,7 +158,7 @@ static bool visit(void *context, const char *path, const struct stat *status, st
     if (S_ISDIR(status->st_mode)) {
         add_folder(&search->listing.batch, path);
     } else if (!add_file(search, path, status, error)) {
-        error_print(error);
+        print_warning("%s", error->text);
         search->tally->passed_over++;
     }
     return !batch_is_full(&search->listing.batch) ||

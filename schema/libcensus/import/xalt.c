@@ -114,9 +114,8 @@ static bool load_file(void *context, const char *path, const struct stat *file, 
     json_auto_t *record = xalt_read(path, error);
     const char *cause = record ? xalt_identify(record, &keys) : error->text;
     if (cause) {
-        error_set(error, false, "passed over %s: %s", path, cause);
         progress_clear(&import->progress);
-        error_print(error);
+        print_warning("passed over %s: %s", path, cause);
         import->tally->bad++;
         return true;
     }

@@ -1,45 +1,44 @@
 #include "schema/libcensus/util/csv.h"
 
+#include <csv.h>
+
 #include "audit/base/pattern.h"
 
-static struct span skip_spaces(struct span text)
+enum {
+    CELL_GROWTH = 64 << 10 /* so that a quote which is never closed does not take long */
+};
+
+struct csv_row {
+    struct strings *cells;
+    bool has_ended;
+};
+
+static void add_cell(void *bytes, size_t size, void *context)
 {
-    while (span_starts_with(text, SPAN(" ")))
-        text = span_skip(text, 1);
-    return text;
+    const struct csv_row *row = context;
+    strings_add(row->cells, pattern_trim((struct span){bytes, size}));
 }
 
-/* `text` starts at the opening quote. */
-static bool take_quoted(struct span *text, struct strings *cells)
+static void end_row(int line_end, void *context)
 {
-    AUTO(buffer_release) struct buffer cell = {0};
-    FILE *stream = buffer_open(&cell);
-    for (*text = span_skip(*text, 1); span_index(*text, '"') < text->size;) {
-        struct span part = span_take_until(text, '"');
-        fwrite(part.data, 1, part.size, stream);
-        if (!span_starts_with(*text, SPAN("\""))) {
-            strings_add(cells, pattern_trim(buffer_span(&cell)));
-            return true;
-        }
-        fputc('"', stream);
-        *text = span_skip(*text, 1);
-    }
-    *text = NO_SPAN;
-    return false;
+    (void)line_end;
+    struct csv_row *row = context;
+    row->has_ended = true;
 }
 
 bool csv_next_row(struct span *text, char separator, struct strings *cells)
 {
-    for (bool goes_on = true; goes_on;) {
-        *text = skip_spaces(*text);
-        bool is_quoted = span_starts_with(*text, SPAN("\""));
-        if (is_quoted && !take_quoted(text, cells))
-            return false;
-        size_t size = span_index_any(*text, separator, '\n', '\n', '\n');
-        if (!is_quoted)
-            strings_add(cells, pattern_trim(span_head(*text, size)));
-        goes_on = size < text->size && text->data[size] == separator;
-        *text = span_skip(*text, size + 1);
+    AUTO(csv_free) struct csv_parser parser;
+    csv_init(&parser, CSV_REPALL_NL);
+    csv_set_delim(&parser, separator);
+    csv_set_blk_size(&parser, CELL_GROWTH);
+    struct csv_row row = {cells, false};
+    while (text->size && !row.has_ended) {
+        struct span line = span_head(*text, span_index(*text, '\n') + 1);
+        if (csv_parse(&parser, line.data, line.size, add_cell, end_row, &row) < line.size)
+            on_out_of_memory();
+        *text = span_skip(*text, line.size);
     }
-    return true;
+    csv_set_opts(&parser, CSV_STRICT | CSV_STRICT_FINI);
+    return csv_fini(&parser, add_cell, end_row, &row) == 0;
 }

@@ -1,5 +1,6 @@
 #include "schema/libcensus/util/render.h"
 
+#include <csv.h>
 #include <string.h>
 
 #include "linkstamp/base/json.h"
@@ -79,16 +80,22 @@ static void print_csv_cell(FILE *stream, const char *text, bool is_text)
 {
     /* A spreadsheet would take these for the start of a formula. */
     bool is_formula = is_text && *text && strchr("=+-@\t\r", *text);
-    bool is_quoted = is_formula || text[strcspn(text, "\",;\n\r\t")];
-    fputs(is_formula ? "\"'" : is_quoted ? "\"" : "", stream);
-    for (; *text; text++) {
-        bool is_control = (unsigned char)*text < ' ' && !strchr("\t\n\r", *text);
+    AUTO(buffer_release) struct buffer cell = {0};
+    buffer_open(&cell);
+    if (is_formula)
+        fputc('\'', cell.stream);
+    for (const char *byte = text; *byte; byte++) {
+        bool is_control = (unsigned char)*byte < ' ' && !strchr("\t\n\r", *byte);
         if (is_control)
-            text_print_visible(stream, (struct span){text, 1});
+            text_print_visible(cell.stream, (struct span){byte, 1});
         else
-            fprintf(stream, "%s%c", *text == '"' ? "\"" : "", *text);
+            fputc(*byte, cell.stream);
     }
-    fputs(is_quoted ? "\"" : "", stream);
+    struct span safe = buffer_span(&cell);
+    if (is_formula || strpbrk(text, "\",;\n\r\t"))
+        csv_fwrite(stream, safe.data, safe.size);
+    else
+        fputs(safe.data, stream);
 }
 
 static void render_csv(FILE *stream, const PGresult *result)

@@ -5,5 +5,10 @@ foreach folder : examples
 endforeach
 
 completions = get_option('datadir') / 'bash-completion' / 'completions'
-install_data('completion/libcensus', install_dir: completions)
+configure_file(
+  input: 'completion/libcensus',
+  output: 'libcensus',
+  configuration: {'REPORTS': ' '.join(reports)},
+  install_dir: completions,
+)
 install_symlink('linkstamp', install_dir: completions, pointing_to: 'libcensus')

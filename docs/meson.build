@@ -1,4 +1,9 @@
-install_man('libcensus.1', 'libcensus.conf.5', 'linkstamp.1')
+command_page = configure_file(
+  input: 'libcensus.1',
+  output: 'libcensus.1',
+  configuration: {'REPORTS': ', '.join(reports)},
+)
+install_man(command_page, 'libcensus.conf.5', 'linkstamp.1')
 install_data(
   'catalog.md',
   'collector.md',

@@ -1,3 +1,41 @@
+# Each report is the file sql/reports/NAME.sql. `libcensus report --help` lists them in this order.
+reports = [
+  'packages',
+  'libraries',
+  'executables',
+  'unused',
+  'coverage',
+  'binaries',
+  'users',
+  'flagged',
+  'compilers',
+  'functions',
+  'modules',
+  'drift',
+  'accounts',
+  'gpu',
+  'job',
+]
+
+# The sources of package names. Where several claim a file, the first in this table names it.
+#   shared   libcensus/catalog/NAME.c reads a directory in which packages come and go
+#   own      libcensus/catalog/NAME.c reads a prefix that belongs to one version of one package
+#   system   libcensus/catalog/NAME.c reads the operating system's database
+#   catalog  it has no reader: the database works its claims out from paths
+package_sources = {
+  'python': 'shared',
+  'r': 'shared',
+  'conda': 'shared',
+  'site': 'catalog',
+  'spack': 'own',
+  'easybuild': 'own',
+  'cray': 'catalog',
+  'dpkg': 'system',
+  'rpm': 'system',
+  'lmod': 'catalog',
+  'path': 'catalog',
+}
+
 # A build directory of release 2fa57c2 has the program where this directory must go.
 in_the_way = meson.current_build_dir() / 'libcensus'
 if import('fs').is_file(in_the_way)

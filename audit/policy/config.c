@@ -5,7 +5,7 @@
 #include "audit/record/spool.h"
 
 struct word {
-    char text[18];
+    char text[22];
     unsigned char size;
     unsigned char meaning;
 };
@@ -15,32 +15,17 @@ struct word {
         text, sizeof(text) - 1, meaning \
     }
 
-/* In the order of enum config_key. */
-static const struct word keys[] = {
-    WORD("tracking", CONFIG_TRACKING),
-    WORD("opt_out", CONFIG_OPT_OUT),
-    WORD("spool", CONFIG_SPOOL),
-    WORD("database", CONFIG_DATABASE),
-    WORD("cluster", CONFIG_CLUSTER),
-    WORD("environment", CONFIG_ENVIRONMENT),
-    WORD("launchers", CONFIG_LAUNCHERS),
-    WORD("link_budget", CONFIG_LINK_BUDGET),
-    WORD("trace_store", CONFIG_TRACE_STORE),
-    WORD("level", CONFIG_LEVEL),
-    WORD("arguments", CONFIG_ARGUMENTS),
-    WORD("stamp", CONFIG_STAMP),
-    WORD("libraries", CONFIG_LIBRARIES),
-    WORD("functions", CONFIG_FUNCTIONS),
-    WORD("count_points", CONFIG_COUNT_POINTS),
-    WORD("summarize_points", CONFIG_SUMMARIZE_POINTS),
-    WORD("executable", CONFIG_EXECUTABLE),
-    WORD("user", CONFIG_USER),
-    WORD("group", CONFIG_GROUP),
-    WORD("host", CONFIG_HOST),
-    WORD("account", CONFIG_ACCOUNT),
-    WORD("queue", CONFIG_QUEUE),
-    WORD("in_job", CONFIG_IN_JOB),
-};
+#define AS_WORD(key, name, place, value) WORD(name, CONFIG_##key),
+#define AS_TRAITS(key, name, place, value) {place, value},
+
+static const struct word keys[] = {CONFIG_KEYS(AS_WORD)};
+
+static const struct {
+    unsigned char place;
+    unsigned char value;
+} traits[] = {CONFIG_KEYS(AS_TRAITS)};
+
+_Static_assert(CONFIG_KEY_COUNT <= 32, "a cursor has one bit for each key");
 
 static const struct word other_spellings[] = {
     WORD("library", CONFIG_LIBRARIES),
@@ -69,6 +54,16 @@ static const struct word argument_modes[] = {
     WORD("whole", ARGUMENTS_WHOLE),
 };
 
+enum config_place config_key_place(enum config_key key)
+{
+    return traits[key].place;
+}
+
+enum config_value config_key_value(enum config_key key)
+{
+    return traits[key].value;
+}
+
 struct span config_key_name(enum config_key key)
 {
     return (struct span){keys[key].text, keys[key].size};
@@ -76,7 +71,8 @@ struct span config_key_name(enum config_key key)
 
 bool config_key_belongs(enum config_key key, enum config_section section)
 {
-    return section == CONFIG_IN_SITE ? key < CONFIG_EXECUTABLE : key >= CONFIG_LEVEL;
+    enum config_place misplaced = section == CONFIG_IN_SITE ? PLACE_CONDITION : PLACE_SITE;
+    return traits[key].place != misplaced;
 }
 
 /* Letter case does not count, and a hyphen or blank stands for an underscore. */
@@ -93,7 +89,7 @@ static bool is_word(struct span typed, const struct word *word)
 
 static bool look_up(struct span typed, const struct word *words, size_t count, unsigned *meaning)
 {
-    for (size_t i = count; i-- > 0;) { /* the conditions, which are most of a file, stand last */
+    for (size_t i = count; i-- > 0;) {
         if (typed.size == words[i].size && is_word(typed, &words[i])) {
             *meaning = words[i].meaning;
             return true;
@@ -185,13 +181,21 @@ static void read_section(struct config_cursor *cursor, struct span line, struct 
 /* The words that a key takes, and how many; NULL if it takes other values. */
 static const struct word *choices_of(enum config_key key, size_t *count)
 {
-    *count = key == CONFIG_LEVEL       ? COUNT_OF(levels)
-             : key == CONFIG_ARGUMENTS ? COUNT_OF(argument_modes)
-                                       : COUNT_OF(booleans);
-    if (key == CONFIG_TRACKING || key == CONFIG_OPT_OUT || key == CONFIG_IN_JOB ||
-        key == CONFIG_STAMP)
+    switch (traits[key].value) {
+    case VALUE_ON_OFF:
+    case VALUE_YES_NO:
+        *count = COUNT_OF(booleans);
         return booleans;
-    return key == CONFIG_LEVEL ? levels : key == CONFIG_ARGUMENTS ? argument_modes : NULL;
+    case VALUE_LEVEL:
+        *count = COUNT_OF(levels);
+        return levels;
+    case VALUE_ARGUMENTS:
+        *count = COUNT_OF(argument_modes);
+        return argument_modes;
+    default:
+        *count = 0;
+        return NULL;
+    }
 }
 
 struct span config_choice_name(const struct config_entry *entry)
@@ -222,16 +226,15 @@ static bool read_value(struct config_entry *entry)
         return look_up(unquote(entry->value), choices, count, &entry->choice);
     /* Quotes around a whole list mean nothing; but around one path, they hold it together. */
     struct span bare = unquote(entry->value);
-    bool has_blanks_in_items = entry->key >= CONFIG_LIBRARIES && entry->key <= CONFIG_EXECUTABLE &&
-                               entry->key != CONFIG_FUNCTIONS;
+    enum config_value kind = traits[entry->key].value;
+    bool has_blanks_in_items = kind == VALUE_NAMES || kind == VALUE_NAMES_OR_NONE;
     if (!has_blanks_in_items || span_index(bare, ',') < bare.size)
         entry->value = bare;
-    if (entry->key == CONFIG_LINK_BUDGET)
+    if (kind == VALUE_MILLISECONDS)
         return read_milliseconds(bare, &entry->choice);
-    if (entry->key == CONFIG_SPOOL || entry->key == CONFIG_TRACE_STORE)
+    if (kind == VALUE_PATH)
         return span_starts_with(bare, SPAN("/")) && bare.size < SPOOL_PATH_MAX;
-    return bare.size > 0 || entry->key == CONFIG_ENVIRONMENT || entry->key == CONFIG_LAUNCHERS ||
-           entry->key == CONFIG_COUNT_POINTS || entry->key == CONFIG_SUMMARIZE_POINTS;
+    return bare.size > 0 || kind == VALUE_WORDS_OR_NONE || kind == VALUE_NAMES_OR_NONE;
 }
 
 static enum config_problem read_setting(struct config_cursor *cursor, struct span line,

@@ -17,33 +17,62 @@ enum {
     LINK_BUDGET_MAX = 10000,
 };
 
+/* Where a setting may stand. */
+enum config_place {
+    PLACE_SITE,
+    PLACE_BOTH,       /* in [site] as the default, and in a [rule] as what it gives */
+    PLACE_WITH_LEVEL, /* in both, but it counts only beside a level */
+    PLACE_CONDITION,  /* of a rule */
+};
+
+/* What it takes. */
+enum config_value {
+    VALUE_ON_OFF,
+    VALUE_YES_NO,
+    VALUE_LEVEL,
+    VALUE_ARGUMENTS,
+    VALUE_MILLISECONDS,
+    VALUE_PATH,
+    VALUE_TEXT,
+    VALUE_WORDS, /* this and the rest are lists of patterns */
+    VALUE_WORDS_OR_NONE,
+    VALUE_NAMES, /* which may hold blanks, between quotes */
+    VALUE_NAMES_OR_NONE,
+};
+
+/* Every setting. The conditions stand last, since they are most of a file and the search starts
+ * there. */
+/* clang-format off */
+#define CONFIG_KEYS(X) \
+    X(TRACKING,         "tracking",         PLACE_SITE,       VALUE_ON_OFF) \
+    X(OPT_OUT,          "opt_out",          PLACE_SITE,       VALUE_YES_NO) \
+    X(SPOOL,            "spool",            PLACE_SITE,       VALUE_PATH) \
+    X(DATABASE,         "database",         PLACE_SITE,       VALUE_TEXT) \
+    X(CLUSTER,          "cluster",          PLACE_SITE,       VALUE_TEXT) \
+    X(ENVIRONMENT,      "environment",      PLACE_SITE,       VALUE_WORDS_OR_NONE) \
+    X(LAUNCHERS,        "launchers",        PLACE_SITE,       VALUE_WORDS_OR_NONE) \
+    X(LINK_BUDGET,      "link_budget",      PLACE_SITE,       VALUE_MILLISECONDS) \
+    X(TRACE_STORE,      "trace_store",      PLACE_SITE,       VALUE_PATH) \
+    X(LEVEL,            "level",            PLACE_BOTH,       VALUE_LEVEL) \
+    X(ARGUMENTS,        "arguments",        PLACE_BOTH,       VALUE_ARGUMENTS) \
+    X(STAMP,            "stamp",            PLACE_BOTH,       VALUE_YES_NO) \
+    X(LIBRARIES,        "libraries",        PLACE_WITH_LEVEL, VALUE_NAMES) \
+    X(FUNCTIONS,        "functions",        PLACE_WITH_LEVEL, VALUE_WORDS) \
+    X(COUNT_POINTS,     "count_points",     PLACE_BOTH,       VALUE_NAMES_OR_NONE) \
+    X(SUMMARIZE_POINTS, "summarize_points", PLACE_BOTH,       VALUE_NAMES_OR_NONE) \
+    X(EXECUTABLE,       "executable",       PLACE_CONDITION,  VALUE_NAMES) \
+    X(USER,             "user",             PLACE_CONDITION,  VALUE_WORDS) \
+    X(GROUP,            "group",            PLACE_CONDITION,  VALUE_WORDS) \
+    X(HOST,             "host",             PLACE_CONDITION,  VALUE_WORDS) \
+    X(ACCOUNT,          "account",          PLACE_CONDITION,  VALUE_WORDS) \
+    X(QUEUE,            "queue",            PLACE_CONDITION,  VALUE_WORDS) \
+    X(IN_JOB,           "in_job",           PLACE_CONDITION,  VALUE_YES_NO)
+/* clang-format on */
+
 enum config_key {
-    /* Only in [site]. */
-    CONFIG_TRACKING,
-    CONFIG_OPT_OUT,
-    CONFIG_SPOOL,
-    CONFIG_DATABASE,
-    CONFIG_CLUSTER,
-    CONFIG_ENVIRONMENT,
-    CONFIG_LAUNCHERS,
-    CONFIG_LINK_BUDGET,
-    CONFIG_TRACE_STORE,
-    /* In [site] as the default, and in a [rule] as what it gives. */
-    CONFIG_LEVEL,
-    CONFIG_ARGUMENTS,
-    CONFIG_STAMP,
-    CONFIG_LIBRARIES,
-    CONFIG_FUNCTIONS,
-    CONFIG_COUNT_POINTS,
-    CONFIG_SUMMARIZE_POINTS,
-    /* A rule's conditions. */
-    CONFIG_EXECUTABLE,
-    CONFIG_USER,
-    CONFIG_GROUP,
-    CONFIG_HOST,
-    CONFIG_ACCOUNT,
-    CONFIG_QUEUE,
-    CONFIG_IN_JOB,
+#define AS_ENUMERATOR(key, ...) CONFIG_##key,
+    CONFIG_KEYS(AS_ENUMERATOR)
+#undef AS_ENUMERATOR
     CONFIG_KEY_COUNT,
 
     CONFIG_SECTION = CONFIG_KEY_COUNT, /* a line in brackets */
@@ -89,8 +118,8 @@ struct config_entry {
     enum config_problem problem;
     struct span name; /* as typed; all of a line that is no setting */
     struct span value;
-    unsigned
-        choice; /* a bool, number, policy_level or policy_arguments, for the keys that take one */
+    /* A bool, number, policy_level or policy_arguments, for the keys that take one. */
+    unsigned choice;
 };
 
 /* Start with `rest` as the file's text and all else zero. */
@@ -107,6 +136,9 @@ bool config_next(struct config_cursor *cursor, struct config_entry *entry);
 /* Passes over the rest of a section without reading it. Line numbers are wrong from then on. */
 void config_skip_section(struct config_cursor *cursor);
 
+/* These four take only the keys of CONFIG_KEYS. */
+enum config_place config_key_place(enum config_key key);
+enum config_value config_key_value(enum config_key key);
 struct span config_key_name(enum config_key key);
 bool config_key_belongs(enum config_key key, enum config_section section);
 

@@ -2,7 +2,6 @@
 
 enum {
     NAME_SIZE_MAX = 22,
-    NO_VARIABLE = JOB_VARIABLE_COUNT,
 };
 
 /* Arrays, not pointers: a table of pointers would have to be relocated in every process. */
@@ -16,14 +15,19 @@ static const struct {
 };
 
 /* The outermost scheduler comes first: Flux often runs inside another's job. */
+#define AS_MEMBER(name, ...) unsigned char name;
+#define OF_SLURM(name, slurm, pbs, lsf, sge) JOB_##slurm,
+#define OF_PBS(name, slurm, pbs, lsf, sge) JOB_##pbs,
+#define OF_LSF(name, slurm, pbs, lsf, sge) JOB_##lsf,
+#define OF_SGE(name, slurm, pbs, lsf, sge) JOB_##sge,
+#define OF_FLUX(...) JOB_NONE,
 static const struct scheduler {
-    unsigned char id, step, account, queue;
+    unsigned char id;
+    JOB_FIELDS(AS_MEMBER)
 } schedulers[] = {
-    {JOB_SLURM_JOB_ID, JOB_SLURM_STEP_ID, JOB_SLURM_JOB_ACCOUNT, JOB_SLURM_JOB_PARTITION},
-    {JOB_PBS_JOBID, JOB_PBS_ARRAY_INDEX, JOB_PBS_ACCOUNT, JOB_PBS_QUEUE},
-    {JOB_LSB_JOBID, JOB_LSB_JOBINDEX, JOB_LSB_PROJECT_NAME, JOB_LSB_QUEUE},
-    {JOB_JOB_ID, JOB_SGE_TASK_ID, JOB_SGE_ACCOUNT, JOB_QUEUE},
-    {JOB_FLUX_JOB_ID, NO_VARIABLE, NO_VARIABLE, NO_VARIABLE},
+    {JOB_SLURM_JOB_ID, JOB_FIELDS(OF_SLURM)}, {JOB_PBS_JOBID, JOB_FIELDS(OF_PBS)},
+    {JOB_LSB_JOBID, JOB_FIELDS(OF_LSF)},      {JOB_JOB_ID, JOB_FIELDS(OF_SGE)},
+    {JOB_FLUX_JOB_ID, JOB_FIELDS(OF_FLUX)},
 };
 
 /* The MPI launcher's word outranks the scheduler's. */
@@ -48,7 +52,7 @@ static unsigned find_variable(struct span name)
 
 static void set_variable(struct job_variables *variables, unsigned variable, struct span value)
 {
-    if (variable != NO_VARIABLE && !variables->values[variable].data)
+    if (variable != JOB_NONE && !variables->values[variable].data)
         variables->values[variable] = span_head(value, JOB_VALUE_SIZE_MAX);
 }
 
@@ -77,14 +81,14 @@ void job_variables_scan(struct job_variables *variables, char **environment)
             continue;
         struct span name = entry_name(*environment);
         unsigned variable = find_variable(name);
-        if (variable != NO_VARIABLE && name.data[name.size])
+        if (variable != JOB_NONE && name.data[name.size])
             set_variable(variables, variable, span_of(name.data + name.size + 1));
     }
 }
 
 static struct span value_of(const struct job_variables *variables, unsigned variable)
 {
-    return variable == NO_VARIABLE ? NO_SPAN : variables->values[variable];
+    return variable == JOB_NONE ? NO_SPAN : variables->values[variable];
 }
 
 /* JOB_ID and QUEUE are names that anyone might use, so they count only beside SGE's own. */
@@ -120,9 +124,8 @@ struct job job_interpret(const struct job_variables *variables)
         if (!variables->values[scheduler->id].size || is_stray(variables, scheduler->id))
             continue;
         job.id = value_of(variables, scheduler->id);
-        job.step = value_of(variables, scheduler->step);
-        job.account = value_of(variables, scheduler->account);
-        job.queue = value_of(variables, scheduler->queue);
+#define READ_FIELD(name, ...) job.name = value_of(variables, scheduler->name);
+        JOB_FIELDS(READ_FIELD)
     }
     if (span_equals(job.step, SPAN("undefined"))) /* SGE, outside an array */
         job.step = NO_SPAN;

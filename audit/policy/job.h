@@ -44,11 +44,24 @@
     X(LIBCENSUS_CONTAINER)   \
     X(LIBCENSUS_OPT_OUT)
 
+/*
+ * What a scheduler says of a job beside its id. Each is a member of `struct job`, a key of
+ * `libcensus dump`, and a column of census_load.run. Its variables are among those above.
+ */
+/* clang-format off */
+#define JOB_FIELDS(X) \
+    /* name    Slurm                OpenPBS          LSF               SGE */ \
+    X(step,    SLURM_STEP_ID,       PBS_ARRAY_INDEX, LSB_JOBINDEX,     SGE_TASK_ID) \
+    X(account, SLURM_JOB_ACCOUNT,   PBS_ACCOUNT,     LSB_PROJECT_NAME, SGE_ACCOUNT) \
+    X(queue,   SLURM_JOB_PARTITION, PBS_QUEUE,       LSB_QUEUE,        QUEUE)
+/* clang-format on */
+
 enum job_variable {
 #define AS_ENUMERATOR(name) JOB_##name,
     JOB_VARIABLES(AS_ENUMERATOR)
 #undef AS_ENUMERATOR
-    JOB_VARIABLE_COUNT
+    JOB_VARIABLE_COUNT,
+    JOB_NONE = JOB_VARIABLE_COUNT, /* where a scheduler has no variable for a field */
 };
 
 enum {
@@ -63,9 +76,9 @@ struct job_variables {
 /* What is unknown is empty. */
 struct job {
     struct span id;
-    struct span step; /* Slurm's step, or the index in a job array */
-    struct span account;
-    struct span queue;
+#define AS_MEMBER(name, ...) struct span name;
+    JOB_FIELDS(AS_MEMBER)
+#undef AS_MEMBER
     struct span rank;
     struct span cores;      /* of each rank, as its first number */
     struct span step_cores; /* of its step on this node */

@@ -171,13 +171,11 @@ static void apply_setting(struct decision *decision, const struct config_entry *
     case CONFIG_SUMMARIZE_POINTS:
         outcome->summarized_points = entry->value;
         break;
-    case CONFIG_DATABASE:
-    case CONFIG_CLUSTER:
-    case CONFIG_TRACE_STORE:
     case CONFIG_SECTION:
         break;
-    default:
-        decision->rule_matches = condition_holds(entry, subject);
+    default: /* a condition, or a setting that only the commands read */
+        if (config_key_place(entry->key) == PLACE_CONDITION)
+            decision->rule_matches = condition_holds(entry, subject);
     }
 }
 

@@ -1,3 +1,4 @@
+subdir('catalog')
 subdir('doctor/probe')
 subdir('estimate/probe')
 
@@ -8,10 +9,9 @@ subdir('trace/reader')
 schema_library = static_library(
   'schema',
   sql,
+  reader_sources,
   'catalog/accounts.c',
-  'catalog/conda.c',
-  'catalog/dpkg.c',
-  'catalog/easybuild.c',
+  'catalog/conventions.c',
   'catalog/examine.c',
   'catalog/examiner.c',
   'catalog/helper.c',
@@ -19,11 +19,7 @@ schema_library = static_library(
   'catalog/lmod.c',
   'catalog/package_lookup.c',
   'catalog/patterns.c',
-  'catalog/python.c',
-  'catalog/r.c',
   'catalog/range.c',
-  'catalog/rpm.c',
-  'catalog/spack.c',
   'catalog/staff.c',
   'collect/batch_file.c',
   'collect/drain.c',

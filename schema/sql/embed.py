@@ -1,11 +1,12 @@
 #!/usr/bin/env python3
 """Turn SQL and other text into C, so that the installed program needs no file beside it.
 
-usage: embed.py SOURCE_OUT HEADER_OUT FILE...
+usage: embed.py SOURCE_OUT HEADER_OUT DEPFILE_OUT FILE...
 
-In a FILE in statements/ or sample/, each "-- name:" line starts the constant sql_<name>. One in
-migrations/ becomes an entry of sql_migrations, and any other .sql file one of sql_definitions.
-A file of another kind becomes the constant file_<name>_<suffix>.
+- In a FILE in statements/ or sample/, each "-- name:" line starts the constant sql_<name>.
+- Any other .sql FILE becomes an entry of sql_definitions; one in reports/ also of sql_reports.
+- A FILE of another kind becomes the constant file_<name>_<suffix>.
+- Each file in migrations/ becomes an entry of sql_migrations. Those need not be named.
 """
 
 from __future__ import annotations
@@ -14,14 +15,26 @@ import re
 import sys
 from pathlib import Path
 
+MIGRATIONS = Path(__file__).resolve().parent / "migrations"
+
 HEADER = """#pragma once
+
+#include <stdbool.h>
 
 struct sql_file {
     const char *name;
     const char *text;
 };
 
-/* Each list is in the order of application, and ends with an entry of NULLs. */
+struct sql_report {
+    const char *name;
+    const char *query;   /* $1 is the most rows, and $2 the operand */
+    const char *options; /* those that it takes beyond the usual ones, with blanks between */
+    bool takes_job;      /* as its operand */
+};
+
+/* Each list ends with an entry of NULLs. The files are in the order of application. */
+extern const struct sql_report sql_reports[];
 extern const struct sql_file sql_migrations[];
 extern const struct sql_file sql_definitions[];
 
@@ -44,8 +57,30 @@ def file_list(name: str, paths: list[Path]) -> str:
     return f"const struct sql_file {name}[] = {{\n{entries}{{0, 0}}}};\n"
 
 
-def main(source: Path, header: Path, *files: Path) -> None:
-    migrations: list[Path] = []
+def find_migrations() -> list[Path]:
+    paths = sorted(MIGRATIONS.glob("[0-9]*.sql"))
+    for number, path in enumerate(paths, 1):
+        if not path.name.startswith(f"{number:04}_"):
+            sys.exit(f"{path}: the next migration must be numbered {number:04}")
+    return paths
+
+
+def describe_report(path: Path) -> tuple[str, str]:
+    """Its entry of sql_reports and its line of help, from the comments at the top of its file."""
+    name = path.stem
+    traits = dict(re.findall(r"^-- (summary|options|operand): (.*)", path.read_text("utf-8"), re.M))
+    if "summary" not in traits:
+        sys.exit(f"{path}: start it with a line like '-- summary: use by project'")
+    takes_job = traits.get("operand") == "job"
+    condition = " WHERE job_id = $2" if takes_job else ""
+    query = f"SELECT * FROM census.report_{name}{condition} LIMIT $1"
+    entry = f'{{"{name}", "{query}", "{traits.get("options", "")}", {int(takes_job)}}},\n'
+    usage = f"{name} ID" if takes_job else name
+    return entry, f"  {usage:13} {traits['summary']}\n"
+
+
+def main(source: Path, header: Path, depfile: Path, *files: Path) -> None:
+    migrations = find_migrations()
     definitions: list[Path] = []
     named: dict[str, str] = {}
     for path in files:
@@ -55,18 +90,26 @@ def main(source: Path, header: Path, *files: Path) -> None:
             parts = re.split(r"^-- name: (\w+)\n", path.read_text("utf-8"), flags=re.MULTILINE)
             named.update(zip(("sql_" + name for name in parts[1::2]), parts[2::2]))
         else:
-            (migrations if path.parent.name == "migrations" else definitions).append(path)
-    for number, path in enumerate(migrations, 1):
-        if not path.name.startswith(f"{number:04}_"):
-            sys.exit(f"{path}: the next migration must be numbered {number:04}")
+            definitions.append(path)
+    reports = [describe_report(path) for path in definitions if path.parent.name == "reports"]
+    report_entries = "".join(entry for entry, _ in reports)
+    report_help = literal("".join(line for _, line in reports)).replace("\n", " \\\n")
 
-    header.write_text(HEADER + "".join(f"extern const char {name}[];\n" for name in named))
+    header.write_text(
+        HEADER
+        + f"#define SQL_REPORTS_HELP \\\n{report_help}\n\n"
+        + "".join(f"extern const char {name}[];\n" for name in named)
+    )
     source.write_text(
         f'#include "{header.name}"\n'
         + file_list("sql_migrations", migrations)
         + file_list("sql_definitions", definitions)
+        + f"const struct sql_report sql_reports[] = {{\n{report_entries}{{0}}}};\n"
         + "".join(f"const char {name}[] =\n{literal(text)};\n" for name, text in named.items())
     )
+    # The directory's own time tells of a new file.
+    found = [str(path).replace(" ", "\\ ") for path in [MIGRATIONS, *migrations]]
+    depfile.write_text(f"{source}: {' '.join(found)}\n")
 
 
 if __name__ == "__main__":

@@ -4,10 +4,9 @@ import statistics
 import sys
 import time
 
-from timing import Bench, Environment, call, install_packages, print_heading, print_row
+from timing import SOURCE, Bench, Environment, call, install_packages, print_heading, print_row
 
-REPORTS = """packages libraries executables unused coverage binaries users flagged compilers
-             functions modules drift accounts gpu""".split()
+REPORTS = sorted({path.stem for path in SOURCE.glob("schema/sql/reports/*.sql")} - {"job"})
 RUNS = 10_000_000
 SECONDS_TARGET = 2
 GROWTH_TARGET = 3

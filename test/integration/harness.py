@@ -21,8 +21,8 @@ LOADER = "/lib64/ld-linux-x86-64.so.2"
 NOBODY = 65534
 JOB = {"SLURM_JOB_ID": "77"}
 
-REPORTS = """packages libraries executables unused coverage binaries users flagged compilers
-             functions modules drift accounts gpu""".split()
+# All but `job`, which needs an operand.
+REPORTS = sorted({path.stem for path in SOURCE.glob("schema/sql/reports/*.sql")} - {"job"})
 
 Outcome = namedtuple("Outcome", "status stdout stderr")
 

@@ -20,3 +20,6 @@ bool staff_read(const char *path, FILE *rows, struct error *error);
 
 /* CSV with an account and its field of science. */
 bool accounts_read(const char *path, FILE *rows, struct error *error);
+
+/* Lines like "site_directories += /gpfs/stack". The database checks their names and patterns. */
+bool conventions_read(const char *path, FILE *rows, struct error *error);

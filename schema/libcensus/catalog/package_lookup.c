@@ -15,29 +15,18 @@ enum {
     SETTLED_SECONDS = 600, /* by when an upgrade has also written its records */
 };
 
+#define AS_NUMBER(name, kind) NUMBER_OF_##name,
+#define AS_SOURCE(name, kind) {#name, name##_read, kind},
+
 enum source_number {
-    PYTHON,
-    R,
-    CONDA,
-    SPACK,
-    EASYBUILD,
-    DPKG,
-    RPM,
+    PACKAGE_READERS(AS_NUMBER)
 };
 
 static const struct source {
     const char *name;
     void (*read)(struct installations *installed);
-    bool upgrades_in_place;
-} sources[] = {
-    [PYTHON] = {"python", python_read, true},
-    [R] = {"r", r_read, true},
-    [CONDA] = {"conda", conda_read, true},
-    [SPACK] = {"spack", spack_read, false},
-    [EASYBUILD] = {"easybuild", easybuild_read, false},
-    [DPKG] = {"dpkg", dpkg_read, true},
-    [RPM] = {"rpm", rpm_read, true},
-};
+    enum source_kind kind;
+} sources[] = {PACKAGE_READERS(AS_SOURCE)};
 
 /* So that no user's folders can hold a collector up, each owner's get only so much time in a pass.
  */
@@ -105,7 +94,7 @@ static bool claim_from_above(struct package_lookup *lookup, size_t source, const
     AUTO_FREE char *folder = span_to_string((struct span){path, strlen(path) - rest.size});
     for (char *slash; (slash = strrchr(folder, '/')) && slash != folder;) {
         *slash = '\0';
-        if ((source != PYTHON || may_be_pythons(span_of(path), span_of(folder))) &&
+        if ((source != NUMBER_OF_python || may_be_pythons(span_of(path), span_of(folder))) &&
             claim_from(lookup, source, folder, path, claims))
             return true;
     }
@@ -126,7 +115,7 @@ static void claim_python_command(struct package_lookup *lookup, const char *path
         AUTO_FREE char *packages =
             format("%s/%s/%s-packages", lib, names.items[i / 2], i % 2 ? "dist" : "site");
         if (span_starts_with(span_of(names.items[i / 2]), SPAN("python")) &&
-            claim_from(lookup, PYTHON, packages, path, claims))
+            claim_from(lookup, NUMBER_OF_python, packages, path, claims))
             return;
     }
 }
@@ -150,13 +139,19 @@ static struct claims look_up(struct package_lookup *lookup, const char *path,
 {
     keep_within_bound(lookup);
     struct claims claims = {NULL, 0};
+    /* A file's id depends on the order of its claims, so the system's stays first. */
     bool is_roots = file && file->st_uid == 0;
-    bool is_systems = is_roots && (claim_from(lookup, DPKG, "/", path, &claims) ||
-                                   claim_from(lookup, RPM, "/", path, &claims));
-    if (!claim_from_above(lookup, PYTHON, path, &claims) && file && !is_systems)
-        claim_python_command(lookup, path, &claims);
-    for (size_t source = R; source <= EASYBUILD; source++)
-        claim_from_above(lookup, source, path, &claims);
+    for (size_t source = 0; is_roots && !claims.count && source < COUNT_OF(sources); source++)
+        if (sources[source].kind == SOURCE_SYSTEM)
+            claim_from(lookup, source, "/", path, &claims);
+    bool is_systems = claims.count > 0;
+    for (size_t source = 0; source < COUNT_OF(sources); source++) {
+        if (sources[source].kind == SOURCE_SYSTEM)
+            continue;
+        bool is_claimed = claim_from_above(lookup, source, path, &claims);
+        if (source == NUMBER_OF_python && !is_claimed && file && !is_systems)
+            claim_python_command(lookup, path, &claims);
+    }
     return claims;
 }
 
@@ -190,7 +185,7 @@ static bool upgrades_in_place(const struct installation *installation)
     const struct source *source = sources;
     while (source->name != installation->source)
         source++;
-    return source->upgrades_in_place;
+    return source->kind != SOURCE_OWN;
 }
 
 struct claims package_lookup_find(struct package_lookup *lookup, const char *path,
@@ -218,7 +213,9 @@ struct claims package_lookup_list(struct package_lookup *lookup, const char *fol
 {
     keep_within_bound(lookup);
     struct claims listed = {NULL, 0};
-    for (size_t source = PYTHON; source <= EASYBUILD; source++) {
+    for (size_t source = 0; source < COUNT_OF(sources); source++) {
+        if (sources[source].kind == SOURCE_SYSTEM)
+            continue;
         const struct installations *installed = installations_at(lookup, source, folder);
         for (size_t i = 0; i < installed->count; i++)
             if (!installed->items[i].is_part_of_another)

@@ -1,15 +1,16 @@
-/* The readers of package managers' files. Each adds the installations that it finds in its folder.
- */
+/* The readers of package managers' files. schema/meson.build lists them, and explains the kinds. */
 #pragma once
 
 #include "schema/libcensus/catalog/installations.h"
+#include "schema/libcensus/catalog/readers.h"
 
-void conda_read(struct installations *installed);
-void easybuild_read(struct installations *installed);
-void python_read(struct installations *installed);
-void r_read(struct installations *installed);
-void spack_read(struct installations *installed);
+enum source_kind {
+    SOURCE_SHARED,
+    SOURCE_OWN,
+    SOURCE_SYSTEM,
+};
 
-/* These two are for the folder "/". */
-void dpkg_read(struct installations *installed);
-void rpm_read(struct installations *installed);
+/* NAME_read adds the installations that it finds in `installed->folder`: for the system's, "/". */
+#define DECLARE_READER(name, kind) void name##_read(struct installations *installed);
+PACKAGE_READERS(DECLARE_READER)
+#undef DECLARE_READER

@@ -1,6 +1,7 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "linkstamp/base/text.h"
 #include "schema/libcensus/catalog/lists.h"
 #include "schema/libcensus/catalog/lmod.h"
 #include "schema/libcensus/cli/cli.h"
@@ -101,6 +102,7 @@ struct list {
     bool (*read)(const char *path, FILE *rows, struct error *error);
     const char *clear;
     const char *copy;
+    const char *apply; /* a further statement, or NULL */
     bool renames;
     bool is_for_shards; /* too; else each cluster has its own */
 };
@@ -113,9 +115,12 @@ struct new_list {
 static bool store_list(PGconn *db, void *context, struct error *error)
 {
     const struct new_list *new = context;
-    return db_execute(db, new->list->clear, NULL, error) &&
-           db_copy(db, new->list->copy, new->rows, error) &&
-           (!new->list->renames || db_execute(db, sql_note_catalog_change, NULL, error));
+    const struct list *list = new->list;
+    if (!db_execute(db, list->clear, NULL, error) || !db_copy(db, list->copy, new->rows, error))
+        return false;
+    if (list->apply && !db_execute(db, list->apply, NULL, error))
+        return false;
+    return !list->renames || db_execute(db, sql_note_catalog_change, NULL, error);
 }
 
 static bool apply_list(PGconn *db, const char *shard, void *context, struct error *error)
@@ -149,6 +154,40 @@ static bool replace_list(const struct settings *settings, char **words, const st
     return true;
 }
 
+/* In the form of the file that changes them. */
+static bool print_conventions(const struct settings *settings, struct error *error)
+{
+    enum {
+        MEANING,
+        NAME,
+        ITEMS
+    };
+    AUTO(db_release) PGconn *db = settings_connect(settings, error);
+    if (!db)
+        return false;
+    AUTO(db_result_release) PGresult *rows = db_query(db, sql_list_conventions, NULL, error);
+    for (int row = 0; rows && row < PQntuples(rows); row++) {
+        printf("# %s\n%s = ", PQgetvalue(rows, row, MEANING), PQgetvalue(rows, row, NAME));
+        text_print_visible(stdout, span_of(PQgetvalue(rows, row, ITEMS)));
+        putchar('\n');
+    }
+    return rows != NULL;
+}
+
+static bool conventions(const struct settings *settings, char **words, struct error *error)
+{
+    static const struct list list = {.title = "Lines of conventions",
+                                     .read = conventions_read,
+                                     .clear = sql_clear_conventions,
+                                     .copy = sql_copy_convention,
+                                     .apply = sql_apply_conventions,
+                                     .renames = true,
+                                     .is_for_shards = true};
+    if (!*words)
+        return print_conventions(settings, error);
+    return replace_list(settings, words, &list, error);
+}
+
 static bool run(char **words, struct error *error)
 {
     static const struct list lists[] = {
@@ -159,12 +198,12 @@ static bool run(char **words, struct error *error)
         {"Accounts with a field", accounts_read, sql_clear_account_fields, sql_copy_account_field,
          .is_for_shards = true},
     };
-    static cli_action *const others[] = {scan,         load_lmod,      load_families,
-                                         catalog_flag, catalog_unflag, catalog_flags};
+    static cli_action *const others[] = {scan,           load_lmod,     load_families, catalog_flag,
+                                         catalog_unflag, catalog_flags, conventions};
     size_t action;
     if (!cli_choose("action", *words,
-                    CHOICES("scan", "lmod", "families", "flag", "unflag", "flags", "patterns",
-                            "staff", "accounts"),
+                    CHOICES("scan", "lmod", "families", "flag", "unflag", "flags", "conventions",
+                            "patterns", "staff", "accounts"),
                     &action, error))
         return false;
     AUTO(settings_release) struct settings settings;
@@ -180,6 +219,7 @@ const struct subcommand command_catalog = {
     "tell the database what is installed, and what is flagged",
     "usage: libcensus catalog scan DIR...\n"
     "       libcensus catalog lmod|patterns|staff|accounts|families FILE\n"
+    "       libcensus catalog conventions [FILE]\n"
     "       libcensus catalog flag PACKAGE[/RANGE] [--faulty] [--note TEXT]\n"
     "       libcensus catalog flag --compiler NAME[/RANGE] | --soname NAME | --build-id ID [...]\n"
     "       libcensus catalog flags [--format table|csv|json]\n"
@@ -191,11 +231,14 @@ const struct subcommand command_catalog = {
     "  staff      the users that --exclude-staff leaves out: names, or @group\n"
     "  accounts   fields of science, from CSV with the columns 'account' and 'field'\n"
     "  families   the site's own API families, from lines like 'Solvers: solve_* factor'\n"
+    "  conventions\n"
+    "             which directories, uids and runtimes are the system's, a vendor's or the "
+    "site's.\n"
+    "             Without FILE it prints them; FILE has lines like 'site_directories += /stack'\n"
     "  flag       mark something as deprecated, or as faulty, for 'libcensus report flagged'.\n"
     "             A RANGE is like 1.10, 1.8..1.10, '<1.12' or '>=3.0,<3.0.7'\n"
     "\n"
     "Each FILE replaces the one before it. Old runs and links are named anew.\n"
-    "Run this as the database's owner. Staff, accounts, families and flags also go to its "
-    "shards.\n",
+    "Run this as the database's owner. All but scan, lmod and patterns also go to its shards.\n",
     run,
 };

@@ -11,13 +11,12 @@
 
 static void print_value(const struct config_entry *entry)
 {
-    if (entry->key == CONFIG_LINK_BUDGET) {
+    if (config_key_value(entry->key) == VALUE_MILLISECONDS) {
         printf("%u", entry->choice);
         return;
     }
     struct span word = config_choice_name(entry);
-    if (word.size || entry->key == CONFIG_SPOOL || entry->key == CONFIG_DATABASE ||
-        entry->key == CONFIG_CLUSTER || entry->key == CONFIG_TRACE_STORE) {
+    if (config_key_value(entry->key) < VALUE_WORDS) {
         text_print_visible(stdout, word.size ? word : entry->value);
         return;
     }
@@ -70,21 +69,26 @@ static bool estimate(struct span config, const char *typed_since, const char *fo
                      struct error *error)
 {
     renderer *render = render_choose(format_name ? format_name : "table", error);
+    if (!render)
+        return false;
     AUTO_FREE char *since =
-        render ? date_parse("--since", typed_since ? typed_since : "7 days", false, error) : NULL;
+        date_parse("--since", typed_since ? typed_since : "7 days", false, error);
     if (!since)
         return false;
     AUTO(settings_release) struct settings in_force;
-    AUTO(db_release)
-    PGconn *db = settings_load(&in_force, error) ? settings_connect(&in_force, error) : NULL;
+    if (!settings_load(&in_force, error))
+        return false;
+    AUTO(db_release) PGconn *db = settings_connect(&in_force, error);
     AUTO(tracking_release) struct tracking tracking = {0};
     struct costs costs;
     if (!db || !tracking_describe(&tracking, &in_force, error) ||
         !costs_measure(&tracking, &costs, error))
         return false;
     AUTO(db_result_release) PGresult *table = estimate_policy(db, config, since, &costs, error);
-    if (!table || !PQntuples(table))
-        return table && FAIL(error, "no run is known from %s on; try an earlier --since", since);
+    if (!table)
+        return false;
+    if (!PQntuples(table))
+        return FAIL(error, "no run is known from %s on; try an earlier --since", since);
     print_costs(&costs);
     render(stdout, table);
     return true;

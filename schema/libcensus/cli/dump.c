@@ -25,9 +25,8 @@ static void describe_origin(json_t *object, const struct event *event)
     json_object_set_new(object, "host", json_bytes(event->host));
     json_object_set_new(object, "directory", json_bytes(event->directory));
     json_object_set_new(object, "job_id", json_bytes(event->job.id));
-    json_object_set_new(object, "step", json_bytes(event->job.step));
-    json_object_set_new(object, "account", json_bytes(event->job.account));
-    json_object_set_new(object, "queue", json_bytes(event->job.queue));
+#define SET_FIELD(name, ...) json_object_set_new(object, #name, json_bytes(event->job.name));
+    JOB_FIELDS(SET_FIELD)
     json_object_set_new(object, "rank", json_bytes(event->job.rank));
     json_object_set_new(object, "in_container", json_boolean(event->job.in_container));
     json_t *modules = must(json_array());

@@ -11,43 +11,32 @@
 
 #define ALL_ROWS "1000000000"
 
-/* clang-format off */
-#define REPORTS(X) \
-    X(packages) X(libraries) X(executables) X(unused) X(coverage) X(binaries) X(users) X(flagged) \
-    X(compilers) X(functions) X(modules) X(drift) X(accounts) X(gpu) X(job)
-/* clang-format on */
-#define AS_NAME(name) #name,
-#define AS_QUERY(name) sql_report_##name,
-
-static const char *const names[] = {REPORTS(AS_NAME) NULL};
-static const char *const queries[] = {REPORTS(AS_QUERY)};
-
 static const struct filter {
     const char *option;
     const char *setting;
     bool takes_value;
-    const char *reports; /* those that it changes; NULL for all */
+    bool is_usual; /* else a report takes it only if its file lists it under "options" */
     const char *const *choices;
 } filters[] = {
-    {"--since", "since", true, NULL, NULL},
-    {"--until", "until", true, NULL, NULL},
-    {"--cluster", "cluster", true, NULL, NULL},
-    {"--user", "username", true, NULL, NULL},
-    {"--package", "package", true, NULL, NULL},
-    {"--job", "job_id", true, "functions", NULL},
-    {"--origin", "origin", true, "packages libraries users unused functions drift --html",
-     CHOICES("vendor", "site", "user")},
-    {"--by", "order_by", true,
-     "packages libraries executables users compilers functions accounts gpu",
-     CHOICES("links", "launches", "jobs", "users", "core-hours", "core_hours")},
-    {"--in-jobs", "in_jobs", false, NULL, NULL},
-    {"--exclude-staff", "exclude_staff", false, NULL, NULL},
-    {"--exclude-system", "exclude_system", false, NULL, NULL},
-    {"--exclude-runtimes", "exclude_runtimes", false, NULL, NULL},
-    {"--all-versions", "all_versions", false, "packages libraries users compilers", NULL},
-    {"--by-family", "by_family", false, "functions", NULL},
-    {"--by-field", "by_field", false, "accounts", NULL},
+    {"--since", "since", .takes_value = true, .is_usual = true},
+    {"--until", "until", .takes_value = true, .is_usual = true},
+    {"--cluster", "cluster", .takes_value = true, .is_usual = true},
+    {"--user", "username", .takes_value = true, .is_usual = true},
+    {"--package", "package", .takes_value = true, .is_usual = true},
+    {"--job", "job_id", .takes_value = true},
+    {"--origin", "origin", .takes_value = true, .choices = CHOICES("vendor", "site", "user")},
+    {"--by", "order_by", .takes_value = true,
+     .choices = CHOICES("links", "launches", "jobs", "users", "core-hours", "core_hours")},
+    {"--in-jobs", "in_jobs", .is_usual = true},
+    {"--exclude-staff", "exclude_staff", .is_usual = true},
+    {"--exclude-system", "exclude_system", .is_usual = true},
+    {"--exclude-runtimes", "exclude_runtimes", .is_usual = true},
+    {"--all-versions", "all_versions", .is_usual = false},
+    {"--by-family", "by_family", .is_usual = false},
+    {"--by-field", "by_field", .is_usual = false},
 };
+
+static const struct sql_report whole_page = {.name = "--html", .options = "--origin"};
 
 struct request {
     const char *operands[2]; /* the report, and a job */
@@ -103,18 +92,35 @@ static char *filter_value(const struct filter *filter, const char *typed, struct
     return NULL;
 }
 
+static bool lists_option(const struct sql_report *report, const char *option)
+{
+    return pattern_list_matches(span_of(report->options), span_of(option));
+}
+
+static bool refuse_option(const char *option, struct error *error)
+{
+    AUTO(buffer_release) struct buffer names = {0};
+    buffer_open(&names);
+    for (const struct sql_report *report = sql_reports; report->name; report++)
+        if (lists_option(report, option))
+            fprintf(names.stream, " %s", report->name);
+    if (lists_option(&whole_page, option))
+        fprintf(names.stream, " %s", whole_page.name);
+    return FAIL_USAGE(error, "%s does not apply here; it is for:%s", option,
+                      buffer_span(&names).data);
+}
+
 /* Fills an object with the settings that the options stand for. */
-static bool read_filters(const struct request *request, const char *report, json_t *settings,
-                         struct error *error)
+static bool read_filters(const struct request *request, const struct sql_report *report,
+                         json_t *settings, struct error *error)
 {
     for (size_t i = 0; i < COUNT_OF(filters); i++) {
         const struct filter *filter = &filters[i];
         if (!request->switches[i] && !request->values[i].count)
             continue;
         const char *typed = filter->takes_value ? request->values[i].items[0] : "on";
-        if (filter->reports && !pattern_list_matches(span_of(filter->reports), span_of(report)))
-            return FAIL_USAGE(error, "%s does not apply here; it is for: %s", filter->option,
-                              filter->reports);
+        if (!filter->is_usual && !lists_option(report, filter->option))
+            return refuse_option(filter->option, error);
         AUTO_FREE char *value = filter_value(filter, typed, error);
         if (!value)
             return false;
@@ -129,12 +135,16 @@ static bool read_filters(const struct request *request, const char *report, json
 static bool begin(struct report_query *query, json_t *asked, struct error *error)
 {
     AUTO(settings_release) struct settings settings;
-    query->db = settings_load(&settings, error) ? settings_connect(&settings, error) : NULL;
-    bool goes_on = query->db && report_query_begin(query, error);
-    for (void *at = json_object_iter(asked); goes_on && at; at = json_object_iter_next(asked, at))
-        goes_on = report_query_set_filter(query, json_object_iter_key(at),
-                                          json_string_value(json_object_iter_value(at)), error);
-    return goes_on;
+    if (!settings_load(&settings, error))
+        return false;
+    query->db = settings_connect(&settings, error);
+    if (!query->db || !report_query_begin(query, error))
+        return false;
+    for (void *at = json_object_iter(asked); at; at = json_object_iter_next(asked, at))
+        if (!report_query_set_filter(query, json_object_iter_key(at),
+                                     json_string_value(json_object_iter_value(at)), error))
+            return false;
+    return true;
 }
 
 /* The page says which filters it was made with. */
@@ -156,23 +166,36 @@ static bool write_page(const struct request *request, struct error *error)
             "--html writes the whole picture; leave out the report's name, --format and --top");
     json_auto_t *asked = must(json_object());
     AUTO(report_query_release) struct report_query query = {.is_anonymous = request->is_anonymous};
-    if (!read_filters(request, "--html", asked, error) || !begin(&query, asked, error))
+    if (!read_filters(request, &whole_page, asked, error) || !begin(&query, asked, error))
         return false;
     if (request->is_anonymous)
         anonymize_filters(&query.anonymizer, asked);
     return page_write(&query, asked, request->page, error);
 }
 
+static const struct sql_report *choose_report(const char *typed, struct error *error)
+{
+    size_t count = 0;
+    while (sql_reports[count].name)
+        count++;
+    AUTO_FREE const char **names = must(calloc(count + 1, sizeof *names));
+    for (size_t i = 0; i < count; i++)
+        names[i] = sql_reports[i].name;
+    size_t chosen;
+    return cli_choose("report", typed, names, &chosen, error) ? &sql_reports[chosen] : NULL;
+}
+
 static bool print_report(const struct request *request, struct error *error)
 {
-    size_t report;
-    uint64_t rows;
-    const char *top = request->top ? request->top : ALL_ROWS;
     renderer *render = render_choose(request->format ? request->format : "table", error);
-    if (!render || !cli_choose("report", request->operands[0], names, &report, error) ||
-        !cli_count("--top", top, strtoull(ALL_ROWS, NULL, 10), &rows, error))
+    if (!render)
         return false;
-    bool is_job = queries[report] == sql_report_job;
+    const struct sql_report *report = choose_report(request->operands[0], error);
+    const char *top = request->top ? request->top : ALL_ROWS;
+    uint64_t rows;
+    if (!report || !cli_count("--top", top, strtoull(ALL_ROWS, NULL, 10), &rows, error))
+        return false;
+    bool is_job = report->takes_job;
     if (is_job && !request->operands[1])
         return FAIL_USAGE(error, "name the job, as in: libcensus report job 4242");
     if (!is_job && request->operands[1])
@@ -183,10 +206,10 @@ static bool print_report(const struct request *request, struct error *error)
     AUTO(report_query_release) struct report_query query = {.is_anonymous = request->is_anonymous};
     if (is_job)
         json_object_set_new(asked, "job_id", json_string(job));
-    if (!read_filters(request, names[report], asked, error) || !begin(&query, asked, error))
+    if (!read_filters(request, report, asked, error) || !begin(&query, asked, error))
         return false;
     AUTO(db_result_release)
-    PGresult *result = report_query_run(&query, queries[report], DB_PARAMETERS(top, job), error);
+    PGresult *result = report_query_run(&query, report->query, DB_PARAMETERS(top, job), error);
     if (!result)
         return false;
     if (is_job && PQntuples(result) == 0)
@@ -201,8 +224,9 @@ static bool print_report(const struct request *request, struct error *error)
 static bool run(char **words, struct error *error)
 {
     AUTO(request_release) struct request request = {0};
-    return parse(words, &request, error) &&
-           (request.page ? write_page : print_report)(&request, error);
+    if (!parse(words, &request, error))
+        return false;
+    return request.page ? write_page(&request, error) : print_report(&request, error);
 }
 
 const struct subcommand command_report = {
@@ -210,20 +234,7 @@ const struct subcommand command_report = {
     "tell what is used, by whom, and what is not",
     "usage: libcensus report NAME [--format table|csv|json] [--top N] [OPTION...]\n"
     "       libcensus report --html FILE [OPTION...]\n"
-    "\n"
-    "  packages, libraries   the most used, static against dynamic\n"
-    "  executables           the most run, and who built them\n"
-    "  unused                installed, and not linked or run since --since\n"
-    "  coverage              how far to trust the rest\n"
-    "  binaries              every known binary, run or only scanned\n"
-    "  users                 who links or runs each package\n"
-    "  flagged               who still uses what 'libcensus catalog flag' has marked\n"
-    "  compilers, functions  each compiler's share; routines, their families and their calls\n"
-    "  modules               loaded, and used or not\n"
-    "  drift                 runs that loaded another version than their link or their rank 0\n"
-    "  accounts, gpu         use by project; programs that loaded a GPU runtime\n"
-    "  job ID                all that one job ran, and where each binary came from\n"
-    "  --html FILE           the whole picture on one page\n"
+    "\n" SQL_REPORTS_HELP "  --html FILE   the whole picture on one page\n"
     "\n"
     "  --since DATE, --until DATE   whole days in UTC: 2026-03-31, 2026-03, '6 months'\n"
     "  --cluster NAME, --user NAME  several are separated by commas\n"

@@ -160,7 +160,7 @@ static bool read_stretch(struct drain *drain, const struct segment *segment, str
         }
     }
     if (flood.size)
-        batch_set_aside(&drain->batch, segment->id, segment->uid, &flood,
+        batch_set_aside(&drain->batch, segment->id, segment->uid, &flood, SET_ASIDE_BAD,
                         "many more pieces are torn or damaged");
     *is_at_end = piece.kind == PIECE_END;
     return true;
@@ -278,7 +278,8 @@ static void stage_drops(struct drain *drain, const struct backlog *backlog)
             format("writers on %s may have dropped records: %s", system.nodename, drop->reason);
         struct digest key = DIGEST(span_of(drain->pass->site.cluster), span_of(reason),
                                    BYTES_OF(drop->uid), BYTES_OF(day));
-        batch_set_aside(&drain->batch, key, drop->uid, &(struct piece){0}, reason);
+        batch_set_aside(&drain->batch, key, drop->uid, &(struct piece){0}, SET_ASIDE_DROPPED,
+                        reason);
     }
 }
 

@@ -35,21 +35,18 @@ _Static_assert(SPOOL_PATH_MAX == 512 && LINK_BUDGET_MAX == 10000, "the messages 
 
 static const char *values_of(enum config_key key)
 {
-    switch (key) {
-    case CONFIG_TRACKING:
+    switch (config_key_value(key)) {
+    case VALUE_ON_OFF:
         return "on or off";
-    case CONFIG_OPT_OUT:
-    case CONFIG_IN_JOB:
-    case CONFIG_STAMP:
+    case VALUE_YES_NO:
         return "yes or no";
-    case CONFIG_LEVEL:
+    case VALUE_LEVEL:
         return "off, libraries, exit, bindings or calls";
-    case CONFIG_ARGUMENTS:
+    case VALUE_ARGUMENTS:
         return "none, redacted or whole";
-    case CONFIG_LINK_BUDGET:
+    case VALUE_MILLISECONDS:
         return "a whole number of milliseconds, from 0 to 10000";
-    case CONFIG_SPOOL:
-    case CONFIG_TRACE_STORE:
+    case VALUE_PATH:
         return "an absolute path of at most 511 bytes";
     default:
         return "a value, or remove the line";
@@ -151,9 +148,7 @@ void config_mistakes_find(const char *path, struct span text, bool ask_name_serv
             add(mistakes, path, entry.line, mistake);
         if (entry.key == CONFIG_SECTION)
             idle_rule = entry.section == CONFIG_IN_RULE ? entry.line : 0;
-        else if (entry.key == CONFIG_LEVEL || entry.key == CONFIG_ARGUMENTS ||
-                 entry.key == CONFIG_STAMP || entry.key == CONFIG_COUNT_POINTS ||
-                 entry.key == CONFIG_SUMMARIZE_POINTS || entry.problem)
+        else if (entry.problem || config_key_place(entry.key) == PLACE_BOTH)
             idle_rule = 0;
     }
 }

@@ -57,6 +57,11 @@ static void check_patterns(const char *path, struct config_entry entry, struct s
     }
 }
 
+static bool takes_patterns(enum config_key key)
+{
+    return config_key_place(key) != PLACE_SITE && config_key_value(key) >= VALUE_WORDS;
+}
+
 void config_warnings_find(const char *path, struct span text, struct strings *warnings)
 {
     struct config_cursor cursor = {.rest = text};
@@ -72,8 +77,9 @@ void config_warnings_find(const char *path, struct span text, struct strings *wa
             scope.line = binds = false;
         } else if (entry.key == CONFIG_LEVEL) {
             binds = entry.choice >= LEVEL_BINDINGS;
-        } else if (!entry.problem && entry.key >= CONFIG_LIBRARIES && entry.key < CONFIG_IN_JOB) {
-            scope = entry.key <= CONFIG_FUNCTIONS ? entry : scope;
+        } else if (!entry.problem && takes_patterns(entry.key)) {
+            if (config_key_place(entry.key) == PLACE_WITH_LEVEL)
+                scope = entry;
             check_patterns(path, entry, warnings);
         }
     }

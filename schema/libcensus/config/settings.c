@@ -3,7 +3,6 @@
 #include <errno.h>
 #include <string.h>
 
-#include "audit/policy/config.h"
 #include "audit/record/spool.h"
 #include "linkstamp/base/path.h"
 #include "schema/libcensus/config/config_mistakes.h"
@@ -27,11 +26,13 @@ static bool read_text(struct settings *settings, bool may_be_missing, struct err
                     settings->path, CONFIG_SIZE_MAX >> 10);
     if (size == -EILSEQ)
         return FAIL(error, "%s is saved as UTF-16; save it as UTF-8", settings->path);
-    return FAIL(
-        error, "cannot read the configuration %s: %s; %s", settings->path, strerror((int)-size),
-        size == -EACCES                          ? "every user must be able to read it"
-        : settings->path != config_path(environ) ? "correct the path"
-                                                 : "correct the path, or unset " CONFIG_VARIABLE);
+    const char *way_out = "correct the path";
+    if (size == -EACCES)
+        way_out = "every user must be able to read it";
+    else if (settings->path == config_path(environ))
+        way_out = "correct the path, or unset " CONFIG_VARIABLE;
+    return FAIL(error, "cannot read the configuration %s: %s; %s", settings->path,
+                strerror((int)-size), way_out);
 }
 
 char *settings_private_spool(void)
@@ -45,11 +46,12 @@ static void choose_spool(struct settings *settings)
     const char *named = getenv(SPOOL_VARIABLE);
     if (named && *named) {
         AUTO_FREE char *directory = getcwd(NULL, 0);
-        free(settings->spool);
         settings->spool = named[0] == '/' ? must(strdup(named))
                                           : path_normalize(span_of(named), span_of(directory));
         settings->spool_is_local = true;
-    } else if (!settings->spool) {
+    } else if (settings->values[CONFIG_SPOOL]) {
+        settings->spool = must(strdup(settings->values[CONFIG_SPOOL]));
+    } else {
         AUTO_FREE char *own = settings_private_spool();
         settings->spool_is_local = access(SPOOL_DEFAULT, F_OK) != 0 && access(own, F_OK) == 0;
         settings->spool = settings->spool_is_local ? TAKE(own) : must(strdup(SPOOL_DEFAULT));
@@ -62,16 +64,12 @@ bool settings_read(struct settings *settings, const char *path, struct error *er
     bool is_read = read_text(settings, !path && strcmp(settings->path, CONFIG_DEFAULT) == 0, error);
     struct config_cursor cursor = {.rest = {settings->text, settings->size}};
     for (struct config_entry entry; config_next(&cursor, &entry);) {
-        char **setting = entry.key == CONFIG_SPOOL         ? &settings->spool
-                         : entry.key == CONFIG_CLUSTER     ? &settings->cluster
-                         : entry.key == CONFIG_DATABASE    ? &settings->database
-                         : entry.key == CONFIG_TRACE_STORE ? &settings->trace_store
-                                                           : NULL;
-        if (setting && !*setting && !entry.problem)
-            *setting = span_to_string(entry.value);
+        bool is_setting = entry.key < CONFIG_KEY_COUNT && !entry.problem;
+        if (is_setting && entry.section == CONFIG_IN_SITE)
+            settings->values[entry.key] = span_to_string(entry.value);
     }
-    if (!settings->cluster)
-        settings->cluster = must(strdup(CLUSTER_DEFAULT));
+    const char *cluster = settings->values[CONFIG_CLUSTER];
+    settings->cluster = cluster ? cluster : CLUSTER_DEFAULT;
     choose_spool(settings);
     return is_read;
 }
@@ -96,9 +94,8 @@ void settings_release(struct settings *settings)
 {
     free(settings->text);
     free(settings->spool);
-    free(settings->cluster);
-    free(settings->database);
-    free(settings->trace_store);
+    for (size_t key = 0; key < CONFIG_KEY_COUNT; key++)
+        free(settings->values[key]);
 }
 
 bool settings_address(const struct settings *settings, struct db_address *address,
@@ -107,8 +104,8 @@ bool settings_address(const struct settings *settings, struct db_address *addres
     const char *named = getenv(DB_VARIABLE);
     if (named && *named)
         *address = (struct db_address){must(strdup(named)), must(strdup(DB_VARIABLE))};
-    else if (settings->database)
-        *address = (struct db_address){must(strdup(settings->database)),
+    else if (settings->values[CONFIG_DATABASE])
+        *address = (struct db_address){must(strdup(settings->values[CONFIG_DATABASE])),
                                        format("'database' in %s", settings->path)};
     else
         return server_address(address, "census", error);

@@ -1,6 +1,7 @@
 /* The settings in force for a command: from the environment, else the file, else the defaults. */
 #pragma once
 
+#include "audit/policy/config.h"
 #include "schema/libcensus/db/db.h"
 
 #define DB_VARIABLE "LIBCENSUS_DB"
@@ -11,9 +12,8 @@ struct settings {
     size_t size;
     char *spool;
     bool spool_is_local; /* chosen here, so that a writer would not find it by itself */
-    char *cluster;
-    char *database; /* these two are the file's; NULL if it has none */
-    char *trace_store;
+    const char *cluster;
+    char *values[CONFIG_KEY_COUNT]; /* as [site] gives them; NULL where it does not */
 };
 
 /*

@@ -33,13 +33,6 @@ static bool flush(struct import *import, struct error *error)
            load_commit(import->db, &import->batch, error);
 }
 
-/* A key is kept as a segment of one byte, so the database refuses to take it twice. */
-static void mark(struct batch *batch, struct digest key)
-{
-    if (is_first_in_batch(batch, key))
-        batch_add_range(batch, key, 0, 1);
-}
-
 static bool is_marked(struct import *import, struct digest key, bool *marked, struct error *error)
 {
     uint64_t bytes;
@@ -57,7 +50,7 @@ static bool add_package(struct import *import, const json_t *record, const struc
     uint64_t day;
     if (span_to_number(span_of(found), &day)) {
         xalt_add_package(&import->batch, record, keys, day);
-        mark(&import->batch, keys->record);
+        batch_mark_imported(&import->batch, keys->record);
         import->tally->packages++;
     } else {
         import->tally->waiting++;
@@ -79,9 +72,9 @@ static bool add_record(struct import *import, const json_t *record, const struct
         import->tally->not_kept++;
         return true;
     }
-    mark(&import->batch, keys->record);
+    batch_mark_imported(&import->batch, keys->record);
     if (!is_link && !is_counted)
-        mark(&import->batch, keys->run);
+        batch_mark_imported(&import->batch, keys->run);
     import->tally->links += is_link;
     import->tally->runs += !is_link && !is_counted;
     return true;

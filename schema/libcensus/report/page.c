@@ -23,13 +23,13 @@ static const struct part {
 } parts[] = {
     {"totals", sql_page_totals, 1, {NULL}},
     {"coverage", sql_page_coverage, TABLE_ROWS_MAX + 1, {NULL}},
-    {"packages", sql_report_packages, TABLE_ROWS_MAX + 1, {NULL}},
-    {"executables", sql_report_executables, TABLE_ROWS_MAX + 1, {NULL}},
+    {"packages", sql_page_packages, TABLE_ROWS_MAX + 1, {NULL}},
+    {"executables", sql_page_executables, TABLE_ROWS_MAX + 1, {NULL}},
     {"flags", sql_page_flags, TABLE_ROWS_MAX + 1, {NULL}},
-    {"flagged", sql_report_flagged, TABLE_ROWS_MAX + 1, {NULL}},
-    {"unused", sql_report_unused, TABLE_ROWS_MAX + 1, {NULL}},
+    {"flagged", sql_page_flagged, TABLE_ROWS_MAX + 1, {NULL}},
+    {"unused", sql_page_unused, TABLE_ROWS_MAX + 1, {NULL}},
     {"adoption", sql_page_adoption, ADOPTION_CHARTS, {"exclude_basics", "exclude_runtimes"}},
-    {"top", sql_report_packages, TABLE_ROWS_MAX, {"all_versions"}},
+    {"top", sql_page_packages, TABLE_ROWS_MAX, {"all_versions"}},
 };
 
 static json_t *gather(const struct report_query *query, const struct part *part,

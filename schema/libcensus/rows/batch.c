@@ -33,8 +33,10 @@ void batch_release(struct batch *batch)
 }
 
 void batch_set_aside(struct batch *batch, struct digest segment, uid_t uid,
-                     const struct piece *piece, const char *reason)
+                     const struct piece *piece, enum set_aside_kind kind, const char *reason)
 {
+    static const char *const kind_names[] = {
+        [SET_ASIDE_BAD] = "bad", [SET_ASIDE_TOO_NEW] = "too new", [SET_ASIDE_DROPPED] = "dropped"};
     struct row row = batch_row(batch, STAGE_SET_ASIDE);
     row_id(&row, segment);
     row_number(&row, piece->offset);
@@ -46,8 +48,10 @@ void batch_set_aside(struct batch *batch, struct digest segment, uid_t uid,
         row_bytea(&row, piece->record.bytes);
     else
         row_text(&row, "\\x");
+    row_text(&row, kind_names[kind]);
     row_end(&row);
-    batch->tally.set_aside += piece->size > 0;
+    if (kind != SET_ASIDE_DROPPED)
+        batch->tally.set_aside++;
 }
 
 const char *batch_add_record(struct batch *batch, uid_t uid, const struct piece *piece)
@@ -77,7 +81,8 @@ void batch_add(struct batch *batch, struct digest segment, uid_t uid, const stru
 {
     const char *reason = batch_add_record(batch, uid, piece);
     if (reason)
-        batch_set_aside(batch, segment, uid, piece, reason);
+        batch_set_aside(batch, segment, uid, piece,
+                        event_is_too_new(piece) ? SET_ASIDE_TOO_NEW : SET_ASIDE_BAD, reason);
 }
 
 void tally_add(struct tally *sum, const struct tally *more)
@@ -96,15 +101,27 @@ void batch_empty(struct batch *batch)
     batch_init(batch, site);
 }
 
-void batch_add_range(struct batch *batch, struct digest segment, uint64_t from, uint64_t to)
+static void write_range(struct batch *batch, struct digest id, uint64_t from, uint64_t to,
+                        bool is_imported_record)
 {
-    if (from == to)
-        return;
     struct row row = batch_row(batch, STAGE_SEGMENT);
-    row_id(&row, segment);
+    row_id(&row, id);
     row_number(&row, from);
     row_number(&row, to);
+    row_boolean(&row, is_imported_record);
     row_end(&row);
+}
+
+void batch_add_range(struct batch *batch, struct digest segment, uint64_t from, uint64_t to)
+{
+    if (to > from)
+        write_range(batch, segment, from, to, false);
+}
+
+void batch_mark_imported(struct batch *batch, struct digest key)
+{
+    if (is_first_in_batch(batch, key))
+        write_range(batch, key, 0, 1, true);
 }
 
 bool batch_is_full(const struct batch *batch)

@@ -15,12 +15,21 @@ void batch_add(struct batch *batch, struct digest segment, uid_t uid, const stru
 /* Takes a record if it can. NULL, or why it cannot. */
 const char *batch_add_record(struct batch *batch, uid_t uid, const struct piece *piece);
 
+enum set_aside_kind {
+    SET_ASIDE_BAD,     /* damaged, malformed or past a limit */
+    SET_ASIDE_TOO_NEW, /* for this collector */
+    SET_ASIDE_DROPPED, /* no record, but a note that writers had to drop some */
+};
+
 void batch_set_aside(struct batch *batch, struct digest segment, uid_t uid,
-                     const struct piece *piece, const char *reason);
+                     const struct piece *piece, enum set_aside_kind kind, const char *reason);
 
 void tally_add(struct tally *sum, const struct tally *more);
 
 /* Notes which bytes of a segment the batch stands for. */
 void batch_add_range(struct batch *batch, struct digest segment, uint64_t from, uint64_t to);
+
+/* The database takes each key of another tool's record once, as it does each range. */
+void batch_mark_imported(struct batch *batch, struct digest key);
 
 bool batch_is_full(const struct batch *batch);

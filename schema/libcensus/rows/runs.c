@@ -99,9 +99,8 @@ static char *constant_columns(struct batch *batch, uid_t uid, const struct event
     row_id(&row, stage_environment(batch, event));
     row_boolean(&row, event->job.in_container);
     batch_write_origin(batch, &row, uid, event);
-    row_bytes(&row, event->job.step);
-    row_bytes(&row, event->job.account);
-    row_bytes(&row, event->job.queue);
+#define WRITE_FIELD(name, ...) row_bytes(&row, event->job.name);
+    JOB_FIELDS(WRITE_FIELD)
     row_bytes(&row, span_of(script_path));
     row_text(&row, command);
     row_id(&row, stage_script(batch, script_path, event->time));

@@ -7,7 +7,6 @@ static const char *const copy_statements[STAGE_COUNT] = {
     [STAGE_FILE] = sql_copy_file,
     [STAGE_SET_MEMBER] = sql_copy_set_member,
     [STAGE_ENVIRONMENT] = sql_copy_environment,
-    [STAGE_RUN] = sql_copy_run,
     [STAGE_RUN_DLOPEN] = sql_copy_run_dlopen,
     [STAGE_RUN_EXIT] = sql_copy_run_exit,
     [STAGE_FUNCTION] = sql_copy_function,
@@ -28,9 +27,23 @@ static const char *const copy_statements[STAGE_COUNT] = {
     [STAGE_SCANNED] = sql_copy_scanned,
 };
 
+#define AS_COLUMN(name, ...) #name ","
+
+static const char *copy_run_statement(void)
+{
+    static char *statement;
+    if (!statement) {
+        const struct span place = SPAN("JOB_FIELDS");
+        size_t at = span_search(span_of(sql_copy_run), place);
+        statement = format("%.*s" JOB_FIELDS(AS_COLUMN) "%s", (int)at, sql_copy_run,
+                           sql_copy_run + at + place.size);
+    }
+    return statement;
+}
+
 const char *batch_copy_statement(enum staging_table table)
 {
-    return copy_statements[table];
+    return table == STAGE_RUN ? copy_run_statement() : copy_statements[table];
 }
 
 bool is_first_in_batch(struct batch *batch, struct digest id)

@@ -67,6 +67,17 @@ static uint64_t read_fields(struct span *fields, struct event *event)
     return tags;
 }
 
+static bool has_known_kind(const struct record *record)
+{
+    return record->kind >= RECORD_START && record->kind <= RECORD_DETAIL;
+}
+
+bool event_is_too_new(const struct piece *piece)
+{
+    return piece->kind == PIECE_RECORD &&
+           (piece->record.version != RECORD_VERSION || !has_known_kind(&piece->record));
+}
+
 const char *event_decode(const struct piece *piece, struct event *event)
 {
     const struct record *record = &piece->record;
@@ -74,7 +85,7 @@ const char *event_decode(const struct piece *piece, struct event *event)
         return "the bytes are torn or damaged";
     if (record->version != RECORD_VERSION)
         return "the record's version is unknown to this collector";
-    if (record->kind < RECORD_START || record->kind > RECORD_DETAIL)
+    if (!has_known_kind(record))
         return "the record's kind is unknown to this collector";
     *event = (struct event){.kind = record->kind, .fields = record->fields, .processes = 1};
     struct span rest = record->fields;

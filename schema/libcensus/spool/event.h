@@ -42,5 +42,8 @@ struct event {
 /* NULL if the piece is a record that can be loaded; else why it cannot. */
 const char *event_decode(const struct piece *piece, struct event *event);
 
+/* Whether a later collector may be able to load what this one cannot. */
+bool event_is_too_new(const struct piece *piece);
+
 /* The arguments as a shell would take them, for the caller to free; empty if none were kept. */
 char *event_command(const struct event *event);

@@ -20,7 +20,7 @@ enum {
 static char *find_store(const struct settings *settings, struct error *error)
 {
     const char *named = getenv(STORE_VARIABLE);
-    named = named && *named ? named : settings->trace_store;
+    named = named && *named ? named : settings->values[CONFIG_TRACE_STORE];
     AUTO(db_address_release) struct db_address address = {NULL, NULL};
     AUTO_FREE char *state = server_state_folder();
     AUTO_FREE char *own = format("%s/traces", state);

@@ -1,10 +1,3 @@
--- Of the sources that claim a file, the one with the lowest precedence names it. Those that install
--- into another's folder come first.
-CREATE OR REPLACE FUNCTION census_private.precedence(source text) RETURNS integer
-LANGUAGE sql IMMUTABLE PARALLEL SAFE AS $$
-    SELECT array_position('{python, r, conda, site, spack, easybuild, cray, dpkg, rpm, lmod, path}', source)
-$$;
-
 CREATE OR REPLACE VIEW census_private.ranked_installation AS
 SELECT census_private.precedence(source), installation.* FROM census_source.installation;
 

@@ -15,15 +15,9 @@ BEGIN
     SELECT
         file.file_id,
         census_private.is_system(file.path),
-        stem ~ ('^(ld|ld-linux.*|lib(c|c_nonshared|m|mvec|dl|rt|util|pthread|gcc(_s|_eh)?|stdc\+\+|c\+\+(abi)?'
-                '|gfortran|quadmath|gomp|i?omp5?|atomic|unwind|imf|svml|intlc|irng|irc|if(core|coremt|port)'
-                '|nv(c|f|omp|cpumath|hpcatm)|flang.*|pgmath|clang_rt\..*|f|fi|u|modules|craymath|csup'
-                '|mpi(ch|cxx|fort|_.*)?|mpich(cxx|fort|_.*)|open-(pal|rte)|pmi[x2]?|pals|fabric|uc[mpst]|hwloc))$')
-            OR coalesce(census_private.name_key(best.package) ~
-                ('^(gcc|gcccore|gcc-runtime|llvm|cce|aocc|nvhpc|intel-compilers|intel-oneapi-(compilers|runtime|mpi)'
-                 '|(cray-)?mpich|openmpi|mvapich2?|impi|ucx|pmix|libfabric)$'), false),
+        census_private.is_runtime(stem, census_private.name_key(best.package)),
         file.path ~ '\.libs/[^/]*-[0-9a-f]{8}[.-][^/]*$',
-        CASE WHEN best.source IN ('dpkg', 'rpm') THEN 'vendor' ELSE
+        CASE WHEN census_private.kind_of_source(best.source) = 'system' THEN 'vendor' ELSE
             census_private.origin_of(
                 file.path,
                 census_private.is_system(file.path),
@@ -31,7 +25,7 @@ BEGIN
                     SELECT FROM census_private.claim JOIN census_private.installation USING (installation_id)
                     WHERE claim.file_id = file.file_id AND source IN ('lmod', 'site')
                 ),
-                file.owner_uid < 1000 OR file.owner_uid IN (SELECT uid FROM census_private.staff))
+                census_private.is_system_account(file.owner_uid) OR file.owner_uid IN (SELECT uid FROM census_private.staff))
         END,
         stem,
         best.package,

@@ -1,26 +1,5 @@
 -- What a path tells by itself.
 
--- Part of the operating system.
-CREATE OR REPLACE FUNCTION census_private.is_system(path text) RETURNS boolean
-LANGUAGE sql IMMUTABLE PARALLEL SAFE AS $$
-    SELECT path ~ '^/($|/$|(usr/)?(s?bin|lib(32|64|exec)?)/|usr/(share|include)/|etc/)'
-$$;
-
--- Who installed it. `is_staffs` is for the owner: root, a system account or one of the staff.
-CREATE OR REPLACE FUNCTION census_private.origin_of(
-    path text, is_system boolean, is_listed_by_site boolean, is_staffs boolean
-) RETURNS text
-LANGUAGE sql IMMUTABLE PARALLEL SAFE AS $$
-    SELECT CASE
-        WHEN is_system
-            OR path ~ '^/(opt/(cray|hpe|intel|nvidia|rocm|amd|AMD|arm|ibm|mellanox)|usr/local/cuda)' THEN 'vendor'
-        WHEN is_listed_by_site THEN 'site'
-        WHEN path ~ '/(home[0-9]*|users|root)/' THEN 'user'
-        WHEN is_staffs OR path ~ '^/(opt|usr/local|sw|soft|software|apps?|appl|cvmfs)/' THEN 'site'
-        ELSE 'user'
-    END
-$$;
-
 -- libz, for libz.a, libz.so.1.3 and a wheel's libz-0123abcd.so.1 alike.
 CREATE OR REPLACE FUNCTION census_private.stem_of(path text) RETURNS text
 LANGUAGE sql IMMUTABLE PARALLEL SAFE AS $$

@@ -92,7 +92,10 @@ BEGIN
 
     -- Each range must start where the last one ended. That is what counts every record once.
     FOR part IN SELECT * FROM census_load.segment ORDER BY segment_id, from_byte LOOP
-        INSERT INTO census_private.segment VALUES (part.segment_id, 0, now()) ON CONFLICT DO NOTHING;
+        INSERT INTO census_private.segment
+        -- Before schema 8, only its size of one byte told an imported record.
+        VALUES (part.segment_id, 0, now(), coalesce(part.is_imported_record, part.to_byte = 1))
+        ON CONFLICT DO NOTHING;
         UPDATE census_private.segment SET loaded_bytes = part.to_byte, loaded_at = now()
         WHERE segment_id = part.segment_id AND loaded_bytes = part.from_byte;
         IF NOT FOUND THEN
@@ -161,7 +164,10 @@ BEGIN
     ON CONFLICT DO NOTHING;
 
     WITH staged AS (DELETE FROM census_load.set_aside RETURNING *)
-    INSERT INTO census_private.set_aside SELECT * FROM staged ORDER BY segment_id, at_byte
+    INSERT INTO census_private.set_aside
+    SELECT segment_id, at_byte, size, uid, cluster, reason, content, set_aside_at,
+        coalesce(kind, census_private.kind_before_schema_8(size, reason))
+    FROM staged ORDER BY segment_id, at_byte
     ON CONFLICT DO NOTHING;
 
     WITH staged AS (DELETE FROM census_load.collector RETURNING *)

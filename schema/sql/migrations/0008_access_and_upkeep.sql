@@ -25,6 +25,30 @@ CREATE INDEX ON census_private.run_context (environment_id) WHERE environment_id
 CREATE INDEX ON census_private.link (environment_id) WHERE environment_id IS NOT NULL;
 CREATE INDEX ON census_private.claim (installation_id);
 
+-- So that a workload's latest run is found.
+CREATE INDEX ON census_private.usage_day (workload_id, day);
+
+-- What `libcensus catalog conventions` has changed of the built-in ones.
+CREATE TABLE census_private.site_convention (
+    line integer PRIMARY KEY,
+    name text NOT NULL,
+    is_addition boolean NOT NULL,
+    items text[] NOT NULL
+);
+
+-- Two states that stood in a size and in a message get a column each.
+ALTER TABLE census_private.set_aside ADD kind text;
+ALTER TABLE census_load.set_aside ADD kind text;
+ALTER TABLE census_private.segment ADD is_imported_record boolean NOT NULL DEFAULT false;
+ALTER TABLE census_load.segment ADD is_imported_record boolean;
+CREATE FUNCTION census_private.kind_before_schema_8(size bigint, reason text) RETURNS text
+LANGUAGE sql IMMUTABLE AS $$
+    SELECT CASE WHEN size = 0 THEN 'dropped' WHEN reason LIKE '%unknown to this collector' THEN 'too new' ELSE 'bad' END
+$$;
+UPDATE census_private.set_aside SET kind = census_private.kind_before_schema_8(size, reason);
+ALTER TABLE census_private.set_aside ALTER kind SET NOT NULL;
+UPDATE census_private.segment SET is_imported_record = true WHERE loaded_bytes = 1;
+
 -- Each change of the catalogue counts the first up. The second follows once all files are renamed.
 ALTER TABLE census_private.site
     ADD catalog_version bigint NOT NULL DEFAULT 0,

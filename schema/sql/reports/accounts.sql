@@ -1,3 +1,6 @@
+-- summary: use by project
+-- options: --by --by-field
+
 CREATE OR REPLACE VIEW census_body.report_accounts AS
 WITH workload AS MATERIALIZED (
     SELECT workload_id, username, account, field, dense_rank() OVER (ORDER BY account, field) AS number

@@ -1,3 +1,5 @@
+-- summary: every known binary, run or only scanned
+
 CREATE OR REPLACE VIEW census_body.report_binaries AS
 WITH sighting AS MATERIALIZED (
     SELECT *, dense_rank() OVER (ORDER BY path COLLATE "C", cluster COLLATE "C", build_id, stamp_id) AS number

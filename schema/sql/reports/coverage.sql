@@ -1,3 +1,5 @@
+-- summary: how far to trust the rest
+
 CREATE OR REPLACE VIEW census_body.report_coverage AS
 WITH heard AS MATERIALIZED (
     SELECT cluster, day, sum(launches) AS launches, sum(partial_launches) AS partial_launches
@@ -59,7 +61,7 @@ finding (place, cluster, finding, host, amount, out_of, first_day, last_day) AS 
     FROM census_private.asked_link GROUP BY cluster
     UNION ALL
     SELECT 7, cluster, 'records set aside', NULL, count(*), NULL, min(day), max(day)
-    FROM (SELECT cluster, (set_aside_at AT TIME ZONE 'UTC')::date AS day FROM census_body.set_aside WHERE size > 0) AS aside
+    FROM (SELECT cluster, (set_aside_at AT TIME ZONE 'UTC')::date AS day FROM census_body.set_aside WHERE kind <> 'dropped') AS aside
     JOIN period USING (cluster)
     WHERE day BETWEEN first_day AND last_day
     GROUP BY cluster

@@ -1,3 +1,6 @@
+-- summary: runs that loaded another version than their link or their rank 0
+-- options: --origin
+
 CREATE OR REPLACE VIEW census_body.report_drift AS
 WITH file AS MATERIALIZED (
     SELECT file_id, path, build_id, stem, package, version FROM census_private.asked_file

@@ -1,3 +1,6 @@
+-- summary: the most run, and who built them
+-- options: --by
+
 CREATE OR REPLACE VIEW census_body.report_executables AS
 WITH workload AS MATERIALIZED (
     SELECT workload_id, username, executable, script, linked_by, linked_on, package, version,

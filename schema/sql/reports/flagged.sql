@@ -1,3 +1,5 @@
+-- summary: who still uses what 'libcensus catalog flag' has marked
+
 CREATE OR REPLACE VIEW census_body.report_flagged AS
 WITH sighting AS MATERIALIZED (
     SELECT row_number() OVER () AS number, * FROM census_private.sighting

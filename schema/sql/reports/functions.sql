@@ -1,3 +1,6 @@
+-- summary: routines, their families and their calls
+-- options: --job --origin --by --by-family
+
 CREATE OR REPLACE VIEW census_body.report_functions AS
 WITH item AS MATERIALIZED (
     SELECT function_id, family, function, dense_rank() OVER (ORDER BY function COLLATE "C", family) AS number

@@ -1,3 +1,6 @@
+-- summary: programs that loaded a GPU runtime
+-- options: --by
+
 CREATE OR REPLACE VIEW census_body.report_gpu AS
 WITH runtime AS MATERIALIZED (
     SELECT set_id, array_agg(DISTINCT gpu_runtime) AS runtimes

@@ -1,3 +1,6 @@
+-- summary: all that one job ran, and where each binary came from
+-- operand: job
+
 CREATE OR REPLACE VIEW census_body.report_job AS
 SELECT
     program.job_id, program.cluster, program.username, step, executable.path AS executable, script,
@@ -46,10 +49,7 @@ LEFT JOIN LATERAL (
     SELECT link_id, archive_set_id
     FROM census_source.link
     WHERE link.stamp_id = executable.stamp_id
-    ORDER BY
-        link.is_scanned,
-        census_private.link_preference(link.uid, link.linked_at, program.uid, started_at, executable.owner_uid),
-        link.link_id
+    ORDER BY census_private.link_preference(link, program.uid, started_at, executable.owner_uid)
     LIMIT 1
 ) AS chosen ON true
 LEFT JOIN LATERAL (SELECT * FROM census_private.known_link WHERE link_id = chosen.link_id OFFSET 0) AS link ON true

@@ -1,3 +1,6 @@
+-- summary: the most used libraries, static against dynamic
+-- options: --origin --by --all-versions
+
 CREATE OR REPLACE VIEW census_body.report_libraries AS
 WITH fact AS MATERIALIZED (SELECT * FROM census_private.fact),
 file AS MATERIALIZED (

@@ -1,3 +1,5 @@
+-- summary: loaded, and used or not
+
 CREATE OR REPLACE VIEW census_body.report_modules AS
 WITH loading AS MATERIALIZED (
     SELECT

@@ -1,3 +1,6 @@
+-- summary: the most used packages, static against dynamic
+-- options: --origin --by --all-versions
+
 CREATE OR REPLACE VIEW census_body.report_packages AS
 SELECT *
 FROM (

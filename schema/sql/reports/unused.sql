@@ -1,3 +1,6 @@
+-- summary: installed, and not linked or run since --since
+-- options: --origin
+
 CREATE OR REPLACE VIEW census_body.report_unused AS
 WITH observed AS (
     SELECT min(day) AS first_day, max(day) AS last_day, count(DISTINCT day) AS days
@@ -20,7 +23,7 @@ place AS (
     JOIN (SELECT installation_id, precedence, project FROM census_private.ranked_installation) AS ranked
         USING (installation_id)
     LEFT JOIN census_private.last_use USING (installation_id)
-    GROUP BY prefix, CASE WHEN source IN ('python', 'r', 'conda', 'dpkg', 'rpm') THEN installation_id END
+    GROUP BY prefix, CASE WHEN census_private.kind_of_source(source) IN ('shared', 'system') THEN installation_id END
     HAVING bool_or(is_installed) AND bool_or(census_private.is_asked_package(
         package, project, version,
         (SELECT package FROM census_private.asked), (SELECT version FROM census_private.asked)))

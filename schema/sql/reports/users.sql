@@ -1,3 +1,6 @@
+-- summary: who links or runs each package
+-- options: --origin --by --all-versions
+
 CREATE OR REPLACE VIEW census_body.report_users AS
 SELECT
     username, package, version, links, launches, jobs,

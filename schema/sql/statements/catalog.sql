@@ -90,6 +90,21 @@ DELETE FROM census_private.account_field
 -- name: copy_account_field
 COPY census_private.account_field (account, field) FROM STDIN
 
+-- name: clear_conventions
+DELETE FROM census_private.site_convention
+
+-- name: copy_convention
+COPY census_private.site_convention (line, name, is_addition, items) FROM STDIN
+
+-- name: apply_conventions
+CALL census_private.apply_conventions()
+
+-- name: list_conventions
+SELECT meaning, name, array_to_string(ARRAY(
+    SELECT CASE WHEN item ~ '[ ,]' THEN '"' || item || '"' ELSE item END FROM unnest(items) AS item), ' ')
+FROM census_private.convention
+ORDER BY place
+
 -- name: add_flag
 -- $4 and $6 are the bounds, or empty; $5 and $7 say whether they, and all that they abbreviate, are inside.
 WITH same AS (

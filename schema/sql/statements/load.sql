@@ -1,4 +1,5 @@
 -- What a collector sends. Columns are named, so that it still loads after a migration has added some.
+-- In copy_run, JOB_FIELDS stands for the columns that audit/policy/job.h lists under that name.
 
 -- name: prepare_month
 SELECT census_load.prepare_month($1)
@@ -14,7 +15,7 @@ SELECT census_load.take_staged();
 COMMIT
 
 -- name: copy_segment
-COPY census_load.segment (segment_id, from_byte, to_byte) FROM STDIN
+COPY census_load.segment (segment_id, from_byte, to_byte, is_imported_record) FROM STDIN
 
 -- name: copy_file
 COPY census_load.file (file_id, stamp_id, owner_uid, path, build_id, soname) FROM STDIN
@@ -28,7 +29,7 @@ COPY census_load.environment (environment_id, modules, variables) FROM STDIN
 -- name: copy_run
 COPY census_load.run (
     executable_id, set_id, environment_id, in_container, uid, username, cluster, host, job_id,
-    directory, step, account, queue, script, command, script_id,
+    directory, JOB_FIELDS script, command, script_id,
     run_id, day, started_at, last_started_at, processes, launches, is_partial
 ) FROM STDIN
 
@@ -74,7 +75,7 @@ COPY census_load.link (
 ) FROM STDIN
 
 -- name: copy_set_aside
-COPY census_load.set_aside (segment_id, at_byte, size, uid, cluster, reason, content) FROM STDIN
+COPY census_load.set_aside (segment_id, at_byte, size, uid, cluster, reason, content, kind) FROM STDIN
 
 -- name: copy_installation
 COPY census_load.installation (installation_id, owner_uid, source, package, version, prefix, project, module) FROM STDIN

@@ -10,51 +10,6 @@ SET LOCAL work_mem = '128MB';
 -- name: ask
 SELECT set_config('census.' || $1, $2, true)
 
--- name: report_packages
-SELECT * FROM census.report_packages LIMIT $1
-
--- name: report_libraries
-SELECT * FROM census.report_libraries LIMIT $1
-
--- name: report_executables
-SELECT * FROM census.report_executables LIMIT $1
-
--- name: report_unused
-SELECT * FROM census.report_unused LIMIT $1
-
--- name: report_coverage
-SELECT * FROM census.report_coverage LIMIT $1
-
--- name: report_binaries
-SELECT * FROM census.report_binaries LIMIT $1
-
--- name: report_users
-SELECT * FROM census.report_users LIMIT $1
-
--- name: report_flagged
-SELECT * FROM census.report_flagged LIMIT $1
-
--- name: report_compilers
-SELECT * FROM census.report_compilers LIMIT $1
-
--- name: report_functions
-SELECT * FROM census.report_functions LIMIT $1
-
--- name: report_modules
-SELECT * FROM census.report_modules LIMIT $1
-
--- name: report_drift
-SELECT * FROM census.report_drift LIMIT $1
-
--- name: report_accounts
-SELECT * FROM census.report_accounts LIMIT $1
-
--- name: report_gpu
-SELECT * FROM census.report_gpu LIMIT $1
-
--- name: report_job
-SELECT * FROM census.report_job WHERE job_id = $2 LIMIT $1
-
 -- name: is_sample
 SELECT is_sample FROM census.site
 
@@ -62,7 +17,8 @@ SELECT is_sample FROM census.site
 SELECT encode(secret, 'hex') FROM census.site
 
 -- name: public_prefixes
-SELECT DISTINCT prefix FROM census.installations WHERE origin <> 'user' AND source NOT IN ('path', 'python', 'conda') AND prefix <> '/'
+SELECT DISTINCT prefix FROM census.installations WHERE origin <> 'user' AND prefix <> '/'
+    AND source IN ('r', 'site', 'spack', 'easybuild', 'cray', 'lmod')
 
 -- name: public_names
 SELECT unnest(ARRAY[package, package || '/' || version, module])
@@ -77,6 +33,18 @@ WHERE CASE kind
     WHEN 'soname' THEN split_part(name, '.', 1) IN (
         SELECT split_part(regexp_replace(library, '.*/', ''), '.', 1) FROM census.report_libraries WHERE origin <> 'user')
 END
+
+-- name: page_packages
+SELECT * FROM census.report_packages LIMIT $1
+
+-- name: page_executables
+SELECT * FROM census.report_executables LIMIT $1
+
+-- name: page_flagged
+SELECT * FROM census.report_flagged LIMIT $1
+
+-- name: page_unused
+SELECT * FROM census.report_unused LIMIT $1
 
 -- name: page_totals
 SELECT

@@ -2,8 +2,8 @@
 
 -- name: status
 SELECT
-    (SELECT count(*) FROM census.set_aside WHERE size > 0 AND reason NOT LIKE '%unknown to this collector') AS set_aside,
-    (SELECT count(*) FROM census.set_aside WHERE reason LIKE '%unknown to this collector') AS too_new,
+    (SELECT count(*) FROM census.set_aside WHERE kind = 'bad') AS set_aside,
+    (SELECT count(*) FROM census.set_aside WHERE kind = 'too new') AS too_new,
     count(*) AS nodes,
     coalesce(sum(backlog_bytes), 0)::bigint AS backlog_bytes,
     coalesce(max(lag_seconds), 0) AS lag_seconds
@@ -19,7 +19,7 @@ ORDER BY heard_at, cluster, host
 -- name: recent_drops
 SELECT cluster, uid, reason, max(set_aside_at) AS noticed_at
 FROM census.set_aside
-WHERE size = 0 AND set_aside_at > now() - interval '7 days'
+WHERE kind = 'dropped' AND set_aside_at > now() - interval '7 days'
 GROUP BY cluster, uid, reason
 ORDER BY noticed_at DESC
 
@@ -27,7 +27,7 @@ ORDER BY noticed_at DESC
 -- Whole records after the key $1, $2.
 SELECT segment_id, at_byte, uid, cluster, content
 FROM census_private.set_aside
-WHERE (segment_id, at_byte) > ($1, $2) AND size = length(content) AND size > 0
+WHERE (segment_id, at_byte) > ($1, $2) AND size = length(content) AND kind <> 'dropped'
 ORDER BY segment_id, at_byte
 LIMIT 100
 

@@ -10,8 +10,7 @@ BEGIN
     SELECT made.archive_set_id, made.unit_set_id INTO link
     FROM census_source.file JOIN census_source.link AS made USING (stamp_id)
     WHERE file_id = run.executable_id
-    ORDER BY made.is_scanned,
-        census_private.link_preference(made.uid, made.linked_at, run.uid, run.started_at, file.owner_uid), link_id
+    ORDER BY census_private.link_preference(made, run.uid, run.started_at, file.owner_uid)
     LIMIT 1;
     sets := ARRAY[run.executable_id, run.set_id, link.archive_set_id]
         || ARRAY(SELECT set_id FROM census_source.run_dlopen WHERE run_id = run.run_id AND day = run.day);

@@ -70,7 +70,7 @@ WITH term (person, pseudonym, uids, is_private, new_owner, contexts, workloads) 
         $$(NOT census_private.is_forgotten(path) AND (
             census_private.is_theirs(path, $1) OR file_id IN (SELECT jsonb_array_elements_text($1 -> 'files')::uuid)))$$,
         -- What staff have installed is the site's, and -1 keeps it so.
-        $$owner_uid = CASE WHEN owner_uid < 1000 OR $1 -> 'is_staff' = 'true' THEN -1 END$$,
+        $$owner_uid = CASE WHEN census_private.is_system_account(owner_uid) OR $1 -> 'is_staff' = 'true' THEN -1 END$$,
         $$(SELECT context_id FROM census_private.run_context WHERE username = $1 ->> 'person')$$,
         $$(SELECT workload_id FROM census_private.workload WHERE username = $1 ->> 'person')$$)
 )

@@ -25,9 +25,9 @@ FROM given, LATERAL (
         (18, 'prune runs', 'job',
          '(SELECT last_day FROM census_private.job_group WHERE group_id = job.group_id) < ' || first_kept, NULL, false),
         (19, 'prune runs', 'collector', 'heard_at < ' || first_kept, NULL, false),
-        -- Those of one byte stand for XALT's records, which may be offered again at any time.
+        -- XALT's records may be offered again at any time.
         (20, 'prune runs', 'segment',
-         format($$loaded_bytes > 1 AND loaded_at < least(%s, now() - interval '90 days')$$, first_arguments), NULL, false),
+         format($$NOT is_imported_record AND loaded_at < least(%s, now() - interval '90 days')$$, first_arguments), NULL, false),
         (21, 'prune runs', 'run_context',
          'NOT EXISTS (SELECT FROM census_private.run_row WHERE context_id = run_context.context_id OFFSET 0)', NULL, true),
 

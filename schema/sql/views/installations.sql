@@ -1,10 +1,10 @@
 CREATE OR REPLACE VIEW census_body.installations AS
 SELECT
     package, version, source,
-    CASE WHEN source IN ('dpkg', 'rpm') THEN 'vendor' ELSE
+    CASE WHEN census_private.kind_of_source(source) = 'system' THEN 'vendor' ELSE
         census_private.origin_of(
             prefix || '/', census_private.is_system(prefix || '/'), source IN ('lmod', 'site'),
-            owner_uid < 1000 OR owner_uid IN (SELECT uid FROM census_private.staff))
+            census_private.is_system_account(owner_uid) OR owner_uid IN (SELECT uid FROM census_private.staff))
     END AS origin,
     prefix, module,
     installed.installation_id IS NOT NULL AS is_installed,
@@ -18,7 +18,7 @@ WHERE census_access.sees_all()
 CALL census_private.publish(
     'installations',
     'One row for each version of a package in one place, as one source knows it.', $$
-    source           python, r, conda, site, spack, easybuild, cray, dpkg, rpm, lmod; or path, for a guess from that alone.
+    source           What names it, such as spack or lmod; path is a guess from the path alone. See catalog.md#sources.
     prefix           The folder that it is installed in.
     module           The module that loads it: as Lmod's map says, else as Spack, EasyBuild and Cray usually name it.
     is_installed     Whether the latest scan or map has it. Otherwise it is gone, or known only from its use.

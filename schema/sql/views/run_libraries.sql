@@ -32,11 +32,7 @@ CROSS JOIN LATERAL (
             SELECT link.archive_set_id
             FROM census_source.link
             WHERE link.stamp_id = loaded.stamp_id
-            ORDER BY
-                link.is_scanned,
-                census_private.link_preference(
-                    link.uid, link.linked_at, run.uid, run.started_at, loaded.owner_uid),
-                link.link_id
+            ORDER BY census_private.link_preference(link, run.uid, run.started_at, loaded.owner_uid)
             LIMIT 1
         ) AS chosen
         JOIN census_source.set_member ON set_member.set_id = chosen.archive_set_id

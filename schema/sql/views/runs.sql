@@ -20,11 +20,7 @@ SELECT
         SELECT link.link_id
         FROM census_source.link
         WHERE link.stamp_id = executable.stamp_id
-        ORDER BY
-            link.is_scanned,
-            census_private.link_preference(
-                link.uid, link.linked_at, run.uid, run.started_at, executable.owner_uid),
-            link.link_id
+        ORDER BY census_private.link_preference(link, run.uid, run.started_at, executable.owner_uid)
         LIMIT 1
     ) AS link_id,
     run.last_started_at,

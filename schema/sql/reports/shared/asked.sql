@@ -98,16 +98,22 @@ FROM census_source.workload
 JOIN census_source.file AS program ON program.file_id = workload.executable_id
 JOIN census_source.file_name AS program_name ON program_name.file_id = workload.executable_id
 LEFT JOIN census_source.file_name AS script_name ON script_name.file_id = workload.script_id
+-- A workload takes the link of its latest run in or before the period.
+LEFT JOIN LATERAL (
+    SELECT last_started_at AS started_at
+    FROM census_source.usage_day
+    WHERE workload_id = workload.workload_id AND program.stamp_id IS NOT NULL
+        AND day <= (SELECT until FROM census_private.asked)
+    ORDER BY day DESC
+    LIMIT 1
+) AS latest ON true
 LEFT JOIN LATERAL (
     SELECT
         link_id, archive_set_id, shared_set_id, call_set_id, unit_set_id, username, cluster,
         NOT is_scanned AND census_access.may_see(username) AS is_visible
     FROM census_source.link
     WHERE link.stamp_id = program.stamp_id AND program.stamp_id IS NOT NULL
-    ORDER BY
-        link.is_scanned,
-        census_private.link_preference(link.uid, link.linked_at, workload.uid, now(), program.owner_uid),
-        link.link_id
+    ORDER BY census_private.link_preference(link, workload.uid, latest.started_at, program.owner_uid)
     LIMIT 1
 ) AS link ON true
 WHERE coalesce(

@@ -3,6 +3,8 @@
 
 #include "audit/base/span.h"
 
-/* Changes the search paths in this process's environment, if it is one of the programs concerned.
+/*
+ * Changes the search paths in this process's environment, if it is one of the programs
+ * concerned.
  */
 void compilers_prepare(struct span executable);

@@ -196,7 +196,11 @@ uintptr_t detail_bind(uintptr_t address, const char *symbol, const uintptr_t *co
         return address;
     bool is_counted = is_call && detail->can_count && (is_users || policy->level == LEVEL_CALLS);
     bool is_lazy = is_call && !(flags & LA_SYMB_NOPLTENTER);
-    unsigned marks = is_counted ? FUNCTION_COUNTED : is_lazy ? FUNCTION_CALLED : 0;
+    unsigned marks = 0;
+    if (is_counted)
+        marks = FUNCTION_COUNTED;
+    else if (is_lazy)
+        marks = FUNCTION_CALLED;
     if (marks)
         __atomic_fetch_or(&detail->tables->functions[number].marks, marks, __ATOMIC_RELAXED);
     return is_counted ? trampoline_to(address, number) : address;

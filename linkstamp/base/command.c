@@ -87,7 +87,9 @@ bool command_run_in_foreground(char *const *arguments, int *status, struct error
             kill(child, sent.si_signo);
     if (cause)
         *status = W_EXITCODE(cause == ENOENT ? STATUS_NOT_STARTED : STATUS_NOT_EXECUTABLE, 0);
-    return !cause || FAIL(error, "cannot run %s: %s", arguments[0], strerror(cause));
+    if (cause)
+        return FAIL(error, "cannot run %s: %s", arguments[0], strerror(cause));
+    return true;
 }
 
 void forbid_core_dump(void)

@@ -33,7 +33,9 @@ void remove_tree(const char *path);
 char *scratch_create(struct error *error);
 void scratch_remove(char **folder);
 
-/* Maps a regular file for reading. False, with errno set, for any other kind, which is not opened.
+/*
+ * Maps a regular file for reading. False, with errno set, for any other kind, which is not
+ * opened.
  */
 bool map_file(const char *path, struct span *bytes);
 void unmap_file(struct span *bytes);

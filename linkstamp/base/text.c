@@ -18,8 +18,10 @@ static size_t decode(struct span bytes, uint32_t *character)
     *character = lead;
     if (lead < 0x80)
         return 1;
-    size_t size = lead >= 0xf8 ? 0 : lead >= 0xf0 ? 4 : lead >= 0xe0 ? 3 : lead >= 0xc0 ? 2 : 0;
-    if (size == 0 || size > bytes.size)
+    size_t size = 0; /* the count of leading one bits */
+    while (lead & (0x80 >> size))
+        size++;
+    if (size < 2 || size > 4 || size > bytes.size)
         return 0;
     *character = lead & (0x7f >> size);
     for (size_t i = 1; i < size; i++) {

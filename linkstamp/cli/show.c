@@ -168,9 +168,13 @@ static bool run(char **words, struct error *error)
         return false;
     if (!path)
         return FAIL_USAGE(error, "show needs a file, as in: linkstamp show ./a.out");
-    form = as_json ? FORM_JSON : as_dot ? FORM_DOT : form;
-    return show(path, wants_calls && form == FORM_TEXT ? FORM_TREE : form, with_members, families,
-                error);
+    if (as_json)
+        form = FORM_JSON;
+    else if (as_dot)
+        form = FORM_DOT;
+    else if (wants_calls && form == FORM_TEXT)
+        form = FORM_TREE;
+    return show(path, form, with_members, families, error);
 }
 
 const struct subcommand command_show = {

@@ -76,7 +76,9 @@ bool archive_open(struct archive *archive, const char *path, struct error *error
         return FAIL(error, "cannot read %s: %m", path);
     if (!archive_has_magic(archive->bytes, &archive->is_thin))
         return FAIL(error, "%s is not an archive", path);
-    return read_members(archive) || FAIL(error, "the archive %s is cut short or damaged", path);
+    if (!read_members(archive))
+        return FAIL(error, "the archive %s is cut short or damaged", path);
+    return true;
 }
 
 void archive_close(struct archive *archive)

@@ -176,9 +176,9 @@ static int compare_calls(const void *left, const void *right)
 {
     const struct call *a = left;
     const struct call *b = right;
-    return a->function != b->function
-               ? strcmp(a->function, b->function)
-               : strcmp(a->caller ? a->caller : "", b->caller ? b->caller : "");
+    if (a->function != b->function)
+        return strcmp(a->function, b->function);
+    return strcmp(a->caller ? a->caller : "", b->caller ? b->caller : "");
 }
 
 void calls_sort(struct calls *calls)

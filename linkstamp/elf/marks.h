@@ -1,4 +1,6 @@
-/* What other tools leave in a binary: ALTD's and XALT's marks, and a distribution's package note.
+/*
+ * What other tools leave in a binary: ALTD's and XALT's marks, and a distribution's package
+ * note.
  */
 #pragma once
 

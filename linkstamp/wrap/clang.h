@@ -7,7 +7,9 @@
 #include "linkstamp/wrap/arguments.h"
 #include "linkstamp/wrap/successor.h"
 
-/* If clang is the parent, replaces `linker`, the first on the paths or all zero, by clang's choice.
+/*
+ * If clang is the parent, replaces `linker`, the first on the paths or all zero, by clang's
+ * choice.
  */
 void clang_correct_choice(struct successor *linker, const char *name,
                           const struct link_request *request, const char *visited);

@@ -58,9 +58,11 @@ void dependencies_take_out(const char *path, const struct strings *our_objects,
         return;
     AUTO_FREE char *text = span_to_string(mapped);
     size_t size = mapped.size;
-    const char *separator = linker == LINKER_MOLD  ? " "
-                            : linker == LINKER_LLD ? " \\\n "
-                                                   : " \\\n  ";
+    const char *separator = " \\\n  ";
+    if (linker == LINKER_MOLD)
+        separator = " ";
+    else if (linker == LINKER_LLD)
+        separator = " \\\n ";
     for (size_t i = 0; i < our_objects->count; i++) {
         AUTO_FREE char *name = escaped(our_objects->items[i], linker);
         AUTO_FREE char *prerequisite = format("%s%s", separator, name);

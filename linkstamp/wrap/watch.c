@@ -156,7 +156,9 @@ char **watch_arguments(const struct watch *watch, char **words)
         *APPEND(arguments, count) = "-t";
     if (watch->dependency_file)
         *APPEND(arguments, count) = format("--dependency-file=%s", watch->dependency_file);
-    /* Our objects go beside the crt objects, where no -b or --whole-archive of the user's applies.
+    /*
+     * Our objects go beside the crt objects, where no -b or --whole-archive of the user's
+     * applies.
      */
     for (size_t before = words_up_to_crt(words); before > 0; before--)
         *APPEND(arguments, count) = *words++;

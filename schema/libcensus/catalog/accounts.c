@@ -100,9 +100,10 @@ static bool add_row(const struct layout *layout, const struct strings *cells, st
     bool is_new;
     struct digest *known = map_get(seen, span_of(account), sizeof *known, &is_new);
     struct digest given = DIGEST(span_of(field));
+    if (!is_new && !span_equals(BYTES_OF(*known), BYTES_OF(given)))
+        return FAIL(error, "the account '%s' has another field further up; give it one", account);
     if (!is_new)
-        return span_equals(BYTES_OF(*known), BYTES_OF(given)) ||
-               FAIL(error, "the account '%s' has another field further up; give it one", account);
+        return true;
     *known = given;
     struct row row = {rows, false};
     row_bytes(&row, span_of(account));
@@ -133,9 +134,9 @@ bool accounts_read(const char *path, FILE *rows, struct error *error)
     while (layout.body.size) {
         const char *start = layout.body.data;
         AUTO(strings_release) struct strings cells = {0};
-        bool is_whole = csv_next_row(&layout.body, layout.separator, &cells) ||
-                        FAIL(error, "a quote is never closed");
-        if (!is_whole || !add_row(&layout, &cells, &seen, rows, error))
+        if (!csv_next_row(&layout.body, layout.separator, &cells))
+            return FAIL(error, "%s:%u: a quote is never closed", path, line_number(text, start));
+        if (!add_row(&layout, &cells, &seen, rows, error))
             return FAIL(error, "%s:%u: %s", path, line_number(text, start), error->text);
     }
     return true;

@@ -1,4 +1,6 @@
-/* The site's changes to the built-in conventions, which schema/sql/catalog/conventions.sql lists.
+/*
+ * The site's changes to the built-in conventions, which schema/sql/catalog/conventions.sql
+ * lists.
  */
 #include "audit/base/pattern.h"
 #include "linkstamp/base/typed.h"

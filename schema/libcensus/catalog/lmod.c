@@ -93,7 +93,9 @@ bool lmod_read(const char *path, struct map *modules, struct error *error)
         return FAIL(error, "%s has no reverseMapT; %s", path, way_out);
     for (void *at = json_object_iter(folders); at; at = json_object_iter_next(folders, at))
         add_entry(modules, json_object_iter_key(at), json_object_iter_value(at));
-    return modules->count || FAIL(error, "%s names no module's folder; %s", path, way_out);
+    if (!modules->count)
+        return FAIL(error, "%s names no module's folder; %s", path, way_out);
+    return true;
 }
 
 void modules_release(struct map *modules)

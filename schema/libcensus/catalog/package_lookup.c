@@ -28,7 +28,9 @@ static const struct source {
     enum source_kind kind;
 } sources[] = {PACKAGE_READERS(AS_SOURCE)};
 
-/* So that no user's folders can hold a collector up, each owner's get only so much time in a pass.
+/*
+ * So that no user's folders can hold a collector up, each owner's get only so much time in a
+ * pass.
  */
 static void fill(struct package_lookup *lookup, size_t source, const char *folder,
                  struct installations *installed)

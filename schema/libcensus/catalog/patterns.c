@@ -49,7 +49,9 @@ static const char *put_expression(FILE *expression, struct span pattern, struct 
                         : NULL;
         if (mistake)
             return mistake;
-        /* In {package}-{version} both may hold hyphens, and the version starts at the first number.
+        /*
+         * In {package}-{version} both may hold hyphens, and the version starts at the first
+         * number.
          */
         if (byte == '-' && span_starts_with(pattern, SPAN("{v")))
             fputs("(?<!-v?[0-9][^/]*)-(?=v?[0-9])", expression);

@@ -55,10 +55,12 @@ bool range_parse(const char *text, struct range *range, struct error *error)
         range->lowest.version = span_to_string(NO_SPAN);
     if (!range->highest.version)
         range->highest.version = span_to_string(NO_SPAN);
-    return is_sound || FAIL_USAGE(error,
-                                  "cannot read '%s'; write NAME, NAME/1.2, NAME/1.2..1.4, "
-                                  "'NAME/<2' or 'NAME/>=1.2,<2'",
-                                  text);
+    if (!is_sound)
+        return FAIL_USAGE(error,
+                          "cannot read '%s'; write NAME, NAME/1.2, NAME/1.2..1.4, "
+                          "'NAME/<2' or 'NAME/>=1.2,<2'",
+                          text);
+    return true;
 }
 
 void range_release(struct range *range)

@@ -47,8 +47,9 @@ static const char *file_operand(char **words, struct error *error)
 /* An export that has failed must not wipe a list. */
 static bool is_meant(const char *path, size_t count, struct error *error)
 {
-    return count || strcmp(path, "/dev/null") == 0 ||
-           FAIL(error,
+    if (count || strcmp(path, "/dev/null") == 0)
+        return true;
+    return FAIL(error,
                 "%s has no entries, so nothing was changed; to clear the list, give /dev/null",
                 path);
 }
@@ -78,8 +79,11 @@ static bool apply_families(PGconn *db, const char *shard, void *families, struct
     const struct step step = {
         .run = store_families, .context = families, .tables = "^family_rule$"};
     /* A load that is under way may be giving its new functions the old families. */
-    return step_run(db, &step, error) && steps_await_loads(db, error) &&
-           db_assign_families(db, error);
+    if (!step_run(db, &step, error))
+        return false;
+    if (!steps_await_loads(db, error))
+        return false;
+    return db_assign_families(db, error);
 }
 
 static bool load_families(const struct settings *settings, char **words, struct error *error)
@@ -128,7 +132,9 @@ static bool apply_list(PGconn *db, const char *shard, void *context, struct erro
     (void)shard;
     const struct new_list *new = context;
     const struct step step = {.run = store_list, .context = context, .tables = "^site$"};
-    return step_run(db, &step, error) && (!new->list->renames || db_rename_files(db, error));
+    if (!step_run(db, &step, error))
+        return false;
+    return !new->list->renames || db_rename_files(db, error);
 }
 
 static bool replace_list(const struct settings *settings, char **words, const struct list *list,

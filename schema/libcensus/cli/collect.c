@@ -9,8 +9,9 @@ enum {
 static bool retry(struct error *error)
 {
     AUTO(settings_release) struct settings settings;
-    AUTO(db_release)
-    PGconn *db = settings_load(&settings, error) ? settings_connect(&settings, error) : NULL;
+    if (!settings_load(&settings, error))
+        return false;
+    AUTO(db_release) PGconn *db = settings_connect(&settings, error);
     struct tally tally = {0};
     if (!db || !retry_set_aside(db, site_of(&settings, NULL), &tally, error))
         return false;

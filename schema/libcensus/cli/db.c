@@ -34,9 +34,11 @@ static bool migrate(const struct settings *settings, char **words, struct error 
     struct migration migration;
     if (!settings_address(settings, &address, error) || !migrate_at(&address, &migration, error))
         return false;
-    const char *state = migration.from_version == migration.to_version ? "is up to date, at"
-                        : migration.from_version                       ? "was upgraded to"
-                                                                       : "was created, at";
+    const char *state = "was upgraded to";
+    if (migration.from_version == migration.to_version)
+        state = "is up to date, at";
+    else if (migration.from_version == 0)
+        state = "was created, at";
     printf("The schema %s version %d.\n", state, migration.to_version);
     return true;
 }

@@ -42,10 +42,17 @@ bool db_export(const struct settings *settings, char **words, struct error *erro
     AUTO(report_query_release)
     struct report_query query = {.db = settings_connect(settings, error)};
     bool has_any;
-    return query.db && report_query_begin(&query, error) &&
-           report_query_set_filter(&query, "username", user, error) &&
-           db_execute(query.db, sql_begin_export, NULL, error) &&
-           print_rows(query.db, &has_any, error) &&
-           (has_any ||
-            FAIL(error, "nothing is known of a user '%s', or nothing that you may see", user));
+    if (!query.db)
+        return false;
+    if (!report_query_begin(&query, error))
+        return false;
+    if (!report_query_set_filter(&query, "username", user, error))
+        return false;
+    if (!db_execute(query.db, sql_begin_export, NULL, error))
+        return false;
+    if (!print_rows(query.db, &has_any, error))
+        return false;
+    if (!has_any)
+        return FAIL(error, "nothing is known of a user '%s', or nothing that you may see", user);
+    return true;
 }

@@ -30,10 +30,10 @@ static bool read_subject(enum kind kind, const char *text, struct range *range, 
     for (char *digit = range->name; kind == BUILD_ID && *digit; digit++)
         *digit = to_lower(*digit);
     size_t size = strlen(range->name);
-    return kind != BUILD_ID || (size % 2 == 0 && strspn(range->name, "0123456789abcdef") == size) ||
-           FAIL_USAGE(error,
-                      "'%s' is no build-id; give all its digits, as linkstamp show prints them",
-                      text);
+    if (kind != BUILD_ID || (size % 2 == 0 && strspn(range->name, "0123456789abcdef") == size))
+        return true;
+    return FAIL_USAGE(
+        error, "'%s' is no build-id; give all its digits, as linkstamp show prints them", text);
 }
 
 struct new_flag {
@@ -44,10 +44,9 @@ struct new_flag {
 static bool add_flag(PGconn *db, const char *shard, void *context, struct error *error)
 {
     struct new_flag *flag = context;
-    AUTO(db_result_release)
-    PGresult *added = db_execute(db, sql_begin_write, NULL, error)
-                          ? db_query(db, sql_add_flag, flag->values, error)
-                          : NULL;
+    if (!db_execute(db, sql_begin_write, NULL, error))
+        return false;
+    AUTO(db_result_release) PGresult *added = db_query(db, sql_add_flag, flag->values, error);
     if (!added)
         return false;
     if (*PQgetvalue(added, 0, 1) == 't')
@@ -144,15 +143,15 @@ bool catalog_flags(const struct settings *settings, char **words, struct error *
 {
     const char *format_name = "table";
     const struct cli_option options[] = {OPTION_VALUE("--format", &format_name), {0}};
-    renderer *render;
-    if (!cli_parse(&(struct cli_syntax){"catalog", options, NULL, 0}, words, error) ||
-        !(render = render_choose(format_name, error)))
+    if (!cli_parse(&(struct cli_syntax){"catalog", options, NULL, 0}, words, error))
+        return false;
+    renderer *render = render_choose(format_name, error);
+    if (!render)
         return false;
     AUTO(db_release) PGconn *db = settings_connect(settings, error);
-    AUTO(db_result_release)
-    PGresult *flags = db && db_execute(db, sql_begin_report, NULL, error)
-                          ? db_query(db, sql_list_flags, NULL, error)
-                          : NULL;
+    if (!db || !db_execute(db, sql_begin_report, NULL, error))
+        return false;
+    AUTO(db_result_release) PGresult *flags = db_query(db, sql_list_flags, NULL, error);
     if (flags)
         render(stdout, flags);
     return flags != NULL;

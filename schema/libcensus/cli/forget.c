@@ -45,7 +45,9 @@ static bool gather_clues(PGconn *db, const char *shard, void *context, struct er
     return true;
 }
 
-/* Each server may know what tells a directory of theirs from one of the site's, so all must answer.
+/*
+ * Each server may know what tells a directory of theirs from one of the site's, so all must
+ * answer.
  */
 static bool identify(PGconn *db, struct request *request, struct error *error)
 {
@@ -90,16 +92,23 @@ static bool forget_on_shard(PGconn *db, const char *shard, void *context, struct
 {
     (void)shard;
     const char *person = context;
-    return removal_begin_forgetting(db, person, error) && removal_forget(db, person, error) &&
-           removal_end_forgetting(db, person, error);
+    if (!removal_begin_forgetting(db, person, error))
+        return false;
+    if (!removal_forget(db, person, error))
+        return false;
+    return removal_end_forgetting(db, person, error);
 }
 
 /* The head's note stays until every shard is done, so that all give the same pseudonym. */
 static bool forget(PGconn *db, char *person, struct error *error)
 {
-    return removal_begin_forgetting(db, person, error) && removal_forget(db, person, error) &&
-           shards_visit(db, forget_on_shard, person, error) &&
-           removal_end_forgetting(db, person, error);
+    if (!removal_begin_forgetting(db, person, error))
+        return false;
+    if (!removal_forget(db, person, error))
+        return false;
+    if (!shards_visit(db, forget_on_shard, person, error))
+        return false;
+    return removal_end_forgetting(db, person, error);
 }
 
 static bool parse(char **words, struct request *request, struct error *error)

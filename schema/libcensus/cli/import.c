@@ -26,8 +26,9 @@ static bool run(char **words, struct error *error)
     if (!operands[1])
         return FAIL_USAGE(error, "name the folder, as in: libcensus import xalt /var/xalt");
     AUTO(settings_release) struct settings settings;
-    AUTO(db_release)
-    PGconn *db = settings_load(&settings, error) ? settings_connect(&settings, error) : NULL;
+    if (!settings_load(&settings, error))
+        return false;
+    AUTO(db_release) PGconn *db = settings_connect(&settings, error);
     AUTO(package_lookup_release) struct package_lookup lookup = {.is_patient = true};
     struct site site = site_of(&settings, &lookup);
     struct import_tally tally = {0};

@@ -128,8 +128,9 @@ static bool read_filters(const struct request *request, const struct sql_report 
     }
     const char *since = json_member(settings, "since").data;
     const char *until = json_member(settings, "until").data;
-    return !since || !until || strcmp(since, until) <= 0 ||
-           FAIL_USAGE(error, "--since is %s, which is after --until, %s", since, until);
+    if (!since || !until || strcmp(since, until) <= 0)
+        return true;
+    return FAIL_USAGE(error, "--since is %s, which is after --until, %s", since, until);
 }
 
 static bool begin(struct report_query *query, json_t *asked, struct error *error)

@@ -40,7 +40,9 @@ static bool parse(char **words, struct request *request, struct error *error)
     struct span list = buffer_span(&request->patterns);
     if (!pattern_next(&list, &(struct span){0}))
         return FAIL_USAGE(error, "--count must name the functions, " EXAMPLE);
-    return *request->command || FAIL_USAGE(error, "name the command to run, " EXAMPLE);
+    if (!*request->command)
+        return FAIL_USAGE(error, "name the command to run, " EXAMPLE);
+    return true;
 }
 
 static bool prepare_environment(const char *patterns, const char *folder, struct error *error)

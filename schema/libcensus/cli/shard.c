@@ -13,11 +13,12 @@ enum {
 static bool check_name(const char *name, struct error *error)
 {
     size_t size = strspn(name, "abcdefghijklmnopqrstuvwxyz0123456789_-");
-    return (size && size <= NAME_SIZE_MAX && !name[size]) ||
-           FAIL_USAGE(error,
-                      "a shard's name has up to %d of a-z, 0-9, _ and -, as in: libcensus db "
-                      "add-shard beta 'host=db2 dbname=census'",
-                      NAME_SIZE_MAX);
+    if (!size || size > NAME_SIZE_MAX || name[size])
+        return FAIL_USAGE(error,
+                          "a shard's name has up to %d of a-z, 0-9, _ and -, as in: libcensus db "
+                          "add-shard beta 'host=db2 dbname=census'",
+                          NAME_SIZE_MAX);
+    return true;
 }
 
 /* As a JSON object. */
@@ -46,7 +47,11 @@ static bool make_change(PGconn *db, void *context, struct error *error)
 {
     const struct change *change = context;
     AUTO_FREE char *refusal = db_value(db, change->sql, change->values, error);
-    return refusal && (!*refusal || FAIL(error, "%s", refusal));
+    if (!refusal)
+        return false;
+    if (*refusal)
+        return FAIL(error, "%s", refusal);
+    return true;
 }
 
 static bool change(const struct settings *settings, const char *sql, const char *const *values,
@@ -80,7 +85,9 @@ bool db_add_shard(const struct settings *settings, char **words, struct error *e
 bool db_remove_shard(const struct settings *settings, char **words, struct error *error)
 {
     const char *name = "";
-    return cli_parse(&(struct cli_syntax){"db", NULL, &name, 1}, words, error) &&
-           check_name(name, error) &&
-           change(settings, sql_remove_shard, DB_PARAMETERS(name), error);
+    if (!cli_parse(&(struct cli_syntax){"db", NULL, &name, 1}, words, error))
+        return false;
+    if (!check_name(name, error))
+        return false;
+    return change(settings, sql_remove_shard, DB_PARAMETERS(name), error);
 }

@@ -14,20 +14,20 @@ static bool run(char **words, struct error *error)
     if (!cli_parse(&(struct cli_syntax){"spool", NULL, &name, 1}, words, error) ||
         !cli_choose("action", name, CHOICES("create", "off", "on"), &action, error))
         return false;
-    /* The switch is for emergencies, so a mistake in the file does not stand in its way. */
     AUTO(settings_release) struct settings settings;
-    if (!(action == CREATE ? settings_load(&settings, error)
-                           : settings_read(&settings, NULL, error)))
+    if (action == CREATE) {
+        bool was_created = false;
+        if (!settings_load(&settings, error) || !folder_create(settings.spool, &was_created, error))
+            return false;
+        printf("The spool %s %s.\n", settings.spool,
+               was_created ? "was created" : "exists already");
+        return true;
+    }
+    /* The switch is for emergencies, so a mistake in the file does not stand in its way. */
+    if (!settings_read(&settings, NULL, error) ||
+        !folder_switch(settings.spool, action == ON, error))
         return false;
-    bool was_created = false;
-    if (action == CREATE ? !folder_create(settings.spool, &was_created, error)
-                         : !folder_switch(settings.spool, action == ON, error))
-        return false;
-    const char *state = action == OFF  ? "is switched off"
-                        : action == ON ? "is switched on"
-                        : was_created  ? "was created"
-                                       : "exists already";
-    printf("The spool %s %s.\n", settings.spool, state);
+    printf("The spool %s is switched %s.\n", settings.spool, action == ON ? "on" : "off");
     return true;
 }
 

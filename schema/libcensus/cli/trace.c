@@ -10,16 +10,19 @@
 bool trace_check_number(const char *word, struct error *error)
 {
     uint64_t number;
-    return (word && span_to_number(span_of(word), &number) && number <= INT32_MAX) ||
-           FAIL_USAGE(error, "give a trace's number, which 'libcensus trace find' shows%s%s%s",
-                      word ? ", and not '" : "", word ? word : "", word ? "'" : "");
+    if (!word || !span_to_number(span_of(word), &number) || number > INT32_MAX)
+        return FAIL_USAGE(error, "give a trace's number, which 'libcensus trace find' shows%s%s%s",
+                          word ? ", and not '" : "", word ? word : "", word ? "'" : "");
+    return true;
 }
 
 json_t *trace_call(PGconn *db, const char *sql, const json_t *parameter, struct error *error)
 {
     AUTO_FREE char *text = must(json_dumps(parameter, JSON_COMPACT | JSON_ENCODE_ANY));
     AUTO_FREE char *answer = db_value(db, sql, DB_PARAMETERS(text), error);
-    return answer ? must(json_loads(*answer ? answer : "null", JSON_DECODE_ANY, NULL)) : NULL;
+    if (!answer)
+        return NULL;
+    return must(json_loads(*answer ? answer : "null", JSON_DECODE_ANY, NULL));
 }
 
 void trace_say(const char *pattern, ...)

@@ -27,10 +27,12 @@ static bool inherit(json_t *trace, const json_t *known, struct error *error)
     bool is_same_place = span_equals(json_member(trace, "path"), json_member(known, "path"));
     const char *changed = manifest_inherit(json_object_get(trace, "files"),
                                            json_object_get(known, "files"), is_same_place);
-    return !changed || FAIL(error,
-                            "this is trace %lld, but its file %s has changed; to add it as it is "
-                            "now, remove that trace first",
-                            json_integer_value(json_object_get(known, "trace_id")), changed);
+    if (changed)
+        return FAIL(error,
+                    "this is trace %lld, but its file %s has changed; to add it as it is "
+                    "now, remove that trace first",
+                    json_integer_value(json_object_get(known, "trace_id")), changed);
+    return true;
 }
 
 /* A copy that the database has refused goes again. One whose fate is unknown stays. */
@@ -49,16 +51,20 @@ static bool store(const struct settings *settings, PGconn *db, json_t *trace, bo
                        &findings);
     is_copied &= !old_copy || findings.count;
     AUTO_FREE char *copy = is_copied ? store_add(settings, trace, error) : NULL;
-    json_auto_t *added = !is_copied || copy ? trace_call(db, sql_add_trace, trace, error) : NULL;
-    const char *unused = added                           ? (copy ? old_copy : NULL)
-                         : PQstatus(db) == CONNECTION_OK ? copy
-                                                         : NULL;
-    if (unused)
-        remove_tree(unused);
-    if (added)
-        print_outcome(added);
-    return added && (!copy || store_open_to_others(
-                                  copy, json_is_true(json_object_get(known, "is_shared")), error));
+    if (is_copied && !copy)
+        return false;
+    json_auto_t *added = trace_call(db, sql_add_trace, trace, error);
+    if (!added) {
+        /* If the connection is lost, the row may have been stored all the same. */
+        if (copy && PQstatus(db) == CONNECTION_OK)
+            remove_tree(copy);
+        return false;
+    }
+    if (copy && old_copy)
+        remove_tree(old_copy);
+    print_outcome(added);
+    return !copy ||
+           store_open_to_others(copy, json_is_true(json_object_get(known, "is_shared")), error);
 }
 
 bool trace_add(const struct settings *settings, char **words, struct error *error)

@@ -1,4 +1,6 @@
-/* The actions of `libcensus trace` on a trace's files and readers: get, verify, share and remove.
+/*
+ * The actions of `libcensus trace` on a trace's files and readers: get, verify, share and
+ * remove.
  */
 #include <errno.h>
 #include <string.h>
@@ -107,7 +109,11 @@ bool trace_verify(const struct settings *settings, char **words, struct error *e
     if (own && !damaged)
         trace_say("Checked %d trace%s, and found nothing missing or changed.", count,
                   count == 1 ? "" : "s");
-    return own && (!damaged || FAIL(error, "missing or changed: %d of %d traces", damaged, count));
+    if (!own)
+        return false;
+    if (damaged)
+        return FAIL(error, "missing or changed: %d of %d traces", damaged, count);
+    return true;
 }
 
 bool trace_share(const struct settings *settings, char **words, struct error *error)
@@ -133,9 +139,9 @@ bool trace_share(const struct settings *settings, char **words, struct error *er
     AUTO(db_release) PGconn *db = settings_connect(settings, error);
     json_auto_t *before = db ? ask_about(db, sql_own_trace, operands[0], error) : NULL;
     AUTO_FREE char *folder = NULL;
-    json_auto_t *trace = before && store_find_copy(settings, before, &folder, error)
-                             ? trace_call(db, sql_share_trace, change, error)
-                             : NULL;
+    if (!before || !store_find_copy(settings, before, &folder, error))
+        return false;
+    json_auto_t *trace = trace_call(db, sql_share_trace, change, error);
     if (!trace)
         return false;
     bool is_shared = json_is_true(json_object_get(trace, "is_shared"));

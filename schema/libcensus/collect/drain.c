@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <string.h>
 #include <sys/file.h>
 #include <sys/utsname.h>
 #include <time.h>
@@ -84,8 +85,8 @@ static bool send_batch(struct drain *drain, struct error *error)
 {
     struct pass *pass = drain->pass;
     stage_sign_of_life(drain);
-    postponed_write(&drain->postponed,
-                    pass->spool); /* before the records that it is for are gone */
+    /* The list must be on the disk before the records that name its files are deleted. */
+    postponed_write(&drain->postponed, pass->spool);
     if (pass->db)
         return load_in_background(pass->db, &drain->batch, error);
     size_t size;
@@ -179,7 +180,7 @@ static bool read_segment(struct drain *drain, const struct segment *segment, boo
     for (;;) {
         if (!read_stretch(drain, segment, &scan, is_at_end, error))
             return false;
-        /* What a forwarder has sent is written nowhere, so it goes on to the segment's end. */
+        /* A forwarder cannot pause within a segment, since nothing records how far it has got. */
         bool pauses = !*is_at_end && db && should_pause(drain);
         if (!*is_at_end && !pauses && db && !batch_is_full(&drain->batch))
             continue;
@@ -192,7 +193,7 @@ static bool read_segment(struct drain *drain, const struct segment *segment, boo
     }
 }
 
-/* A link, a FIFO or the like holds no records. It only blocked a writer's name. */
+/* A symbolic link, FIFO or directory under a writer's name holds no records, and is removed. */
 static void remove_stray(int folder, const char *name)
 {
     if (unlinkat(folder, name, 0) != 0 && errno == EISDIR)
@@ -283,7 +284,9 @@ static void stage_drops(struct drain *drain, const struct backlog *backlog)
     }
 }
 
-/* The files of a user who has much waiting keep their names, where the limit on their size holds.
+/*
+ * Renames the writers' files to segments. The service leaves alone those of a user who has a large
+ * backlog already: renaming would free their file names, and so lift the limit on what they write.
  */
 static bool claim(struct drain *drain, struct error *error)
 {
@@ -303,7 +306,10 @@ static bool claim(struct drain *drain, struct error *error)
     return backlog_read(drain->folder, &drain->backlog, error);
 }
 
-/* Until it does, files stay under the writers' names too. */
+/*
+ * No file is claimed unless this holds, so that the limit on what a user may write stays in
+ * force.
+ */
 static bool destination_works(const struct drain *drain, const struct stat *spool,
                               struct error *error)
 {
@@ -312,11 +318,14 @@ static bool destination_works(const struct drain *drain, const struct stat *spoo
     struct stat folder;
     if (drain->pass->db)
         return load_progress(drain->pass->db, (struct digest){{0}}, &ignored, error);
-    if (stat(forward, &folder) != 0 || access(forward, R_OK | W_OK) != 0 ||
-        (!S_ISDIR(folder.st_mode) && (errno = ENOTDIR)))
+    if (stat(forward, &folder) != 0 || access(forward, R_OK | W_OK) != 0)
         return FAIL(error, "cannot forward into %s: %m; every record is kept", forward);
-    return folder.st_dev != spool->st_dev || folder.st_ino != spool->st_ino ||
-           FAIL(error, "%s is the spool itself; forward into another folder", forward);
+    if (!S_ISDIR(folder.st_mode))
+        return FAIL(error, "cannot forward into %s: %s; every record is kept", forward,
+                    strerror(ENOTDIR));
+    if (folder.st_dev != spool->st_dev || folder.st_ino != spool->st_ino)
+        return true;
+    return FAIL(error, "%s is the spool itself; forward into another folder", forward);
 }
 
 bool drain_spool(struct pass *pass, struct error *error)
@@ -329,8 +338,8 @@ bool drain_spool(struct pass *pass, struct error *error)
         !destination_works(&drain, &spool, error))
         return false;
     pass->site.keeper = spool.st_uid;
-    flock(drain.folder,
-          LOCK_EX); /* collectors take turns; the database would refuse a double too */
+    /* Collectors on one spool take turns. The database would refuse a record twice in any case. */
+    flock(drain.folder, LOCK_EX);
     pass->site.postponed = &drain.postponed;
     postponed_read(&drain.postponed, drain.folder, spool.st_uid, pass->site.cluster);
     if (!claim(&drain, error))
@@ -343,7 +352,11 @@ bool drain_spool(struct pass *pass, struct error *error)
         if (!drain_segments(&drain, error))
             return false;
     }
-    return receive_batches(pass, drain.folder, &drain.backlog, error) &&
-           name_postponed_files(&drain, error) &&
-           (!pass->must_report || (send_batch(&drain, error) && confirm(&drain, error)));
+    if (!receive_batches(pass, drain.folder, &drain.backlog, error))
+        return false;
+    if (!name_postponed_files(&drain, error))
+        return false;
+    if (!pass->must_report)
+        return true;
+    return send_batch(&drain, error) && confirm(&drain, error);
 }

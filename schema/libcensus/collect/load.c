@@ -91,8 +91,11 @@ bool load_copy(PGconn *db, struct batch *batch, struct error *error)
 
 static bool stage(PGconn *db, struct batch *batch, struct error *error)
 {
-    return load_prepare(db, batch, error) && db_execute(db, sql_begin_write, NULL, error) &&
-           load_copy(db, batch, error);
+    if (!load_prepare(db, batch, error))
+        return false;
+    if (!db_execute(db, sql_begin_write, NULL, error))
+        return false;
+    return load_copy(db, batch, error);
 }
 
 bool load_batch(PGconn *db, struct batch *batch, struct error *error)

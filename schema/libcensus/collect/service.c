@@ -117,7 +117,7 @@ bool service_pass_once(const char *forward, struct error *error)
     return !pass.left.text[0];
 }
 
-/* A problem is told once, until it changes. */
+/* Logs a problem once, and again only when it changes. */
 static void tell(struct service *service, enum topic topic, const struct error *problem)
 {
     if (problem->text[0] && strcmp(problem->text, service->told[topic].text) != 0)
@@ -178,10 +178,13 @@ static bool serve(struct service *service, bool *is_unfinished, struct error *er
     if (was_created)
         watcher_stop(&service->watcher);
     struct site site = collectors_site(&service->settings, &service->examiner);
-    if (service->watcher)
+    if (service->watcher) {
         watcher_configure(service->watcher, site.config);
-    else if (!must_stop && !(service->watcher = watcher_start(spool, site.config, error)))
-        return false;
+    } else if (!must_stop) {
+        service->watcher = watcher_start(spool, site.config, error);
+        if (!service->watcher)
+            return false;
+    }
     found |= examiner_drop_ended_hangs(&service->examiner);
     service->pass_began = clock_now(CLOCK_BOOTTIME);
     struct pass pass = {
@@ -236,6 +239,14 @@ static void rest(double least, double most)
     pthread_sigmask(SIG_SETMASK, &before, NULL);
 }
 
+/* After a failure: the interval at first, and then twice the last pause, up to a limit. */
+static double longer_pause(double last, unsigned interval)
+{
+    if (last == 0 || interval >= BACK_OFF_SECONDS_MAX)
+        return interval;
+    return 2 * last < BACK_OFF_SECONDS_MAX ? 2 * last : BACK_OFF_SECONDS_MAX;
+}
+
 static void prepare_process(void)
 {
     const int numbers[] = {SIGTERM, SIGINT, SIGHUP, SIGALRM};
@@ -261,18 +272,16 @@ bool service_run(const char *forward, unsigned interval, struct error *error)
         if (has_worked && back_off > 0)
             fputs("It works again.\n", stderr);
         tell(&service, ABOUT_DESTINATION, has_worked ? &(struct error){0} : &problem);
-        double longest = interval > BACK_OFF_SECONDS_MAX ? interval : BACK_OFF_SECONDS_MAX;
-        back_off = has_worked ? 0 : back_off > 0 ? 2 * back_off : interval;
-        back_off = back_off < longest ? back_off : longest;
+        back_off = has_worked ? 0 : longer_pause(back_off, interval);
         if (!has_worked)
             rest(back_off / 2, back_off);
         else if (!is_unfinished)
             rest(interval * 0.9, interval);
     }
     watcher_stop(&service.watcher);
-    if (is_sound && !(back_off > 0))
-        serve(&service, &(bool){false},
-              &(struct error){0}); /* for the times that the watcher has just written */
+    /* A last pass loads the times that the watcher has just written. */
+    if (is_sound && back_off == 0)
+        serve(&service, &(bool){false}, &(struct error){0});
     settings_release(&service.settings);
     examiner_release(&service.examiner);
     return is_sound;

@@ -94,7 +94,7 @@ void tracking_release(struct tracking *tracking)
         free(tracking->variables[i].value);
 }
 
-/* Of any installation, so that one can take the place of another. */
+/* This matches the items of any installed libcensus, so that one can replace another. */
 static bool is_our_item(struct span item)
 {
     return span_ends_with(item, SPAN("/" AUDITOR_NAME)) ||

@@ -156,7 +156,9 @@ bool db_await(PGconn *db, struct error *error)
 char *db_value(PGconn *db, const char *sql, const char *const *parameters, struct error *error)
 {
     AUTO(db_result_release) PGresult *result = db_query(db, sql, parameters, error);
-    return result ? must(strdup(PQntuples(result) ? PQgetvalue(result, 0, 0) : "")) : NULL;
+    if (!result)
+        return NULL;
+    return must(strdup(PQntuples(result) ? PQgetvalue(result, 0, 0) : ""));
 }
 
 bool db_copy(PGconn *db, const char *sql, struct span rows, struct error *error)

@@ -12,7 +12,12 @@ static char *for_like(const char *pattern)
     for (char *end = like; *pattern; pattern++) {
         if (*pattern == '_')
             *end++ = '\\';
-        *end++ = (char)(*pattern == '*' ? '%' : *pattern == '?' ? '_' : *pattern);
+        if (*pattern == '*')
+            *end++ = '%';
+        else if (*pattern == '?')
+            *end++ = '_';
+        else
+            *end++ = *pattern;
     }
     return like;
 }

@@ -73,8 +73,11 @@ static bool migrate(PGconn *db, void *context, struct error *error)
             return false;
     AUTO(families_release) struct families families = {0};
     families_add_built_in(&families);
-    return db_store_families(db, &families, true, error) && provide_secret(db, error) &&
-           db_execute(db, sql_note_catalog_change, NULL, error);
+    if (!db_store_families(db, &families, true, error))
+        return false;
+    if (!provide_secret(db, error))
+        return false;
+    return db_execute(db, sql_note_catalog_change, NULL, error);
 }
 
 bool db_migrate(PGconn *db, struct migration *migration, struct error *error)
@@ -85,6 +88,9 @@ bool db_migrate(PGconn *db, struct migration *migration, struct error *error)
                               .excludes_readers = true,
                               .takes_own_locks = true};
     /* The built-in rules for names may have changed too. */
-    return step_run(db, &step, error) && db_assign_families(db, error) &&
-           db_rename_files(db, error);
+    if (!step_run(db, &step, error))
+        return false;
+    if (!db_assign_families(db, error))
+        return false;
+    return db_rename_files(db, error);
 }

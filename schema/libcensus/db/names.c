@@ -44,7 +44,9 @@ bool db_rename_files(PGconn *db, struct error *error)
         free(renaming.done_until);
         renaming.done_until = TAKE(renaming.next_until);
     }
-    return db_execute(db, sql_note_files_named, DB_PARAMETERS(version), error) &&
-           steps_run_task(db, "drop unused installations", "{}", error) &&
-           db_execute(db, sql_analyze_catalog, NULL, error);
+    if (!db_execute(db, sql_note_files_named, DB_PARAMETERS(version), error))
+        return false;
+    if (!steps_run_task(db, "drop unused installations", "{}", error))
+        return false;
+    return db_execute(db, sql_analyze_catalog, NULL, error);
 }

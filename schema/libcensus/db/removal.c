@@ -34,9 +34,15 @@ bool removal_prune(PGconn *db, const char *first_kept, const char *first_argumen
 {
     AUTO_FREE char *terms =
         db_value(db, sql_terms_of_prune, DB_PARAMETERS(first_kept, first_arguments), error);
-    return terms && steps_run_task(db, "prune arguments", terms, error) &&
-           drop_months(db, terms, error) && steps_run_task(db, "prune runs", terms, error) &&
-           drop_unused(db, error);
+    if (!terms)
+        return false;
+    if (!steps_run_task(db, "prune arguments", terms, error))
+        return false;
+    if (!drop_months(db, terms, error))
+        return false;
+    if (!steps_run_task(db, "prune runs", terms, error))
+        return false;
+    return drop_unused(db, error);
 }
 
 bool removal_begin_forgetting(PGconn *db, const char *person, struct error *error)
@@ -54,8 +60,13 @@ bool removal_forget(PGconn *db, const char *person, struct error *error)
     AUTO_FREE char *who = db_value(db, sql_know_person, DB_PARAMETERS(person), error);
     const struct step sums = {
         .sql = sql_forget_at_once, .parameters = DB_PARAMETERS(who), .tables = "^forgetting$"};
-    return who && steps_run_task(db, "forget", who, error) && step_run(db, &sums, error) &&
-           drop_unused(db, error);
+    if (!who)
+        return false;
+    if (!steps_run_task(db, "forget", who, error))
+        return false;
+    if (!step_run(db, &sums, error))
+        return false;
+    return drop_unused(db, error);
 }
 
 bool removal_end_forgetting(PGconn *db, const char *person, struct error *error)

@@ -54,7 +54,9 @@ char *server_state_folder(void)
         return format("%s/libcensus", state);
     const char *home = getenv("HOME");
     const struct passwd *user = home && home[0] == '/' ? NULL : getpwuid(geteuid());
-    return format("%s/.local/state/libcensus", user ? user->pw_dir : home ? home : "");
+    if (user)
+        home = user->pw_dir;
+    return format("%s/.local/state/libcensus", home ? home : "");
 }
 
 static char *owner_name(void)
@@ -151,9 +153,11 @@ static bool find_programs(struct server *server, struct error *error)
         AUTO_FREE char *pattern = format("%s*/bin/pg_ctl", prefixes[i]);
         server->programs = newest_match(pattern);
     }
-    return server->programs ||
-           FAIL(error, "PostgreSQL's pg_ctl was not found; install the package postgresql, or put "
-                       "the folder of pg_ctl on PATH");
+    if (!server->programs)
+        return FAIL(error,
+                    "PostgreSQL's pg_ctl was not found; install the package postgresql, or put "
+                    "the folder of pg_ctl on PATH");
+    return true;
 }
 
 static bool choose_account(struct server *server, struct error *error)
@@ -259,8 +263,9 @@ static bool create_data(const struct server *server, struct error *error)
             "--auth-host=reject", "--encoding=UTF8", "--locale=C", "--username", user) != 0)
         return FAIL(error, "cannot create a server in %s: %.*s", server->folder,
                     SPAN_ARGUMENTS(cause_in(output)));
-    return renameat(server->fd, "data.new", server->fd, "data") == 0 ||
-           FAIL(error, "cannot create %s/data: %m", server->folder);
+    if (renameat(server->fd, "data.new", server->fd, "data") != 0)
+        return FAIL(error, "cannot create %s/data: %m", server->folder);
+    return true;
 }
 
 static bool is_running(const struct server *server)
@@ -292,7 +297,9 @@ static bool create_database(struct error *error)
     AUTO(db_release) PGconn *db = db_connect(&address, error);
     AUTO(db_result_release)
     PGresult *found = db ? db_query(db, sql_find_database, NULL, error) : NULL;
-    return found && (PQntuples(found) > 0 || db_execute(db, sql_create_database, NULL, error));
+    if (!found)
+        return false;
+    return PQntuples(found) > 0 || db_execute(db, sql_create_database, NULL, error);
 }
 
 bool server_start(bool *was_running, struct error *error)
@@ -302,8 +309,11 @@ bool server_start(bool *was_running, struct error *error)
         return false;
     bool exists = faccessat(server.fd, "data", F_OK, 0) == 0;
     *was_running = exists && is_running(&server);
-    return (exists || create_data(&server, error)) && (*was_running || launch(&server, error)) &&
-           create_database(error);
+    if (!exists && !create_data(&server, error))
+        return false;
+    if (!*was_running && !launch(&server, error))
+        return false;
+    return create_database(error);
 }
 
 bool server_stop(bool *was_running, struct error *error)
@@ -318,9 +328,9 @@ bool server_stop(bool *was_running, struct error *error)
         return false;
     *was_running = is_running(&server);
     AUTO_FREE char *output = NULL;
-    return !*was_running ||
-           RUN(&server, &output, "pg_ctl", "stop", "--wait", "--mode=fast",
-               "--pgdata=" FOLDER "/data") == 0 ||
-           FAIL(error, "the private server did not stop: %.*s; see %s/log",
+    if (!*was_running || RUN(&server, &output, "pg_ctl", "stop", "--wait", "--mode=fast",
+                             "--pgdata=" FOLDER "/data") == 0)
+        return true;
+    return FAIL(error, "the private server did not stop: %.*s; see %s/log",
                 SPAN_ARGUMENTS(cause_in(output)), server.folder);
 }

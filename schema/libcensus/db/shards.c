@@ -56,8 +56,9 @@ bool shards_visit(PGconn *head, server_action *action, void *context, struct err
         fprintf(missed.stream, "shard %s was missed: %s. ", name, error->text);
     }
     struct span causes = buffer_span(&missed);
-    return !causes.size ||
-           FAIL(error, "%sThe same command finishes the job when it is run again", causes.data);
+    if (causes.size)
+        return FAIL(error, "%sThe same command finishes the job when it is run again", causes.data);
+    return true;
 }
 
 bool servers_visit(PGconn *head, server_action *action, void *context, struct error *error)

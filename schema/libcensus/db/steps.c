@@ -11,7 +11,9 @@
 #define LOAD_LOCK "^load_lock$"
 
 enum {
-    /* A load ends by itself. A reader may be a dump, or a transaction that someone has left open.
+    /*
+     * A load ends by itself. A reader may be a dump, or a transaction that someone has left
+     * open.
      */
     SECONDS_FOR_LOADS = 60,
     SECONDS_FOR_OTHERS = 15,

@@ -34,8 +34,9 @@ void doctor_release(struct doctor *doctor)
 bool doctor_write(const char *path, const char *text, struct error *error)
 {
     AUTO_CLOSE int fd = open(path, O_WRONLY | O_CREAT | O_CLOEXEC, S_IRUSR | S_IWUSR);
-    return (fd >= 0 && write_all(fd, span_of(text))) ||
-           FAIL(error, "cannot write %s: %m; set TMPDIR to a folder with room", path);
+    if (fd < 0 || !write_all(fd, span_of(text)))
+        return FAIL(error, "cannot write %s: %m; set TMPDIR to a folder with room", path);
+    return true;
 }
 
 struct trial {

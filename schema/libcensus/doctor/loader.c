@@ -26,8 +26,11 @@ static bool is_recorded_once(const struct doctor *doctor, const char *preload, s
     uint64_t nanoseconds;
     bool has_run = probe(doctor, true, preload, &nanoseconds, error);
     size_t records = doctor_take_records(doctor, RECORD_START, NULL, NULL);
-    return has_run &&
-           (records == 1 || FAIL(error, "a test program left %zu records, not 1", records));
+    if (!has_run)
+        return false;
+    if (records != 1)
+        return FAIL(error, "a test program left %zu records, not 1", records);
+    return true;
 }
 
 bool check_auditor(struct doctor *doctor, struct error *error)

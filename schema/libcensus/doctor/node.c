@@ -36,7 +36,9 @@ static bool check_open_to_all(const struct doctor *doctor, const char *path, str
 {
     AUTO_FREE char *spool_barrier = closed_to_others(doctor->settings.spool, 0);
     AUTO_FREE char *barrier = spool_barrier ? NULL : closed_to_others(path, S_IROTH);
-    return !barrier || FAIL(error, "other users cannot read %s; run: chmod o+rX %s", path, barrier);
+    if (barrier)
+        return FAIL(error, "other users cannot read %s; run: chmod o+rX %s", path, barrier);
+    return true;
 }
 
 bool check_configuration(struct doctor *doctor, struct error *error)

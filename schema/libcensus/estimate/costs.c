@@ -110,7 +110,11 @@ bool costs_measure(const struct tracking *tracking, struct costs *costs, struct 
     AUTO_FREE char *program = format("%s/estimate/cost", tracking->folder);
     AUTO(scratch_remove) char *folder = scratch_create(error);
     struct trial trial = {program, tracking_auditor(tracking)->value, folder};
-    return folder && write_configurations(folder, error) &&
-           (measure(&trial, costs) ||
-            FAIL(error, "%s does not run under the auditor; see 'libcensus doctor'", program));
+    if (!folder)
+        return false;
+    if (!write_configurations(folder, error))
+        return false;
+    if (!measure(&trial, costs))
+        return FAIL(error, "%s does not run under the auditor; see 'libcensus doctor'", program);
+    return true;
 }

@@ -187,7 +187,9 @@ static int compare_programs(const void *left, const void *right)
     const struct program *b = *(void *const *)right;
     double first = isnan(percent_of(a)) ? -1 : percent_of(a);
     double second = isnan(percent_of(b)) ? -1 : percent_of(b);
-    return first > second ? -1 : first < second ? 1 : strcmp(a->executable, b->executable);
+    if (first != second)
+        return first > second ? -1 : 1;
+    return strcmp(a->executable, b->executable);
 }
 
 static void add_row(PGresult *table, const struct program *program, double days)
@@ -227,14 +229,17 @@ PGresult *estimate_policy(PGconn *db, struct span config, const char *since,
                           const struct costs *costs, struct error *error)
 {
     const char *by_host = has_rule_on_host(config) ? "true" : "false";
-    AUTO_FREE char *days = db_execute(db, sql_begin_report, NULL, error)
-                               ? db_value(db, sql_estimate_days, DB_PARAMETERS(since), error)
-                               : NULL;
+    if (!db_execute(db, sql_begin_report, NULL, error))
+        return NULL;
+    AUTO_FREE char *days = db_value(db, sql_estimate_days, DB_PARAMETERS(since), error);
+    if (!days)
+        return NULL;
     AUTO(db_result_release)
-    PGresult *starts =
-        days ? db_query(db, sql_estimate_starts, DB_PARAMETERS(since, by_host), error) : NULL;
+    PGresult *starts = db_query(db, sql_estimate_starts, DB_PARAMETERS(since, by_host), error);
+    if (!starts)
+        return NULL;
     AUTO(db_result_release)
-    PGresult *uses = starts ? db_query(db, sql_estimate_uses, DB_PARAMETERS(since), error) : NULL;
+    PGresult *uses = db_query(db, sql_estimate_uses, DB_PARAMETERS(since), error);
     if (!uses)
         return NULL;
 

@@ -35,10 +35,13 @@ bool listing_step(struct listing *listing, bool (*run)(PGconn *, void *, struct 
 bool listing_take(PGconn *db, void *context, struct error *error)
 {
     struct listing *listing = context;
-    return load_copy(db, &listing->batch, error) && db_execute(db, sql_take_staged, NULL, error) &&
-           db_execute(db, sql_take_listed, DB_PARAMETERS(listing->cluster, listing->began_at),
-                      error) &&
-           db_execute(db, sql_note_catalog_change, NULL, error);
+    if (!load_copy(db, &listing->batch, error))
+        return false;
+    if (!db_execute(db, sql_take_staged, NULL, error))
+        return false;
+    if (!db_execute(db, sql_take_listed, DB_PARAMETERS(listing->cluster, listing->began_at), error))
+        return false;
+    return db_execute(db, sql_note_catalog_change, NULL, error);
 }
 
 bool listing_end(struct listing *listing, uint64_t *installed, struct error *error)

@@ -87,6 +87,9 @@ bool modules_load(PGconn *db, const struct site *site, const struct map *modules
     AUTO(kept_claims_release) struct kept_claims kept = {0};
     listing.context = &kept;
     uint64_t installed;
-    return find_kept_claims(&listing, &kept, error) && listing_step(&listing, replace_map, error) &&
-           listing_end(&listing, &installed, error);
+    if (!find_kept_claims(&listing, &kept, error))
+        return false;
+    if (!listing_step(&listing, replace_map, error))
+        return false;
+    return listing_end(&listing, &installed, error);
 }

@@ -101,7 +101,8 @@ static bool add_archive(struct batch *batch, const char *path, const struct stat
     return true;
 }
 
-/* Such files show only that an installation holds their kind. */
+/* Of headers and Python modules, one file in a directory is enough to tell what an installation
+ * holds. */
 static const char *kind_of_sample(struct search *search, const char *path)
 {
     enum content content = content_by_name(span_of(path));
@@ -199,7 +200,9 @@ bool scanned_load(PGconn *db, const struct site *site, const char *const *places
     }
     tally->passed_over += walker.unreadable;
     search.listing.context = &searched;
-    return listing_step(&search.listing, listing_take, error) &&
-           listing_step(&search.listing, forget_what_is_gone, error) &&
-           listing_end(&search.listing, &tally->installed, error);
+    if (!listing_step(&search.listing, listing_take, error))
+        return false;
+    if (!listing_step(&search.listing, forget_what_is_gone, error))
+        return false;
+    return listing_end(&search.listing, &tally->installed, error);
 }

@@ -68,7 +68,8 @@ static void restore_bytes(json_t *value)
     json_string_setn_nocheck(value, bytes, size);
 }
 
-/* XALT copies bytes that are not UTF-8, which JSON forbids. So they pass the parser in disguise. */
+/* XALT copies bytes that are not UTF-8, which JSON forbids. They are escaped for the parser, and
+ * restored after it. */
 static json_t *parse_leniently(struct span line)
 {
     AUTO(buffer_release) struct buffer mended = {0};

@@ -55,11 +55,22 @@ const char *xalt_identify(const json_t *record, struct xalt_keys *keys)
 {
     const json_t *link = json_object_get(record, "resultT");
     const json_t *run = json_object_get(record, "userT");
-    struct span uuid = link  ? xalt_text(link, "uuid")
-                       : run ? xalt_text(run, "run_uuid")
-                             : xalt_text(record, "xalt_run_uuid");
-    struct span path =
-        link || run ? xalt_text(link ? link : run, "exec_path") : xalt_text(record, "package_path");
+    struct span uuid;
+    struct span path;
+    struct span part; /* which tells the records of one uuid apart */
+    if (link) {
+        uuid = xalt_text(link, "uuid");
+        path = xalt_text(link, "exec_path");
+        part = SPAN("link");
+    } else if (run) {
+        uuid = xalt_text(run, "run_uuid");
+        path = xalt_text(run, "exec_path");
+        part = has_ended(record) ? SPAN("end") : SPAN("start");
+    } else {
+        uuid = xalt_text(record, "xalt_run_uuid");
+        path = xalt_text(record, "package_path");
+        part = path;
+    }
     if (!uuid.size)
         return "it is no link, run or package record with a uuid";
     if (!path.size)
@@ -69,10 +80,6 @@ const char *xalt_identify(const json_t *record, struct xalt_keys *keys)
     *keys = (struct xalt_keys){0};
     if (!link)
         keys->run = DIGEST(SPAN("XALT run"), uuid);
-    struct span part = link                ? SPAN("link")
-                       : !run              ? path
-                       : has_ended(record) ? SPAN("end")
-                                           : SPAN("start");
     keys->record = DIGEST(SPAN("XALT record"), uuid, part);
     return NULL;
 }
@@ -85,7 +92,7 @@ static void set_origin(struct batch *batch, struct draft *draft, struct span use
     draft->uid = entry ? entry->pw_uid : NO_OWNER;
     draft->imported.user = user.size ? user : SPAN("unknown");
     draft->imported.cluster = cluster.size ? cluster : span_of(batch->site->cluster);
-    /* It stands in for a stamp, and so joins runs to their link. */
+    /* XALT's uuid is used as the stamp's id, which joins runs to their link. */
     draft->stamp = DIGEST(SPAN("XALT stamp"), build_uuid);
     if (build_uuid.size)
         draft->event.executable.stamp_id = BYTES_OF(draft->stamp);
@@ -180,7 +187,9 @@ bool xalt_add_link(struct batch *batch, const json_t *record, const struct xalt_
 
 static double within(double value, double least, double most)
 {
-    return value < least ? least : value > most ? most : value;
+    if (value < least)
+        return least;
+    return value > most ? most : value;
 }
 
 /* How many runs a sampled one stands for. Its id rounds that up or down, so that sums stay fair. */

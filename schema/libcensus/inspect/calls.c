@@ -83,7 +83,9 @@ static void add_up_programs(const struct calls *calls, struct map *totals)
     for (size_t i = 0; i < calls->sums.count; i++) {
         const struct function_sum *sum = calls->sums.values[i];
         uint64_t ranks = *(uint64_t *)map_find(&calls->programs, BYTES_OF(sum->run));
-        uint64_t least = sum->processes < ranks ? 0 : ranks ? sum->least : sum->most;
+        uint64_t least = ranks ? sum->least : sum->most;
+        if (sum->processes < ranks)
+            least = 0;
         struct digest key = DIGEST(BYTES_OF(sum->library), span_of(sum->name));
         bool is_new;
         struct function_sum *total = map_get(totals, BYTES_OF(key), sizeof *total, &is_new);
@@ -100,7 +102,9 @@ static int compare_sums(const void *left, const void *right)
 {
     const struct function_sum *a = *(void *const *)left;
     const struct function_sum *b = *(void *const *)right;
-    return a->calls > b->calls ? -1 : a->calls < b->calls ? 1 : strcmp(a->name, b->name);
+    if (a->calls != b->calls)
+        return a->calls > b->calls ? -1 : 1;
+    return strcmp(a->name, b->name);
 }
 
 static PGresult *tabulate(const struct calls *calls, struct span patterns)

@@ -41,9 +41,11 @@ bool anonymizer_load(struct anonymizer *anonymizer, PGconn *db, struct error *er
         return FAIL(
             error,
             "--anonymize needs the site's secret, which only members of census_analyst may read");
-    return anonymizer->secret &&
-           load_sorted(db, sql_public_prefixes, &anonymizer->prefixes, error) &&
-           load_sorted(db, sql_public_names, &anonymizer->names, error);
+    if (!anonymizer->secret)
+        return false;
+    if (!load_sorted(db, sql_public_prefixes, &anonymizer->prefixes, error))
+        return false;
+    return load_sorted(db, sql_public_names, &anonymizer->names, error);
 }
 
 void anonymizer_release(struct anonymizer *anonymizer)

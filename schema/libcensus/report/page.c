@@ -86,5 +86,7 @@ bool page_write(const struct report_query *query, json_t *filters, const char *p
     int fd = strcmp(path, "-") == 0 ? dup(STDOUT_FILENO)
                                     : open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
     bool is_written = fd >= 0 && write_all(fd, buffer_span(&page));
-    return (fd >= 0 && close(fd) == 0 && is_written) || FAIL(error, "cannot write %s: %m", path);
+    if (fd < 0 || close(fd) != 0 || !is_written)
+        return FAIL(error, "cannot write %s: %m", path);
+    return true;
 }

@@ -4,12 +4,13 @@
 
 bool report_query_begin(struct report_query *query, struct error *error)
 {
-    AUTO_FREE char *is_sample = db_execute(query->db, sql_begin_report, NULL, error)
-                                    ? db_value(query->db, sql_is_sample, NULL, error)
-                                    : NULL;
+    if (!db_execute(query->db, sql_begin_report, NULL, error))
+        return false;
+    AUTO_FREE char *is_sample = db_value(query->db, sql_is_sample, NULL, error);
     query->is_sample = is_sample && *is_sample == 't';
-    return is_sample &&
-           (!query->is_anonymous || anonymizer_load(&query->anonymizer, query->db, error));
+    if (!is_sample)
+        return false;
+    return !query->is_anonymous || anonymizer_load(&query->anonymizer, query->db, error);
 }
 
 void report_query_release(struct report_query *query)

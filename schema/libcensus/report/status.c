@@ -60,18 +60,24 @@ static json_t *query_rows(PGconn *db, const char *sql, const char *const *parame
 
 json_t *status_of_database(PGconn *db, const char *silent_seconds, struct error *error)
 {
-    json_auto_t *sums = db_execute(db, sql_begin_report, NULL, error)
-                            ? query_rows(db, sql_status, NULL, error)
-                            : NULL;
-    json_t *status = json_array_get(sums, 0);
-    if (sums && !status)
-        error_set(error, false, "the database's part needs a member of census_analyst");
-    if (!status ||
-        json_object_set_new(
-            status, "silent_nodes",
-            query_rows(db, sql_silent_nodes, DB_PARAMETERS(silent_seconds), error)) ||
-        json_object_set_new(status, "drops", query_rows(db, sql_recent_drops, NULL, error)))
+    if (!db_execute(db, sql_begin_report, NULL, error))
         return NULL;
+    json_auto_t *sums = query_rows(db, sql_status, NULL, error);
+    if (!sums)
+        return NULL;
+    json_t *status = json_array_get(sums, 0);
+    if (!status) {
+        error_set(error, false, "the database's part needs a member of census_analyst");
+        return NULL;
+    }
+    json_t *silent_nodes = query_rows(db, sql_silent_nodes, DB_PARAMETERS(silent_seconds), error);
+    if (!silent_nodes)
+        return NULL;
+    json_object_set_new(status, "silent_nodes", silent_nodes);
+    json_t *drops = query_rows(db, sql_recent_drops, NULL, error);
+    if (!drops)
+        return NULL;
+    json_object_set_new(status, "drops", drops);
     json_object_set_new(status, "name", json_bytes(span_of(PQdb(db))));
     return json_incref(status);
 }
@@ -82,16 +88,22 @@ static long long amount_of(const json_t *value)
                                 : json_is_true(value) + json_integer_value(value);
 }
 
+/* A silent node, or a cause of dropped records. */
+static char *describe_item(const json_t *item)
+{
+    if (json_object_get(item, "host"))
+        return format("%s of %s, for %lld minutes", json_member(item, "host").data,
+                      json_member(item, "cluster").data,
+                      amount_of(json_object_get(item, "seconds")) / 60);
+    long long uid = amount_of(json_object_get(item, "uid"));
+    if (uid)
+        return format("uid %lld: %s", uid, json_member(item, "reason").data);
+    return span_to_string(json_member(item, "reason"));
+}
+
 static void print_item(FILE *stream, const json_t *item)
 {
-    long long uid = amount_of(json_object_get(item, "uid"));
-    AUTO_FREE char *line =
-        json_object_get(item, "host")
-            ? format("%s of %s, for %lld minutes", json_member(item, "host").data,
-                     json_member(item, "cluster").data,
-                     amount_of(json_object_get(item, "seconds")) / 60)
-        : uid ? format("uid %lld: %s", uid, json_member(item, "reason").data)
-              : span_to_string(json_member(item, "reason"));
+    AUTO_FREE char *line = describe_item(item);
     fputs("    ", stream);
     text_print_visible(stream, span_of(line));
     fputc('\n', stream);

@@ -7,7 +7,7 @@
 #include "schema/libcensus/rows/function_sums.h"
 #include "schema/libcensus/rows/stamp_rows.h"
 
-/* Within these, PostgreSQL can add sums and divide them. */
+/* Sums are kept between these, so that PostgreSQL's arithmetic on them cannot overflow. */
 #define SUM_MAX 1e280
 #define SUM_MIN 1e-280
 

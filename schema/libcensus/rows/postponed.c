@@ -87,7 +87,9 @@ void postponed_write(struct postponed *postponed, const char *spool)
     AUTO_FREE char *aside = format("%s/not-" LIST_NAME "-%d", spool, getpid());
     if (lstat(path, &taken) == 0 && S_ISDIR(taken.st_mode))
         rename(path, aside);
-    /* Without the list the records still load, and report coverage counts their files as unnamed.
+    /*
+     * Without the list the records still load, and report coverage counts their files as
+     * unnamed.
      */
     folder_put_file(spool, LIST_NAME, writer_span(&list));
 }

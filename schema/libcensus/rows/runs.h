@@ -1,4 +1,4 @@
-/* Merges the records of like processes into the rows of their run. */
+/* Merges the records of identical processes into the rows of their run. */
 #pragma once
 
 #include "schema/libcensus/rows/staging.h"

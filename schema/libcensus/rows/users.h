@@ -8,7 +8,9 @@
 /* The uid as text where it has no name. */
 const char *users_name(struct map *users, uid_t uid);
 
-/* The start hook knows no policy, and nor do other tools, so it is applied to their records here.
+/*
+ * The start hook knows no policy, and nor do other tools, so it is applied to their records
+ * here.
  */
 struct policy users_policy(struct map *users, struct span config, uid_t uid,
                            const struct event *event);

@@ -76,7 +76,7 @@ bool backlog_read(int folder, struct backlog *backlog, struct error *error)
         sums_of(&users, &entry)->weight += size + FILE_WEIGHT;
         sums_of(&users, &entry)->segment_bytes += entry.kind == ENTRY_SEGMENT ? size : 0;
         backlog->bytes += size;
-        /* A folder with something in it cannot be removed, and is no reason to come back. */
+        /* A stray directory that is not empty cannot be removed, so it does not count as work. */
         backlog->has_work |= !S_ISDIR(entry.file.st_mode) || entry.kind == ENTRY_WRITERS_FILE;
         note_drop(backlog, &entry);
         *APPEND(backlog->entries, backlog->count) = entry;

@@ -47,7 +47,8 @@ bool folder_switch(const char *path, bool is_on, struct error *error)
     AUTO_CLOSE int folder = folder_open(path, error);
     if (folder < 0)
         return false;
-    /* A user may have taken the name, which then has no effect. Renaming it away always works. */
+    /* A user's file of the switch's name has no effect, but is in the way. It can always be
+     * renamed. */
     if (is_on || !spool_is_switched_off(span_of(path))) {
         AUTO_FREE char *aside = format("not-" SPOOL_SWITCH_NAME "-%d", getpid());
         if (unlinkat(folder, SPOOL_SWITCH_NAME, 0) != 0 && errno == EISDIR)
@@ -94,7 +95,9 @@ bool folder_list(int folder, struct strings *names, struct error *error)
         strings_add(names, span_of(entries[i]->d_name));
         free(entries[i]);
     }
-    return count >= 0 || FAIL(error, "cannot list the spool: %m");
+    if (count < 0)
+        return FAIL(error, "cannot list the spool: %m");
+    return true;
 }
 
 bool folder_claim(int folder, const struct strings *spared, struct error *error)
@@ -141,8 +144,11 @@ bool segment_open(int folder, const char *name, unsigned *pauses, struct segment
 {
     *segment = (struct segment){.name = must(strdup(name)), .fd = -1};
     struct stat file;
-    if (fstatat(folder, name, &file, AT_SYMLINK_NOFOLLOW) != 0)
-        return errno == ENOENT || FAIL(error, "cannot look at %s in the spool: %m", name);
+    if (fstatat(folder, name, &file, AT_SYMLINK_NOFOLLOW) != 0) {
+        if (errno == ENOENT)
+            return true;
+        return FAIL(error, "cannot look at %s in the spool: %m", name);
+    }
     segment->is_stray = !S_ISREG(file.st_mode);
     if (segment->is_stray)
         return true;

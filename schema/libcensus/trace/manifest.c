@@ -88,8 +88,12 @@ static bool hash_range(int fd, off_t from, off_t to, uint64_t *hash)
 
 static int open_regular(const char *path, struct stat *file)
 {
-    if (stat(path, file) != 0 || (!S_ISREG(file->st_mode) && (errno = EINVAL)))
+    if (stat(path, file) != 0)
         return -1;
+    if (!S_ISREG(file->st_mode)) {
+        errno = EINVAL;
+        return -1;
+    }
     return open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
 }
 

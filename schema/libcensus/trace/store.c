@@ -86,6 +86,7 @@ bool store_find_copy(const struct settings *settings, const json_t *trace, char 
 
 bool store_open_to_others(const char *folder, bool is_open, struct error *error)
 {
-    return chmod(folder, is_open ? OPEN_MODE : CLOSED_MODE) == 0 ||
-           FAIL(error, "cannot change who may read %s: %m", folder);
+    if (chmod(folder, is_open ? OPEN_MODE : CLOSED_MODE) != 0)
+        return FAIL(error, "cannot change who may read %s: %m", folder);
+    return true;
 }

@@ -43,7 +43,7 @@ BEGIN
     CROSS JOIN LATERAL (
         SELECT * FROM census_private.folder
         WHERE folder_id = census_private.id_of(array_to_string(parts[:depth], '/'))
-        OFFSET 0
+        OFFSET 0 -- one probe of the index for each folder, and not a join with the whole table
     ) AS folder
     WHERE NOT EXISTS (
         SELECT FROM census_private.claim JOIN census_private.installation USING (installation_id)

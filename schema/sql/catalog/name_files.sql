@@ -38,6 +38,7 @@ BEGIN
             WHEN stem = 'libOpenCL' THEN 'OpenCL'
         END
     FROM census_private.file
+    -- OFFSET 0 has the stem worked out once, and not at each of its uses.
     CROSS JOIN LATERAL (SELECT census_private.stem_of(coalesce(file.soname, file.path)) OFFSET 0) AS short (stem)
     LEFT JOIN LATERAL (
         SELECT *

@@ -52,7 +52,7 @@ DECLARE
     unstarted census_private.early_time[];
 BEGIN
     WITH staged AS (DELETE FROM census_load.run RETURNING *),
-    keyed AS MATERIALIZED (
+    keyed AS (
         SELECT *, census_private.short_id_of(record_send(ROW(
             uid, executable_id, set_id, environment_id, script_id, in_container, cluster, username, account, queue
         ))) AS context_id
@@ -72,7 +72,7 @@ BEGIN
         FROM (TABLE staged_time UNION ALL SELECT run_id, day, NULL, NULL, NULL FROM census_load.run_dlopen) AS part
         GROUP BY run_id, day
     ),
-    incoming AS MATERIALIZED (
+    incoming AS (
         SELECT
             coalesce(started_at, 'infinity') AS started_at, coalesce(last_started_at, '-infinity') AS last_started_at,
             coalesce(processes, 0) AS processes, coalesce(launches, 0) AS launches, coalesce(context_id, 0) AS context_id,

@@ -6,6 +6,7 @@ LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     result census_private.usage_change[];
 BEGIN
+    -- MATERIALIZED has old_sets looked up once, and not at each of its uses.
     WITH change AS MATERIALIZED (
         SELECT
             run.*,
@@ -37,15 +38,16 @@ BEGIN
         WHERE side.processes <> 0
         GROUP BY 1, 2, 3, 4, 5
     ),
-    side AS MATERIALIZED (
+    side AS (
         SELECT summed.*, context.*
         FROM summed CROSS JOIN LATERAL (
             SELECT executable_id, script_id, set_id, environment_id, uid, cluster, username, account
+            -- OFFSET 0 makes this one probe of the index for each row, and not a join with the whole table.
             FROM census_private.run_context WHERE context_id = summed.context_id OFFSET 0
         ) AS context
     ),
     -- However its libraries were split into batches, a run's later ones make the same set.
-    late AS MATERIALIZED (
+    late AS (
         SELECT origin.*, member.*
         FROM (SELECT DISTINCT set_id, sets FROM side WHERE sets IS NOT NULL) AS origin
         CROSS JOIN LATERAL (
@@ -70,6 +72,7 @@ BEGIN
         ORDER BY 1, 2
         ON CONFLICT DO NOTHING
     ),
+    -- MATERIALIZED has the modules looked up once, and not at each of their uses.
     described AS MATERIALIZED (
         SELECT side.*, late.late_set_id,
             (SELECT modules FROM census_private.environment

@@ -37,6 +37,7 @@ BEGIN
     SELECT array_agg(job_key) INTO new_keys FROM inserted;
 
     -- A job that was known moves to another group if it has grown.
+    -- MATERIALIZED has each mix sorted once, and not at each of its uses.
     WITH known AS MATERIALIZED (
         SELECT job.job_key, job.cluster, job.username, job.job_id, old.group_id AS old_group_id,
             least(job.first_day, old.first_day) AS first_day,
@@ -46,7 +47,7 @@ BEGIN
         CROSS JOIN LATERAL (
             SELECT * FROM census_private.job_group
             WHERE group_id = (SELECT group_id FROM census_private.job AS old WHERE old.job_key = job.job_key)
-            OFFSET 0
+            OFFSET 0 -- one probe of the index for each job, and not a join with the whole table
         ) AS old
         WHERE NOT EXISTS (SELECT FROM unnest(new_keys) AS key WHERE key = job.job_key)
     ),
@@ -74,6 +75,7 @@ BEGIN
             UNION ALL
             SELECT -1, old.*
             FROM unnest(left_groups) AS id, LATERAL (
+                -- OFFSET 0 makes this one probe of the index for each row, and not a join with the whole table.
                 SELECT group_id, first_day, last_day, mix FROM census_private.job_group WHERE group_id = id OFFSET 0
             ) AS old
         ) AS change

@@ -18,13 +18,14 @@ SELECT
 
 -- name: sample_day
 -- Each user works with a few programs on a day, however many runs there are. Jobs take 1 to 8 nodes.
-WITH today AS MATERIALIZED (
+WITH today AS (
     SELECT
         number, current_setting('census.sample_start')::date + number AS day,
         current_setting('census.sample_runs')::bigint * number / 365 AS first_row,
         current_setting('census.sample_runs')::bigint * (number + 1) / 365 - 1 AS last_row
     FROM (VALUES ($1::integer)) AS given (number)
 ),
+-- MATERIALIZED has the list made once, and not for each run.
 active AS MATERIALIZED (
     SELECT array_agg(program.number ORDER BY pg_temp.chance(1, program.slot)) AS programs
     FROM pg_temp.program, today
@@ -37,10 +38,11 @@ placed AS (
         programs[1 + floor(cardinality(programs) * pg_temp.chance(4, job) ^ 2)] AS number,
         day::timestamp AT TIME ZONE 'UTC' + floor(86000 * pg_temp.chance(5, job)) * interval '1 second' AS started_at
     FROM today, active, generate_series(first_row, last_row) AS row,
+        -- OFFSET 0 has these two worked out once, and not at each of their uses.
         LATERAL (SELECT 1 << floor(4 * pg_temp.chance(3, row / 8))::integer OFFSET 0) AS size (width),
         LATERAL (SELECT greatest(first_row, row - row % width) OFFSET 0) AS start (job)
 ),
-run AS MATERIALIZED (
+run AS (
     SELECT *, census_private.id_of('sample run ' || row) AS run_id,
         CASE WHEN kind IN ('shell', 'python') THEN 1 ELSE 64 END AS ranks,
         60 + 40000 * pg_temp.chance(6, job) ^ 4 AS seconds

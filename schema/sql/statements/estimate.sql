@@ -14,7 +14,7 @@ GROUP BY executable, script, uid, account, queue, job_id IS NULL, 7
 
 -- name: estimate_uses
 -- For each executable, the mean of each function and point over the processes that recorded it.
-WITH run AS MATERIALIZED (SELECT run_id, executable FROM census.runs WHERE last_started_at >= $1::date)
+WITH run AS (SELECT run_id, executable FROM census.runs WHERE last_started_at >= $1::date)
 SELECT executable, library, function, sum(calls) / nullif(sum(processes) FILTER (WHERE calls IS NOT NULL), 0),
     sum(calls), bool_or(counts_all)
 FROM census.run_functions JOIN run USING (run_id)

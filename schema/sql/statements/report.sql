@@ -56,7 +56,7 @@ LIMIT $1
 
 -- name: page_adoption
 -- The launches of each version, month by month, of the packages whose use is spread the most over versions.
-WITH monthly AS MATERIALIZED (
+WITH monthly AS (
     SELECT package, version, month, sum(launches)::bigint AS launches
     FROM census.package_usage
     WHERE version IS NOT NULL

@@ -59,8 +59,8 @@ RETURNS TABLE (filter text, value text, traces bigint)
 LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path = pg_catalog, pg_temp SET jit = off SET work_mem = '128MB' AS $$
 BEGIN
     RETURN QUERY EXECUTE format($query$
-        WITH found AS MATERIALIZED (SELECT owner, paradigms, tags, locations, build_id, name_set_id FROM (%s) AS trace),
-        build AS MATERIALIZED (
+        WITH found AS (SELECT owner, paradigms, tags, locations, build_id, name_set_id FROM (%s) AS trace),
+        build AS (
             SELECT * FROM (SELECT build_id, count(*) FROM found GROUP BY 1) AS counted
             JOIN census_private.trace_build USING (build_id)
         ),

@@ -1,9 +1,10 @@
 -- What `libcensus trace show` prints. Through the views, a user would read every trace that they may
 -- see. These read as the owner, and only the traces that use_trace permits.
+-- Each OFFSET 0 makes one probe of an index for each trace, and not a join with a whole view.
 
 CREATE OR REPLACE FUNCTION census.traces_as_json(ids jsonb) RETURNS text
 LANGUAGE sql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
-    WITH asked AS MATERIALIZED (
+    WITH asked AS (
         SELECT census.use_trace(id::integer) AS id, place
         FROM jsonb_array_elements_text(ids) WITH ORDINALITY AS listed (id, place)
     )
@@ -19,12 +20,12 @@ COMMENT ON FUNCTION census.traces_as_json IS 'These traces, each with its functi
 
 CREATE OR REPLACE FUNCTION census.traces_side_by_side(ids jsonb) RETURNS TABLE (heading text, cells json)
 LANGUAGE sql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
-    WITH asked AS MATERIALIZED (
+    WITH asked AS (
         SELECT census.use_trace(id::integer) AS id, place
         FROM jsonb_array_elements_text(ids) WITH ORDINALITY AS listed (id, place)
     ),
-    trace AS MATERIALIZED (SELECT * FROM asked, LATERAL (SELECT * FROM census.traces WHERE trace_id = id OFFSET 0) AS trace),
-    timed AS MATERIALIZED (
+    trace AS (SELECT * FROM asked, LATERAL (SELECT * FROM census.traces WHERE trace_id = id OFFSET 0) AS trace),
+    timed AS (
         SELECT *, rank() OVER (PARTITION BY place ORDER BY exclusive_seconds DESC, function)
         FROM asked, LATERAL (SELECT * FROM census.trace_functions WHERE trace_id = id AND calls > 0 OFFSET 0) AS own
     ),

@@ -86,7 +86,7 @@ $$;
 
 CREATE OR REPLACE FUNCTION census.tie_traces() RETURNS void
 LANGUAGE sql SECURITY DEFINER SET search_path = pg_catalog, pg_temp SET jit = off AS $$
-    WITH waiting AS MATERIALIZED (
+    WITH waiting AS (
         SELECT trace, job_id FROM census_private.trace
         WHERE owner = census_private.caller() AND is_waiting AND added_at > now() - interval '7 days'
     )

@@ -94,7 +94,7 @@ DECLARE
 BEGIN
     FOR change IN SELECT * FROM census_private.change WHERE task = ANY (tasks) AND what IS NOT NULL ORDER BY number LOOP
         EXECUTE format($query$
-            WITH found AS MATERIALIZED (SELECT * FROM census_private.%1$I WHERE %2$s)
+            WITH found AS (SELECT * FROM census_private.%1$I WHERE %2$s)
             SELECT (SELECT count(*) FROM found), ARRAY(
                 SELECT DISTINCT '      ' || concat_ws('  ->  ', left(%3$s, 200), left(nullif(%4$s, %3$s), 200))
                 FROM (TABLE found LIMIT 100) AS %1$I

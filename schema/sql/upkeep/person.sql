@@ -86,6 +86,7 @@ BEGIN
     END LOOP;
 
     RETURN (
+        -- MATERIALIZED has these two read once, and not for each directory.
         WITH inside AS MATERIALIZED (
             SELECT path, owner_uid = ANY (uids) AS is_theirs, origin <> 'user' AS is_sites
             FROM census_private.file JOIN census_private.file_name USING (file_id)

@@ -1,5 +1,5 @@
 CREATE OR REPLACE VIEW census_body.package_usage AS
-WITH fact AS MATERIALIZED (
+WITH fact AS (
     SELECT
         row_number() OVER () AS fact_number, month, cluster, username, sets, sum(links)::bigint AS links,
         sum(processes)::bigint AS processes, sum(launches)::bigint AS launches, sum(core_hours) AS core_hours
@@ -20,7 +20,7 @@ WITH fact AS MATERIALIZED (
     ) AS every_use
     GROUP BY month, cluster, username, sets
 ),
-member AS MATERIALIZED (
+member AS (
     SELECT set_id, package, version,
         dense_rank() OVER (ORDER BY package COLLATE "C", version COLLATE "C") AS number
     FROM census_private.set_file

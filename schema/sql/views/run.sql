@@ -7,5 +7,6 @@ SELECT detail.run_id, detail.day, detail.processes, detail.is_partial, detail.co
 FROM census_private.run_detail AS detail
 CROSS JOIN LATERAL (
     SELECT cluster, username, job_id, step, executable_id, script, launches, core_hours, last_started_at
+    -- OFFSET 0 makes this one probe of the index for each row, and not a join with the whole table.
     FROM census_private.run WHERE run_id = detail.run_id AND day = detail.day OFFSET 0
 ) AS run;

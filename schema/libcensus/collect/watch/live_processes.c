@@ -63,13 +63,18 @@ static uint64_t instant_within(const struct live_processes *live, uint64_t time,
 {
     for (size_t i = 0; i < COUNT_OF(live->clock_offsets); i++) {
         uint64_t instant = time - live->clock_offsets[i];
-        if (instant + CLOCK_SLACK >= first && instant <= last + CLOCK_SLACK)
-            return instant < first ? first : instant > last ? last : instant;
+        if (instant + CLOCK_SLACK < first || instant > last + CLOCK_SLACK)
+            continue;
+        if (instant < first)
+            return first;
+        return instant > last ? last : instant;
     }
     return 0;
 }
 
-/* The descriptor comes first, so that what /proc then says is of the same process, or a later one.
+/*
+ * The descriptor comes first, so that what /proc then says is of the same process, or a
+ * later one.
  */
 static bool attach(const struct live_processes *live, struct watched *watched, struct proc *proc)
 {

@@ -65,7 +65,10 @@ static bool take_turn(struct watcher *watcher)
     return true;
 }
 
-/* Each change would wake us, so the watch is good for one. */
+/*
+ * The watch fires once and is then set again, since every record would otherwise wake the
+ * thread.
+ */
 static bool await_change(const struct watcher *watcher)
 {
     char events[BUFSIZ];
@@ -90,7 +93,18 @@ static uint64_t make_round(struct watcher *watcher)
     if (watcher->live.has_changed)
         core_time_add(&watcher->live);
     live_processes_settle(&watcher->live, watcher->spool);
-    return is_behind ? 0 : will_hear && !must_poll ? NEVER : 2 * ROUND;
+    if (is_behind)
+        return 0;
+    return will_hear && !must_poll ? NEVER : 2 * ROUND;
+}
+
+/* As epoll_wait takes it. */
+static int milliseconds_until(uint64_t due)
+{
+    uint64_t now = clock_now(CLOCK_BOOTTIME);
+    if (due == NEVER)
+        return -1;
+    return due > now ? (int)((due - now) / NANOSECONDS_PER_MILLISECOND) + 1 : 0;
 }
 
 static void *watch(void *context)
@@ -100,10 +114,7 @@ static void *watch(void *context)
     uint64_t due = 0;
     for (bool goes_on = true; goes_on;) {
         struct epoll_event events[EVENTS_AT_ONCE];
-        uint64_t now = clock_now(CLOCK_BOOTTIME);
-        int timeout = due == NEVER ? -1
-                      : due > now  ? (int)((due - now) / NANOSECONDS_PER_MILLISECOND) + 1
-                                   : 0;
+        int timeout = milliseconds_until(due);
         int count = epoll_wait(watcher->live.poller, events, EVENTS_AT_ONCE, timeout);
         pthread_mutex_lock(&watcher->mutex);
         for (int i = 0; i < count; i++)
@@ -111,7 +122,7 @@ static void *watch(void *context)
         if (count > 0 && due > last_round + ROUND)
             due = last_round + ROUND;
         goes_on = !watcher->must_stop;
-        now = clock_now(CLOCK_BOOTTIME);
+        uint64_t now = clock_now(CLOCK_BOOTTIME);
         if (now >= due || !goes_on) {
             uint64_t pause = make_round(watcher);
             last_round = now;
@@ -135,6 +146,22 @@ static void release(struct watcher *watcher)
     free(watcher);
 }
 
+/* Signals are for the main thread, so this one starts with all blocked. */
+static bool start_thread(struct watcher *watcher, struct epoll_event *alarm, struct error *error)
+{
+    if (epoll_ctl(watcher->live.poller, EPOLL_CTL_ADD, watcher->alarm, alarm) != 0)
+        return FAIL(error, "cannot start to watch processes: %m");
+    sigset_t all;
+    sigset_t before;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &before);
+    int cause = pthread_create(&watcher->thread, NULL, watch, watcher);
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    if (cause)
+        return FAIL(error, "cannot start to watch processes: %s", strerror(cause));
+    return true;
+}
+
 struct watcher *watcher_start(const char *spool, struct span config, struct error *error)
 {
     struct watcher *watcher = must(malloc(sizeof *watcher));
@@ -150,17 +177,7 @@ struct watcher *watcher_start(const char *spool, struct span config, struct erro
     live_processes_configure(&watcher->live, config);
     struct epoll_event event = {.events = EPOLLIN | EPOLLONESHOT, .data.u64 = NO_PID};
     epoll_ctl(watcher->live.poller, EPOLL_CTL_ADD, watcher->changes, &event);
-    sigset_t all;
-    sigset_t before;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &before);
-    bool has_started =
-        watcher->folder >= 0 &&
-        ((epoll_ctl(watcher->live.poller, EPOLL_CTL_ADD, watcher->alarm, &event) == 0 &&
-          (errno = pthread_create(&watcher->thread, NULL, watch, watcher)) == 0) ||
-         FAIL(error, "cannot start to watch processes: %m"));
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
-    if (has_started)
+    if (watcher->folder >= 0 && start_thread(watcher, &event, error))
         return watcher;
     release(watcher);
     return NULL;

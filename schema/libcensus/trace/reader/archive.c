@@ -181,8 +181,10 @@ static OTF2_CallbackCode on_metric(void *context, OTF2_MetricMemberRef self, OTF
     struct archive *archive = context;
     double factor = base == OTF2_BASE_BINARY ? 2 : 10;
     double scale = 1;
-    for (int64_t i = -exponent_max; i <= exponent_max; i++)
-        scale *= i > 0 && i <= exponent ? factor : i < 0 && i >= exponent ? 1 / factor : 1;
+    for (int64_t i = 0; i < exponent && i < exponent_max; i++)
+        scale *= factor;
+    for (int64_t i = 0; i > exponent && i > -exponent_max; i--)
+        scale *= 1 / factor;
     *APPEND(archive->metrics, archive->metric_count) =
         (struct metric){archive_string(archive, name), archive_string(archive, unit), scale,
                         mode == OTF2_METRIC_ACCUMULATED_START};
@@ -244,6 +246,7 @@ bool archive_read_definitions(struct archive *archive, struct error *error)
     if (!is_read || read != promised)
         return FAIL(error, "the definitions of %s are damaged: %s", archive->anchor,
                     archive_take_complaint());
-    return archive->ticks_per_second ||
-           FAIL(error, "%s defines no clock, so it is damaged or unfinished", archive->anchor);
+    if (!archive->ticks_per_second)
+        return FAIL(error, "%s defines no clock, so it is damaged or unfinished", archive->anchor);
+    return true;
 }

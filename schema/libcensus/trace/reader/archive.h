@@ -39,7 +39,9 @@ struct tree_node {
     bool has_process;
 };
 
-/* Strings, functions, metrics, classes and nodes are numbered from 1, in the order of their lists.
+/*
+ * Strings, functions, metrics, classes and nodes are numbered from 1, in the order of their
+ * lists.
  */
 struct archive {
     const char *anchor;

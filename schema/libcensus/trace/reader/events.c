@@ -135,9 +135,11 @@ static OTF2_CallbackCode on_metric(EVENT, OTF2_MetricRef reference, uint8_t coun
     const struct metric_class *class = number ? &worker->archive->classes[number - 1] : NULL;
     for (size_t i = 0; class && i < count && i < class->count; i++) {
         struct metric_values *values = &worker->metrics[class->members[i]];
-        double value = types[i] == OTF2_TYPE_DOUBLE  ? given[i].floating_point
-                       : types[i] == OTF2_TYPE_INT64 ? (double)given[i].signed_int
-                                                     : (double)given[i].unsigned_int;
+        double value = (double)given[i].unsigned_int;
+        if (types[i] == OTF2_TYPE_DOUBLE)
+            value = given[i].floating_point;
+        else if (types[i] == OTF2_TYPE_INT64)
+            value = (double)given[i].signed_int;
         if (!isfinite(value))
             continue;
         add_value(values, value, value);
@@ -330,7 +332,9 @@ static size_t count_workers(const struct archive *archive)
     cpu_set_t allowed;
     size_t count = sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed) : 1;
     count = count < archive->location_count ? count : archive->location_count;
-    return count < 1 ? 1 : count < WORKERS_MAX ? count : WORKERS_MAX;
+    if (count > WORKERS_MAX)
+        return WORKERS_MAX;
+    return count ? count : 1;
 }
 
 bool events_summarize(const struct archive *archive, json_t *trace, struct error *error)

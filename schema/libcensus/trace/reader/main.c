@@ -25,8 +25,11 @@ static bool is_whole(const char *path, bool may_be_missing, struct error *error)
     AUTO_CLOSE int fd = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
     struct stat file;
     char last[sizeof LAST_BYTES - 1];
-    if (fd < 0 || fstat(fd, &file) != 0)
-        return may_be_missing || FAIL(error, "cannot read %s, a part of the trace: %m", path);
+    if (fd < 0 || fstat(fd, &file) != 0) {
+        if (may_be_missing)
+            return true;
+        return FAIL(error, "cannot read %s, a part of the trace: %m", path);
+    }
     if (pread(fd, last, sizeof last, file.st_size - (off_t)sizeof last) == sizeof last &&
         memcmp(last, LAST_BYTES, sizeof last) == 0)
         return true;

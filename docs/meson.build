@@ -13,6 +13,8 @@ install_data(
   'deploy.md',
   'formats.md',
   'functions.md',
+  'glossary.md',
+  'guide.md',
   'internals.md',
   'links.md',
   'noticing.md',

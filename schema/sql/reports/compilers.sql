@@ -32,5 +32,5 @@ CALL census_private.publish(
     compiler             Such as GCC or rustc.
     version              The compiler's version; NULL with --all-versions.
     percent_of_links     Of the links whose compilers are known. A binary may have several, so the sum may pass 100.
-    percent_of_launches  The same for launches.
+    percent_of_launches  Of the launches whose compilers are known.
 $$);

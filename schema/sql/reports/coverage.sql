@@ -89,7 +89,7 @@ ORDER BY greatest(place, 7), cluster, place, amount DESC, first_day, host;
 CALL census_private.publish(
     'report_coverage',
     'libcensus report coverage: how far the other reports can be trusted.', $$
-    finding    What is counted. "silent days" are a stretch with no run on the cluster; a "silent node" has none on days when others have.
+    finding    What is counted. "silent days" are a stretch with no run on the cluster; a "silent node" has none on days when others have; "files not yet named" wait for their file server. See collector.md#a-file-server-that-hangs.
     host       The silent node.
     amount     How many days, nodes, launches, links, records, files or changes.
     out_of     How many there are in all.

@@ -93,5 +93,5 @@ CALL census_private.publish(
     seen_as      The most that is known: linked, referenced in a run, or called.
     calls        The sum over the runs in which they were counted.
     least_calls  The fewest of any rank, in the programs that bound it; NULL with --by-family.
-    most_calls   The most of any rank.
+    most_calls   The most of any rank; NULL with --by-family.
 $$);

@@ -62,7 +62,7 @@ ORDER BY program.cluster, started_at, executable.path, script, program.step;
 
 CALL census_private.publish(
     'report_job',
-    'libcensus report job: what each job ran, and where each binary came from. Ask for one: WHERE job_id = ''...''.', $$
+    'libcensus report job: what each job ran, and where each binary came from. Ask for one, by its whole id: WHERE job_id = ''...''.', $$
     job_id      The scheduler's job.
     step        Slurm's step, or the index in another scheduler's job array.
     started_at  The first start.

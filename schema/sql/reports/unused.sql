@@ -46,7 +46,7 @@ CALL census_private.publish(
     'report_unused',
     'libcensus report unused: what is installed, and was not linked or run in the period or after it. The safest to remove come first.', $$
     source          What names it: see census.installations.
-    prefix          The folder that it is installed in.
+    prefix          The directory that it is installed in.
     last_used_at    Its latest link or start before the period; NULL if there is none.
     observed_since  The first day of the period with any run.
     observed_until  The last such day.

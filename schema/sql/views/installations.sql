@@ -19,7 +19,7 @@ CALL census_private.publish(
     'installations',
     'One row for each version of a package in one place, as one source knows it.', $$
     source           What names it, such as spack or lmod; path is a guess from the path alone. See catalog.md#sources.
-    prefix           The folder that it is installed in.
+    prefix           The directory that it is installed in.
     module           The module that loads it: as Lmod's map says, else as Spack, EasyBuild and Cray usually name it.
     is_installed     Whether the latest scan or map has it. Otherwise it is gone, or known only from its use.
     seen_by          What would show its use: binary, script or import; or it holds only headers, or nothing. NULL if unknown.

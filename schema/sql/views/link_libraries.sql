@@ -25,6 +25,6 @@ CALL census_private.publish(
     package     The package; NULL where no source names it.
     version     The package's version.
     build_id    A shared library's GNU build-id.
-    evidence    traced, symbols or needed where it surely is part of the output; inferred where the symbols call for it; unconfirmed where the linker may have dropped it again; listed for a shared library that XALT saw on the link line.
+    evidence    traced, symbols or needed where it surely is part of the output; inferred where the symbols call for it; unconfirmed where the linker may have dropped it again; listed for a shared library that XALT saw on the link line. See links.md#what-a-stamp-holds.
     content_id  A hash of an archive's members, which tells its builds apart.
 $$);

@@ -39,7 +39,7 @@ CALL census_private.publish(
     kind            dynamic, static, static-pie or shared; NULL for a failed link.
     host            The name of the node.
     job_id          The scheduler's job; NULL outside jobs.
-    directory       The working folder.
+    directory       The working directory.
     uid             The owner of the spool file, which a user cannot forge.
     build_id        The output's GNU build-id.
     stamp_id        The output's stamp. Identical links share it.
@@ -48,6 +48,6 @@ CALL census_private.publish(
     linker_version  As the linker words it.
     driver          The compiler that called the linker; NULL where something else did.
     command         The driver's arguments, else the linker's, quoted for a shell, where policy keeps them.
-    unread          What is missing of the link's libraries, functions and compilers, and why.
+    unread          What is missing of the link's libraries, functions and compilers, and why. See links.md#limits.
     is_scanned      True for a stamp that libcensus catalog scan found. The user, time and output are then the file's.
 $$);

@@ -22,14 +22,14 @@ WHERE census_access.may_see(run.username);
 
 CALL census_private.publish(
     'run_functions',
-    'One row for each run and library function that it bound, at the levels bindings and calls.', $$
+    'One row for each run and library function that it bound, at the levels bindings and calls. See functions.md.', $$
     run_id       The run; joins census.runs.
     function     Its symbol.
     calls        How often it was called; NULL where that was not counted.
     seen_as      called; or referenced, where the loader bound it but no call was seen.
     processes    How many of the run's processes reported. Each counts with the children that it forked.
-    least_calls  The calls of the one that made the fewest.
-    most_calls   The calls of the one that made the most.
+    least_calls  The fewest calls of any of those processes.
+    most_calls   The most calls of any of those processes.
     family       Its API, such as LAPACK, whatever the library is.
     is_partial   True where a process had more functions or points than the limit.
     counts_all   True where a process counted every function, and not only those that patterns name.

@@ -58,9 +58,9 @@ CALL census_private.publish(
     'One row for each run and library that it used, static and dynamic together.', $$
     run_id    The run; joins census.runs.
     library   The library's absolute path.
-    linkage   static (inside the executable or a loaded object), shared (loaded at start), dlopen (loaded later) or import (by Python or R).
+    linkage   shared: loaded at the start. dlopen: loaded later by any of the processes, as a dependency too, even if it then failed on an undefined symbol. static: an archive inside the executable, or inside a stamped shared object that was loaded. import: a package that the hook for Python or R saw.
     package   The package; NULL where no source names it.
-    version   The package's version.
+    version   The package's version. A file that was replaced within the run's day has a row for each version.
     build_id  A shared library's GNU build-id.
     inside    For a static library: the executable if that holds it, else a shared object that does.
 $$);

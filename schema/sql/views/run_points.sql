@@ -9,14 +9,14 @@ WHERE census_access.may_see(run.username);
 
 CALL census_private.publish(
     'run_points',
-    'One row for each run and point that it reached, where policy binds that point.', $$
+    'One row for each run and point that it reached, where policy binds that point. See functions.md#points-in-an-application.', $$
     run_id          The run; joins census.runs.
     point           The name that the program gave it.
     count           How often it was reached.
     least_number    In a summary, the least of its numbers.
-    most_number     The greatest.
-    mean_number     Their mean.
+    most_number     In a summary, the greatest of its numbers.
+    mean_number     In a summary, the mean of its numbers.
     texts           In a summary, its distinct texts; at most 16.
-    has_more_texts  True where there were more.
+    has_more_texts  True where there were more than 16 texts.
     processes       How many of the run's processes reported.
 $$);

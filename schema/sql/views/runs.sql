@@ -48,7 +48,7 @@ WHERE census_access.may_see(run.username);
 
 CALL census_private.publish(
     'runs',
-    'One row for the processes of a UTC day that share cluster, host, user, job, step, executable, script and start-up libraries.', $$
+    'One row for the processes of a UTC day that share cluster, host, user, job, step, executable, script and start-up libraries, loaded by the same names in the same order.', $$
     run_id           Identifies the run; joins census.run_libraries.
     started_at       When the first of the processes started.
     cluster          The collector's setting "cluster".
@@ -58,14 +58,14 @@ CALL census_private.publish(
     account          The account that the job is charged to.
     queue            The job's queue or partition.
     executable       The program's absolute path; for a script, its interpreter.
-    script           The script that the program interpreted.
-    command          One process's arguments, quoted for a shell, where policy keeps them.
-    directory        One process's working folder.
+    script           The #! script, or the first operand of Python, R, Perl, Ruby, Julia, Node, Lua, Tcl or a shell.
+    command          One process's arguments, quoted for a shell, where policy keeps them. Past 4 KiB they end in [cut].
+    directory        One process's working directory.
     processes        How many processes the row stands for.
     launches         How many of them were rank 0, or had no rank.
-    seconds          Elapsed time, summed over the processes that were timed.
+    seconds          Elapsed time, summed over the processes that were timed; or XALT's figure. See collector.md#times-and-core-hours.
     core_hours       Cores times hours, over the timed processes in a job or with a rank. One that waits for another adds none.
-    link_id          The link that made the executable; joins census.links.
+    link_id          The link that made the executable; joins census.links. See links.md#which-link-a-run-joins.
     last_started_at  When the last of the processes started.
     step             Slurm's step, or the index in another scheduler's job array.
     uid              The owner of the spool file, which a user cannot forge.
@@ -73,8 +73,8 @@ CALL census_private.publish(
     stamp_id         The executable's stamp, as linkstamp show prints it.
     modules          One process's loaded modules.
     variables        One process's variables from the site's allow-list.
-    in_container     Whether it ran in a container or chroot.
-    is_partial       True where libraries may be missing from census.run_libraries.
+    in_container     Whether it ran in a container or chroot. See containers.md#the-mark.
+    is_partial       True where libraries may be missing from census.run_libraries. See noticing.md#what-is-not-recorded.
     exits            At level exit: how many processes called exit or returned from main.
     failures         At level exit: how many of those had a status other than 0.
     exit_status      At level exit: the highest status.

@@ -35,27 +35,27 @@ CALL census_private.publish(
     started_at      When it began; from its file's time where it does not say.
     seconds         Its length.
     bytes           The size of its files.
-    events          How many it has.
+    events          How many events it has.
     locations       How many threads and streams it has.
     processes       How many processes those belong to.
     nodes           On how many nodes of its system tree.
-    regions         How many it defines.
+    regions         How many regions it defines.
     paradigms       Such as MPI, OpenMP and CUDA.
     has_statistics  Whether its events were read.
     program         The program that it names, or else its run's.
     run_id          The run that wrote it; joins census.runs until that is pruned.
     job_id          Its job.
-    compilers       Those that made that run's program, as NAME/VERSION.
-    packages        Those that the run used, as NAME/VERSION.
-    tags            Its owner's.
-    note            Its owner's.
-    licence         Its owner's.
+    compilers       The compilers that made that run's program, as NAME/VERSION.
+    packages        The packages that the run used, as NAME/VERSION.
+    tags            The tags that its owner gave it.
+    note            Its owner's note.
+    licence         The licence that its owner gave it.
     is_public       Whether everyone may see it.
-    shared_with     The users who may.
+    shared_with     The users with whom it is shared.
     creator         The tool that wrote it.
     description     What that tool says of it.
     system_tree     Each node, as its path from the root.
-    settings        Score-P's, as an object.
+    settings        Score-P's settings, as a JSON object.
 $$);
 
 CREATE OR REPLACE VIEW census_body.trace_functions AS
@@ -72,7 +72,7 @@ CALL census_private.publish(
     function           The name of the region.
     calls              How often it was entered, on all locations.
     inclusive_seconds  Its time with all that it called, summed over the locations. A recursion counts once.
-    exclusive_seconds  Its own time.
+    exclusive_seconds  Its time without what it called, summed over the locations.
 $$);
 
 CREATE OR REPLACE VIEW census_body.trace_metrics AS
@@ -86,8 +86,8 @@ CALL census_private.publish(
     metric       Its name.
     unit         Its unit.
     samples      How many values it has, on all locations.
-    least_value  The least.
-    most_value   The greatest.
-    mean_value   Their mean.
+    least_value  The least value.
+    most_value   The greatest value.
+    mean_value   The mean of the values.
     total        For a counter that runs from the start: the sum of each location's last value.
 $$);

@@ -132,7 +132,7 @@ static char **take_options(struct parser *parser, const char *mode, char **words
     while (arguments[count])
         count++;
     optind = 0; /* which starts it anew */
-    for (const char *word = arguments[1];; word = arguments[optind]) {
+    for (const char *word = arguments[1]; word; word = arguments[optind]) {
         int found = getopt_long(count, arguments, mode, long_options, NULL);
         if (found == FOUND_END)
             return arguments + optind;
@@ -141,6 +141,7 @@ static char **take_options(struct parser *parser, const char *mode, char **words
         if (!is_taken)
             return NULL;
     }
+    return arguments + count;
 }
 
 bool cli_parse(const struct cli_syntax *syntax, char **words, struct error *error)

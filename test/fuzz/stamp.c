@@ -3,6 +3,7 @@
 
 #include "linkstamp/elf/compilers.h"
 #include "linkstamp/elf/describe.h"
+#include "schema/libcensus/rows/batch.h"
 #include "schema/libcensus/rows/stamp_rows.h"
 #include "test/fuzz/fuzz.h"
 

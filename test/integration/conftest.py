@@ -2,8 +2,10 @@
 
 import os
 import shutil
+import subprocess
 import tempfile
 import time
+from collections import Counter
 from pathlib import Path
 
 import pytest
@@ -15,6 +17,45 @@ from repository import Traces  # noqa: E402
 
 SECONDS_PER_DAY = 86400
 LONGEST_TEST_SECONDS = 120
+
+
+def pytest_configure(config):
+    """Under meson, the build is named. A bare pytest makes one of its own, and keeps it fresh."""
+    if "LIBCENSUS_BUILD" in os.environ:
+        return
+    build = SOURCE / "build/quick"
+    commands = [["meson", "compile", "-C", build]]
+    if not (build / "build.ninja").exists():
+        print(f"Building in {build}", flush=True)
+        commands.insert(0, ["meson", "setup", build, SOURCE, "--werror", "-Dbuildtype=debug"])
+    for command in commands:
+        done = subprocess.run(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
+        if done.returncode:
+            pytest.exit(f"the build failed; see contrib/install-packages\n{done.stdout}", 2)
+    os.environ["LIBCENSUS_BUILD"] = str(build)
+
+
+def needs_packages(item):
+    return item.get_closest_marker("needs_packages") or "trace_writer" in item.fixturenames
+
+
+@pytest.hookimpl(trylast=True)
+def pytest_collection_modifyitems(config, items):
+    """For test/run --quick: leave out what needs further packages, and say so."""
+    if not os.environ.get("LIBCENSUS_TEST_QUICK"):
+        return
+    left_out = list(filter(needs_packages, items))
+    items[:] = [item for item in items if item not in left_out]
+    config.hook.pytest_deselected(items=left_out)
+    config.left_out = Counter(item.path.name for item in left_out)
+
+
+def pytest_terminal_summary(terminalreporter, config):
+    if getattr(config, "left_out", None):
+        terminalreporter.section("left out, since they need packages that test/run installs")
+        for name, count in config.left_out.items():
+            terminalreporter.line(f"{count:4} in {name}")
+        terminalreporter.line("If you have those packages, a bare pytest runs these tests too.")
 
 
 def pytest_runtest_setup(item):

@@ -75,7 +75,8 @@ def install(build, prefix):
 
 
 def conda_tool(name):
-    folder = Path(os.environ.get("LIBCENSUS_TEST_TOOLS", "/nonexistent")) / name
+    cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
+    folder = cache / "libcensus-tests" / name
     if not (folder / "complete").exists():
         pytest.skip(f"{name} is not installed; test/run does that where it finds micromamba")
     return folder
@@ -114,14 +115,14 @@ class Server:
         self.address = None
         self.numbers = itertools.count()
 
-    def new_database(self, template="census", options=""):
+    def new_database(self, template="census", options="", name=None):
         if not self.address:
             succeed(run([self.program, "db", "start"], self.env))
             address = succeed(run([self.program, "db", "address"], self.env)).strip()
             self.address = address + " dbname=postgres"
             query(self.address, "ALTER SYSTEM SET fsync = off")
             query(self.address, "SELECT pg_reload_conf()")
-        name = f"test_{next(self.numbers)}"
+        name = name or f"test_{next(self.numbers)}"
         query(self.address, f"CREATE DATABASE {name} TEMPLATE {template} {options}")
         return f"{self.address} dbname={name}"
 

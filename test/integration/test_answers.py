@@ -2,7 +2,7 @@
 
 import pytest
 import spool_format as spool
-from centre import MPI, SYSTEM
+from centre import DAY, MPI, STAMP, SYSTEM, job
 from harness import REPORTS, query, succeed
 from programs import HELLO
 
@@ -99,6 +99,7 @@ def test_coverage(centre):
     assert ("launches without link provenance", 100) in rows
 
 
+@pytest.mark.needs_packages
 def test_compilers_and_functions(site):
     source = "void dgesv_(), dgetrf_(); int main(int n) { if (n > 9) dgesv_(), dgetrf_(); }"
     succeed(site.tracked([site.program(source, "-llapack", tracked=True)]))
@@ -148,3 +149,20 @@ def test_pseudonyms_cover_what_staff_and_readers_have_typed(centre):
     assert len(flags) == 5 and {"FFTW <3.3.9", "libgone.so"} < flags
     page = centre.with_database("report", "--html", "-", "--package", "fftw", "--anonymize")
     assert '"package":"fftw"}' in page.stdout
+
+
+def test_reports_take_the_link_that_the_run_has(site):
+    """Identical links on two clusters. The first run comes between them, and the second after."""
+    for cluster, day in [("alpha", 0), ("beta", 2)]:
+        site.configure(f"cluster = {cluster}")
+        spool.append(site, spool.link(STAMP, "/sw/liba.a", spool.NOON + day * DAY))
+        site.collect()
+    for day, linked_on in [(1, "alpha"), (3, "beta")]:
+        time = spool.NOON + day * DAY
+        spool.append(site, spool.start("/apps/a", job(day, "x"), stamp=STAMP, time=time, key=day))
+        site.collect()
+        joined = "SELECT links.cluster FROM census.runs JOIN census.links USING (link_id)"
+        assert site.query(f"{joined} WHERE runs.job_id = '{day}'") == [(linked_on,)]
+        for report in ("executables", f"job {day}"):
+            assert site.report(report, "linked_on") == [(linked_on,)]
+    assert site.report("executables --until 2023-11-16", "linked_on") == [("alpha",)]

@@ -48,6 +48,7 @@ def test_a_rule_names_programs_libraries_and_functions(site, library):
     assert counted(site) == [{"next": 1, "puts": 1}]
 
 
+@pytest.mark.needs_packages
 def test_a_process_that_no_rule_names_has_no_binding_audited(site, library):
     """The loader then keeps no table of bindings, and the auditor makes no further system call."""
     site.compile("other", CALLS_ONE, library)
@@ -96,6 +97,7 @@ def test_more_threads_than_shards_and_calls_in_signal_handlers(site, library):
     assert handled > 0 and counted(site) == [{"next": 400 * 50_000 + handled}]
 
 
+@pytest.mark.needs_packages
 def test_arguments_unwinding_and_pointers_are_as_they_were(site):
     site.configure("level = calls")
     site.write(
@@ -194,6 +196,7 @@ def test_a_binding_in_a_sandbox_makes_no_system_call(site, library):
     site.same([site.program(DECLARED + seccomp_filter("exit_group") + source, library)])
 
 
+@pytest.mark.needs_packages
 def test_gdb_steps_into_a_counted_function_under_a_counted_shell(site, library):
     site.configure("level = calls")
     site.program(CALLS_ONE, library, "-g")
@@ -221,6 +224,7 @@ def test_past_the_limit_functions_work_and_the_run_is_marked(site, library):
     ) == [(32_767, 32_767, True)]
 
 
+@pytest.mark.needs_packages
 def test_numpy_tells_which_routine_it_called(site):
     site.configure("level = calls")
     site.same([PYTHON, "-c", "import numpy as n; n.linalg.solve(n.eye(3), n.ones(3))"])
@@ -229,6 +233,7 @@ def test_numpy_tells_which_routine_it_called(site):
 
 
 @pytest.mark.uses_libc
+@pytest.mark.needs_packages
 def test_a_job_is_summed_over_its_ranks_with_the_least_and_the_most(site, library):
     source = """int main(void) {
         int rank = atoi(getenv("PMI_RANK"));

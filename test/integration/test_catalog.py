@@ -81,6 +81,7 @@ def load_map(site, kind="jsonReverseMapT"):
 
 
 @pytest.mark.parametrize("kind", ["jsonReverseMapT", "xalt_rmapT"])
+@pytest.mark.needs_packages
 def test_a_map_of_lmod_renames_old_runs(site, kind):
     flags = site.install("real/a/lib/deep", "it")
     site.install("b/lib", "idle")
@@ -103,6 +104,7 @@ def test_a_map_of_lmod_renames_old_runs(site, kind):
     ]
 
 
+@pytest.mark.needs_packages
 def test_a_folder_that_passes_to_a_new_module_leaves_old_runs_their_version(site):
     for version in "12":
         flags = site.install("current/lib", "it", f"int number = {version};")

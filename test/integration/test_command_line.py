@@ -113,6 +113,7 @@ def completions(site, *words):
     + [["linkstamp", name] for name in ["show", "identify", "wrap", "unwrap"]],
     ids=" ".join,
 )
+@pytest.mark.needs_packages
 def test_help_manual_and_completion_agree(site, command):
     program, name = command
     text = succeed(site.plain([site.prefix / "bin" / program, name, "--help"]))

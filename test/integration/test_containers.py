@@ -51,6 +51,7 @@ def assert_tracked_as_contained(site):
     assert [run.in_container for run in site.runs("static")] == [True]
 
 
+@pytest.mark.needs_packages
 def test_bubblewrap_without_the_auditor_is_silent(site):
     assert site.same(bwrap(site)) == "hello\nhello\n"
     assert not site.start("bwrap")["in_container"]
@@ -58,12 +59,14 @@ def test_bubblewrap_without_the_auditor_is_silent(site):
 
 
 @pytest.mark.parametrize("namespaces", [[], ["--unshare-all", "--uid", "1234"]])
+@pytest.mark.needs_packages
 def test_bubblewrap_with_the_documented_mounts(site, namespaces):
     site.same(bwrap(site, *namespaces, *documented_mounts(site)))
     assert_tracked_as_contained(site)
     assert {run.username for run in site.runs()} == {"root"}
 
 
+@pytest.mark.needs_packages
 def test_bubblewrap_with_a_mount_that_a_later_one_covers(site):
     site.same(bwrap(site, *documented_mounts(site), "--tmpfs", "/tmp"))
     assert site.starts() == []
@@ -106,6 +109,7 @@ def test_nsenter_into_mounts_without_the_auditor_is_silent(site, option):
         site.same(f"nsenter -t {holder.pid} {option} {site.dir}/program")
 
 
+@pytest.mark.needs_packages
 def test_a_launcher_that_the_site_names(site):
     shutil.copy("/usr/bin/bwrap", site.dir / "enter")
     command = ["./enter", *bwrap(site)[1:]]
@@ -114,6 +118,7 @@ def test_a_launcher_that_the_site_names(site):
     site.same(command)
 
 
+@pytest.mark.needs_packages
 def test_a_runtime_that_is_given_the_auditor_by_its_own_option(site):
     """As docs/containers.md has it for Apptainer and the like."""
     shutil.copy("/usr/bin/bwrap", site.dir / "apptainer")
@@ -122,6 +127,7 @@ def test_a_runtime_that_is_given_the_auditor_by_its_own_option(site):
     assert_tracked_as_contained(site)
 
 
+@pytest.mark.needs_packages
 def test_another_auditor_stays_in_a_launchers_environment(site):
     site.library("other", "unsigned la_version(unsigned v) { return v; }", "-nostdlib")
     other = str(site.dir / "libother.so")

@@ -5,6 +5,8 @@ import shutil
 import pytest
 from harness import conda_tool, succeed
 
+pytestmark = pytest.mark.needs_packages
+
 DOCUMENTED_PREFIX = "/opt/libcensus/current"
 WORK = "/bin/true; gcc -static main.c; ./a.out"
 

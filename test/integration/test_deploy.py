@@ -8,7 +8,7 @@ import subprocess
 import pytest
 from harness import SOURCE, as_user, query, succeed, wait_until
 
-pytestmark = pytest.mark.needs_root
+pytestmark = [pytest.mark.needs_packages, pytest.mark.needs_root]
 
 MANUAL = SOURCE / "docs/deploy.md"
 

@@ -47,6 +47,7 @@ def test_a_sound_node_passes_and_its_statistics_are_untouched(site):
         ("rm passwords", "credentials", "create it"),
     ],
 )
+@pytest.mark.needs_packages
 def test_each_fault_is_found_with_what_to_do(site, fault, check, advice):
     site.prefix = shutil.copytree(site.prefix, site.root / "copy", symlinks=True)
     site.write("passwords", "", 0o600)
@@ -68,6 +69,7 @@ def test_views_that_lose_the_record(site):
     assert list(failures(site.with_database("doctor"))) == ["record"]
 
 
+@pytest.mark.needs_packages
 def test_it_says_no_on_glibc_2_17(site):
     loader = sysroot("2.17") / "lib64/ld-linux-x86-64.so.2"
     found = failures(site.with_database("doctor", "--loader", loader))

@@ -45,10 +45,12 @@ def break_each_call(site, call, fault, *arguments, then=lambda: None):
 
 
 @pytest.mark.parametrize("call", ["renameat", "fsync", "pread64", "sendto", "unlinkat"])
+@pytest.mark.needs_packages
 def test_a_kill_at_every_step_of_a_load(site, call):
     assert break_each_call(site, call, "signal=KILL") >= 1
 
 
+@pytest.mark.needs_packages
 def test_the_loss_of_each_reply_the_commits_too(site):
     assert break_each_call(site, "recvfrom", "error=ECONNRESET") > 10
 
@@ -58,6 +60,7 @@ def test_the_loss_of_each_reply_the_commits_too(site):
     [(call, "signal=KILL") for call in ("write", "rename", "fsync", "unlinkat")]
     + [("write", "error=ENOSPC"), ("fsync", "error=EIO")],
 )
+@pytest.mark.needs_packages
 def test_a_fault_at_every_step_of_forwarding(site, call, fault):
     hub = site.root / "hub"
     hub.mkdir()

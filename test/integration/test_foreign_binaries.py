@@ -19,6 +19,7 @@ def identify(site, name, *places):
 
 
 @pytest.mark.parametrize("flags", ["-fuse-ld=bfd", "-fuse-ld=mold -Wl,--gc-sections"])
+@pytest.mark.needs_packages
 def test_identify_finds_the_archives_of_the_linkers_map(site, flags):
     examples = SOURCE / "contrib/examples"
     succeed(site.plain(["gcc", "-c", "-Dmain=transform", examples / "transform.c"]))
@@ -86,6 +87,7 @@ def with_launchers(site, line):
     return f'eval "$({site.prefix}/bin/libcensus env --launchers)"; {line}'
 
 
+@pytest.mark.needs_packages
 def test_mpiexec_counts_each_static_program_once(site):
     site.compile("bare", HELLO, "-static")
     site.compile("hooked", HELLO, "-static", tracked=True)

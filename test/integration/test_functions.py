@@ -35,6 +35,7 @@ def build(site, *flags, shared=False):
 
 @pytest.mark.parametrize("linker", LINKERS)
 @pytest.mark.parametrize("library", ["libsci.a", "libsci.so"])
+@pytest.mark.needs_packages
 def test_lapack_shows_inside_an_umbrella_library(site, linker, library):
     flags = ["-fno-plt", "-ffunction-sections"] if linker in ["gold", "mold"] else []
     build(site, f"-fuse-ld={linker}", *flags, shared=library.endswith("so"))
@@ -53,6 +54,7 @@ def test_calls_that_gc_sections_dropped_are_absent(site):
     assert calls(site) == {("libc.so.6", "puts", "main", None)}
 
 
+@pytest.mark.needs_packages
 def test_the_builds_own_archives_call_out_too(site):
     site.archive(
         "core",
@@ -78,6 +80,7 @@ def test_a_stripped_link_keeps_its_callers_out_of_the_stamp(site):
     assert "dgesv_" in shown and "solve" not in shown and "stripped" in shown
 
 
+@pytest.mark.needs_packages
 def test_the_graph_as_a_tree_and_for_graphviz(site):
     build(site)
     assert succeed(site.linkstamp("show", "--calls", "program")).splitlines() == [
@@ -112,6 +115,7 @@ def families_of(site, library):
     return {function["name"]: function["family"] for group in groups for function in group}
 
 
+@pytest.mark.needs_packages
 def test_the_built_in_table_against_real_libraries(site):
     found = {}
     for library, expected in [

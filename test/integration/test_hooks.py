@@ -64,6 +64,7 @@ print(sys.path, sys.modules.get("sitecustomize"), m.version("pure"), type(lazy))
     assert site.plain([PYTHON, "-c", program], python[1]) == plain
 
 
+@pytest.mark.needs_packages
 def test_r_packages_with_and_without_compiled_code(site):
     for name, version in [("purer", "1.2-3"), ("compiled", "0.9"), ("idle", "1.0")]:
         site.write(f"{name}/DESCRIPTION", f"Package: {name}\nVersion: {version}\n")
@@ -89,6 +90,7 @@ def test_r_packages_with_and_without_compiled_code(site):
     assert site.report("unused", "package version seen_by") == [("idle", "1.0", "import")]
 
 
+@pytest.mark.needs_packages
 def test_r_is_not_misled_by_the_users_functions_and_its_script_is_named(site):
     site.write("mine.R", "dyn.load <- paste0 <- function(...) cat('called'); library(splines)")
     env = {"R_PROFILE_USER": str(site.prefix / "share/libcensus/R/libcensus.R")}

@@ -58,6 +58,7 @@ def assert_named(site):
     wait_until(lambda: not (site.spool / "postponed").exists())
 
 
+@pytest.mark.needs_packages
 def test_one_pass_loads_by_path_and_a_later_one_names(site, file_server):
     (site.spool / "postponed/in the way").mkdir(parents=True)
     for _ in range(2):
@@ -69,6 +70,7 @@ def test_one_pass_loads_by_path_and_a_later_one_names(site, file_server):
     assert_named(site)
 
 
+@pytest.mark.needs_packages
 def test_the_service_goes_on_and_names_them_when_the_server_is_back(site, file_server):
     with service(site) as running:
         wait_until(lambda: site.runs("true"))
@@ -81,6 +83,7 @@ def test_the_service_goes_on_and_names_them_when_the_server_is_back(site, file_s
     assert_named(site)
 
 
+@pytest.mark.needs_packages
 def test_names_are_forwarded_later_too(site, file_server):
     hub = site.root / "hub"
     hub.mkdir()
@@ -104,6 +107,7 @@ def test_a_list_that_a_user_has_written_is_not_read(site):
     assert site.query("TABLE census_private.file") == []
 
 
+@pytest.mark.needs_packages
 def test_what_is_forgotten_meanwhile_is_not_named_later(site, file_server):
     succeed(site.with_database("collect", "--once"))
     succeed(site.with_database("db", "forget", "root", "--directories", site.dir / "nfs", "--yes"))
@@ -113,6 +117,7 @@ def test_what_is_forgotten_meanwhile_is_not_named_later(site, file_server):
     assert "nfs/env" not in succeed(site.plain(["pg_dump", "--data-only", site.address]))
 
 
+@pytest.mark.needs_packages
 def test_a_retry_names_the_directory_and_keeps_the_record(site, file_server):
     spool.append(site, spool.start(version=2))
     succeed(site.with_database("collect", "--once"))

@@ -109,6 +109,7 @@ def test_sampled_runs_are_weighted(site):
     assert rare == (10000, 40000) and 720 < common[0] < 780
 
 
+@pytest.mark.needs_packages
 def test_a_package_record_waits_for_its_run_and_gets_the_packages_own_version(site):
     program = "import numpy; print(numpy.__file__, numpy.__version__)"
     path, version = succeed(site.plain([PYTHON, "-c", program])).split()

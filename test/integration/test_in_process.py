@@ -67,6 +67,7 @@ def test_a_note_segment_that_lies(site, place, value):
         ["-nostdlib", "-s", "-Wl,--hash-style=sysv"],
     ],
 )
+@pytest.mark.needs_packages
 def test_odd_libraries(site, flags):
     site.same([site.program(HELLO, site.library("odd", "int odd;", *flags), "-no-pie")])
     assert names(site.start()["libraries"])[0] == "libodd.so"

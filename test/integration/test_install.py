@@ -8,6 +8,8 @@ import pytest
 from harness import SOURCE, succeed
 from programs import HELLO
 
+pytestmark = pytest.mark.needs_packages
+
 
 @pytest.fixture
 def clone(site):

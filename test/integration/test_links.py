@@ -53,6 +53,7 @@ def test_an_archive_that_contributed_nothing_is_absent(site, archives, flag, kin
     assert used.get("libc.so.6") == ("shared" if kind == "dynamic" else None)
 
 
+@pytest.mark.needs_packages
 def test_the_archives_are_those_of_the_linkers_own_map(site):
     source = SOURCE / "contrib/examples/solve.f90"
     command = ["gfortran", "-static", source, "-lfftw3", "-llapack", "-lblas", "-o", "program"]
@@ -123,6 +124,7 @@ def test_an_archive_inside_a_shared_object_counts_when_that_is_loaded(site, arch
         "deleted",
     ],
 )
+@pytest.mark.needs_packages
 def test_a_binary_is_tied_to_its_link(site, archives, kind, flags, before, after):
     site.compile(
         "decoy", "int idle(void); int main(void) { idle(); }", *archives, kind, *flags, tracked=True
@@ -148,6 +150,7 @@ def test_without_build_id_other_code_gives_another_stamp(site):
     [[], ["-static"], ["-shared"], ["-Wl,--build-id=none"], ["-flto"]]
     + [["-static", f"-fuse-ld={linker}"] for linker in LINKERS[1:]],
 )
+@pytest.mark.needs_packages
 def test_identical_links_give_identical_bytes_wherever_they_are_made(site, archives, flags):
     site.compile("main.o", CALLS_USED, "-c", "-fPIC", *set(flags) & {"-flto"})
     elsewhere = shutil.copytree(site.dir, site.root / "deeper/elsewhere")
@@ -169,6 +172,7 @@ def test_identical_links_give_identical_bytes_wherever_they_are_made(site, archi
     ["", "-static", "-lnowhere", "-Wl,--no-such-option", "main.o", "-o no/folder"]
     + [f"-fuse-ld={linker}" for linker in LINKERS[1:]],
 )
+@pytest.mark.needs_packages
 def test_a_failing_link_fails_as_it_would_and_is_recorded(site, flags):
     site.compile("main.o", CALLS_USED, "-c")
     site.same(f"gcc main.o {flags}", status=1)
@@ -205,6 +209,7 @@ def test_what_gc_sections_drops_again_is_absent(site, ar):
 
 
 @pytest.mark.parametrize("linker", LINKERS)
+@pytest.mark.needs_packages
 def test_thin_archives_and_linker_scripts(site, linker):
     site.archive("thin", "int used(void) { return 0; }", "int spare;", ar="rcsT")
     site.archive("idle", "int idle;", ar="rcsT")

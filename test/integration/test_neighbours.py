@@ -10,6 +10,7 @@ PART = "int part(void) { return 1; }"
 
 @pytest.mark.parametrize("compiler", [*CROSS, "gcc", "gfortran", "clang", "mpicc.mpich"])
 @pytest.mark.parametrize("linker", ["ld", "ld.gold", "ld.lld", "ld.mold"])
+@pytest.mark.needs_packages
 def test_a_compiler_names_the_linker_that_it_names_untracked(site, compiler, linker):
     site.same(f"{compiler} -print-prog-name={linker}")
 
@@ -22,6 +23,7 @@ def test_the_users_own_compiler_path_still_counts(site):
 
 @pytest.mark.parametrize("reach", ["", "LD_AUDIT="], ids=["dynamic", "out of the auditor's reach"])
 @pytest.mark.parametrize("compiler", CROSS)
+@pytest.mark.needs_packages
 def test_the_named_linker_joins_a_cross_compilers_objects(site, compiler, reach):
     site.write("part.c", PART)
     site.same(
@@ -33,6 +35,7 @@ def test_the_named_linker_joins_a_cross_compilers_objects(site, compiler, reach)
     )
 
 
+@pytest.mark.needs_packages
 def test_libtool_joins_a_cross_compilers_objects(site):
     site.write("part.c", PART)
     site.write("configure.ac", "AC_INIT([p], [1])\nAC_CONFIG_MACRO_DIRS([m4])\nLT_INIT\nAC_OUTPUT")
@@ -52,6 +55,7 @@ def test_a_shell_that_reads_the_variable_back_in_double_quotes(site):
 
 @pytest.mark.parametrize("compiler", ["ccache gcc", "/usr/lib/ccache/gcc", "ccache clang"])
 @pytest.mark.parametrize("own", ["", "COMPILER_PATH=${COMPILER_PATH:+$COMPILER_PATH:}/own"])
+@pytest.mark.needs_packages
 def test_ccache_finds_what_it_cached_untracked_and_its_links_are_stamped(site, compiler, own):
     site.write("main.c", "int main(void) {}")
     env = {"CCACHE_DIR": str(site.dir / "cache")}
@@ -64,6 +68,7 @@ def verdicts(output):
     return {line[6:21].strip(): (line[:4].strip(), line[23:]) for line in output.splitlines()}
 
 
+@pytest.mark.needs_packages
 def test_doctor_finds_a_ccache_that_the_auditor_does_not_reach(site):
     assert verdicts(site.libcensus("doctor").stdout)["ccache"][0] == "ok"
     site.write("bin/ccache", '#!/bin/sh\nLD_AUDIT= exec /usr/bin/ccache "$@"', 0o755)

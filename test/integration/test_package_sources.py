@@ -71,6 +71,7 @@ def test_a_folder_of_recipes_and_odd_files_are_no_installation(site):
     assert site.packages()["libit.so"] == (None, None)
 
 
+@pytest.mark.needs_packages
 def test_dpkg_names_shared_and_static_libraries_and_programs(site):
     succeed(site.tracked(["/bin/true"]))
     track(site, "-lz", "-l:libfftw3.a", "-ufftw_malloc")
@@ -83,6 +84,7 @@ def test_dpkg_names_shared_and_static_libraries_and_programs(site):
 
 
 @pytest.mark.needs_root
+@pytest.mark.needs_packages
 def test_rpm(site):
     flags = site.install("lib", "it")
     site.write(
@@ -109,6 +111,7 @@ def test_rpm(site):
     assert site.packages()["libit.so"] == ("it-libs", "2.1-3.el9")
 
 
+@pytest.mark.needs_packages
 def test_conda_tells_apart_the_packages_of_one_prefix(site):
     prefix = conda_tool("lmod")
     installed = {
@@ -126,6 +129,7 @@ def test_conda_tells_apart_the_packages_of_one_prefix(site):
     assert unused["lmod"] == installed["lmod"] and not {"lua", "readline"} & set(unused)
 
 
+@pytest.mark.needs_packages
 def test_a_python_package_has_its_own_version(site):
     version = succeed(site.tracked([PYTHON, "-c", "import numpy; print(numpy.__version__)"]))
     site.collect()
@@ -134,6 +138,7 @@ def test_a_python_package_has_its_own_version(site):
     ]
 
 
+@pytest.mark.needs_packages
 def test_what_pip_installs_and_upgrades(site):
     succeed(site.plain([PYTHON, "-m", "venv", "--without-pip", "--system-site-packages", "venv"]))
     for number, version in enumerate(["1.0", "2.0rc1"]):

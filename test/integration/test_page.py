@@ -8,6 +8,8 @@ import pytest
 import spool_format as spool
 from harness import succeed
 
+pytestmark = pytest.mark.needs_packages
+
 MARKUP = "/apps/</script><img src=x onerror=document.title='broken'><!--@DATA@&amp;"
 
 # Runs after the page's own script, and leaves what it sees in an attribute.

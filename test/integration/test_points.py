@@ -48,6 +48,7 @@ def points(site):
         "gfortran program.F",
     ],
 )
+@pytest.mark.needs_packages
 def test_each_language_gives_the_same_summary(site, line):
     c89 = POINTS.replace("int size = 0;", "int size = 0, round;").replace("int round =", "round =")
     program = build(site, FORTRAN if "fortran" in line else c89, line)
@@ -76,6 +77,7 @@ def test_policy_binds_each_point_and_the_first_rule_wins(site):
 
 
 @pytest.mark.parametrize("line", ["gcc -static program.c", "musl-gcc program.c"])
+@pytest.mark.needs_packages
 def test_without_the_auditor_a_point_does_nothing(site, line):
     site.configure("summarize_points = *")
     site.same(build(site, POINTS, line))

@@ -67,6 +67,7 @@ def cpython_results(site, runner, module, *options):
         ),
     ],
 )
+@pytest.mark.needs_packages
 def test_cpythons_own_tests(site, module, options):
     plain = cpython_results(site, site.plain, module, *options)
     assert sum(not verdict for verdict in plain.values()) >= 10
@@ -74,6 +75,7 @@ def test_cpythons_own_tests(site, module, options):
     assert site.starts(os.path.basename(os.path.realpath(PYTHON)))
 
 
+@pytest.mark.needs_packages
 def test_java(site):
     site.write(
         "Main.java",
@@ -88,6 +90,7 @@ def test_java(site):
     assert "libjvm.so" in site.dlopened("java")
 
 
+@pytest.mark.needs_packages
 def test_node(site):
     script = """new (require("worker_threads").Worker)("console.log(6 * 7)", {eval: true});
                 console.log(require("child_process").execSync("echo child").toString())"""
@@ -95,6 +98,7 @@ def test_node(site):
     assert site.starts("node")
 
 
+@pytest.mark.needs_packages
 def test_rustc(site):
     site.write("main.rs", 'fn main() { std::thread::spawn(|| println!("hi")).join().unwrap(); }')
     assert site.same("rustc main.rs && ./main") == "hi\n"
@@ -103,6 +107,7 @@ def test_rustc(site):
     assert site.start("main")
 
 
+@pytest.mark.needs_packages
 def test_an_mpi_program(site):
     site.write(
         "ranks.c",
@@ -128,6 +133,7 @@ def test_an_mpi_program(site):
 
 
 @pytest.mark.parametrize("size", [8, 4096])
+@pytest.mark.needs_packages
 def test_gdb(site, size):
     site.program(HELLO, "-g", tls_library(site, "some", size))
     session = "-ex 'break main' -ex run -ex 'print read_some()' -ex bt -ex continue"
@@ -138,18 +144,21 @@ def test_gdb(site, size):
     assert site.start()
 
 
+@pytest.mark.needs_packages
 def test_valgrind_runs_its_client_without_the_auditor(site):
     site.program(HELLO, tls_library(site, "large", 4096))
     site.same(["valgrind", "-q", "--leak-check=full", "--error-exitcode=9", "./program"])
     assert site.starts("valgrind.bin") and site.starts() == []
 
 
+@pytest.mark.needs_packages
 def test_strace(site):
     line = f"strace -f -qq -e trace=write,exit_group -P /dev/null {site.program(HELLO)} >/dev/null"
     site.same(line)
     assert site.start()
 
 
+@pytest.mark.needs_packages
 def test_perf(site):
     site.program("int main(void) { for (volatile long i = 0; i < 100000000; i++) continue; }")
     line = """perf record -q -N -e cpu-clock:u -o data ./program &&

@@ -233,6 +233,7 @@ def test_odd_bytes_are_stored_escaped_and_distinct(site):
     assert {len(run.account) for run in runs} == {20000}
 
 
+@pytest.mark.needs_packages
 def test_python_shows_numpy_and_what_that_loads(site):
     site.same([PYTHON, "-c", "import numpy"])
     site.collect()

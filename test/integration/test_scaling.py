@@ -15,6 +15,7 @@ from services import OwnServer, collector, processes
 pytestmark = [pytest.mark.uses_libc, pytest.mark.needs_root]
 
 
+@pytest.mark.needs_packages
 def test_collectors_share_two_connections_of_pgbouncer(site):
     options = dict(word.split("=") for word in site.login("pooled", "census_collector").split())
     target = " ".join(f"{name}={options[name]}" for name in ("host", "dbname", "user"))

@@ -47,6 +47,7 @@ def test_it_outlasts_a_failure_and_says_so_once(site):
     assert processes(site) == 1
 
 
+@pytest.mark.needs_packages
 def test_it_backs_off_with_jitter(site):
     """The pauses that it asks the kernel for. Each is cut short, and none is waited out."""
     trace = "strace -qq -o log -e ppoll -e inject=ppoll:retval=0:when=1..12"
@@ -146,6 +147,7 @@ def test_an_exec_ends_one_program_and_an_exit_record_is_not_doubled(site):
         ("./program 3 | cat | cat | cat", {"SLURM_CPUS_ON_NODE": "2"}, 2),
     ],
 )
+@pytest.mark.needs_packages
 def test_core_hours_follow_from_ranks_and_cores(site, line, variables, cores):
     site.program(SLEEPS)
     with service(site):

@@ -4,7 +4,7 @@ import pytest
 from harness import succeed
 from slurm import run_cluster
 
-pytestmark = pytest.mark.needs_root
+pytestmark = [pytest.mark.needs_packages, pytest.mark.needs_root]
 
 RANK = """#include <mpi.h>
 #include <stdio.h>

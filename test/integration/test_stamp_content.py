@@ -37,6 +37,7 @@ THREE_LANGUAGES = [("Debian clang", "C++", 1), ("GCC", "C", 2), ("GCC", "Fortran
         ("-gdwarf-5", "mold", "zlib"),
     ],
 )
+@pytest.mark.needs_packages
 def test_units_are_summed_up(site, flag, linker, packing):
     objects = compile_three_languages(site, flag)
     options = [f"-fuse-ld={linker}", f"-Wl,--compress-debug-sections={packing}"]
@@ -59,6 +60,7 @@ def test_more_units_than_are_read_at_once(site):
     assert units(site) == [("GCC", "C", 300)]
 
 
+@pytest.mark.needs_packages
 def test_without_dwarf_the_comment_names_the_compilers(site):
     succeed(site.tracked(["gcc", *compile_three_languages(site), "-o", "program"]))
     assert units(site) == []
@@ -99,6 +101,7 @@ def test_other_debug_information_that_cannot_be_read(site):
     ]
 
 
+@pytest.mark.needs_packages
 def test_the_newer_libdwarf_reads_the_same(site):
     tools = conda_tool("libdwarf-dev")
     site.write(
@@ -163,6 +166,7 @@ def test_an_archives_content_id_follows_its_members_and_not_its_dates(site, size
 
 
 @pytest.mark.parametrize("driver", ["gcc", "clang"])
+@pytest.mark.needs_packages
 def test_the_record_has_the_drivers_command_folder_and_modules(site, driver):
     site.compile("main.o", HELLO, "-c")
     command = [driver, "main.o", "-o", "my program", "-Wno-error", "-DAPI_TOKEN=hunter2"]
@@ -189,6 +193,7 @@ def test_the_record_has_the_drivers_command_folder_and_modules(site, driver):
         ("", {"LIBCENSUS_STAMP": "no"}),
     ],
 )
+@pytest.mark.needs_packages
 def test_a_link_that_is_only_recorded_gives_the_plain_output(site, linker, config, env):
     site.configure(config)
     site.compile("main.o", HELLO, "-c")
@@ -229,6 +234,7 @@ def test_show_reads_other_tools_marks(site):
 
 
 @pytest.mark.parametrize("command", ["gcc -m32 -g", "aarch64-linux-gnu-gcc -g"])
+@pytest.mark.needs_packages
 def test_show_reads_another_machines_file(site, command):
     site.write("main.c", "int main(void) {}")
     succeed(site.plain(f"{command} main.c -o program"))

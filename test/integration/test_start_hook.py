@@ -10,6 +10,7 @@ pytestmark = pytest.mark.uses_libc
 @pytest.mark.parametrize(
     "compiler", ["gcc -static", "gcc -static-pie", "musl-gcc -static", "g++ -static"]
 )
+@pytest.mark.needs_packages
 def test_a_static_program_is_recorded_with_its_job(site, compiler):
     site.write("program.c", '#include <stdio.h>\nint main(void) { puts("hello"); }')
     site.same(f"{compiler} program.c -o program && ./program")
@@ -34,6 +35,7 @@ def test_the_program_cannot_tell(site):
     assert site.start()["record"] == "static"
 
 
+@pytest.mark.needs_packages
 def test_it_makes_no_system_call_unless_turned_on(site):
     def calls():
         trace = site.plain(["strace", "./program"], {"LIBCENSUS_HOOK_2": str(site.spool)}).stderr

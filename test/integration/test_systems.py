@@ -37,6 +37,7 @@ def test_the_auditor_exports_only_its_entry_points_and_needs_nothing(site, folde
 
 
 @pytest.mark.parametrize("version", ["2.28", "2.34", "2.36", "2.39"])
+@pytest.mark.needs_packages
 def test_one_build_works_under_each_loader(site, version):
     flags = ["-ldl"]
     if version != "2.36":  # the system's own
@@ -67,6 +68,7 @@ def test_one_build_works_under_each_loader(site, version):
 
 
 @pytest.mark.parametrize("size, align", [(8, 16), (4096, 16), (8, 256)])
+@pytest.mark.needs_packages
 def test_a_32_bit_program(site, size, align):
     flags = ["-m32", "-idirafter", "/usr/include/x86_64-linux-gnu"]
     site.library("plugin", "", *flags)
@@ -76,6 +78,7 @@ def test_a_32_bit_program(site, size, align):
     assert site.dlopened() == ([] if align > 64 else ["libplugin.so"])
 
 
+@pytest.mark.needs_packages
 def test_it_cross_builds_for_aarch64_and_records_under_qemu(site):
     cross = SOURCE / "contrib/aarch64.cross"
     prefix = site.root / "arm"

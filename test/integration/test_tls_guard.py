@@ -22,6 +22,7 @@ def test_an_empty_auditor_would_break_such_a_program(site):
 
 
 @pytest.mark.parametrize("size", [4096, 1 << 20])
+@pytest.mark.needs_packages
 def test_large_initial_exec_tls(site, size):
     site.program(INTROSPECTS, tls_library(site, "large", size))
     site.same(["./program", "a b", ""])
@@ -30,6 +31,7 @@ def test_large_initial_exec_tls(site, size):
     assert restarts(site, "./program") == 1
 
 
+@pytest.mark.needs_packages
 def test_ordinary_programs_are_not_restarted(site):
     lazy = tls_library(site, "lazy", 1 << 16, 16, "global-dynamic")
     site.same([site.program(HELLO, lazy, "-lm", "-lresolv", "-lstdc++", "-fopenmp")])
@@ -110,6 +112,7 @@ def test_a_malloc_with_dynamic_tls(site):
         (["-fsanitize=address", "-lwide"], "libasan"),
     ],
 )
+@pytest.mark.needs_packages
 def test_allocators_and_sanitizers(site, flags, library):
     tls_library(site, "wide", 8, 256)
     site.same(["setarch", "--addr-no-randomize", site.program(HELLO, *flags)])  # as TSan needs

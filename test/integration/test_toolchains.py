@@ -105,6 +105,7 @@ def prepare(site, driver):
 
 @pytest.mark.parametrize("linker", LINKERS)
 @pytest.mark.parametrize("driver", DRIVERS)
+@pytest.mark.needs_packages
 def test_each_kind_of_output_is_stamped(site, driver, linker):
     """The four kinds take turns with --gc-sections and LTO; the slow suite tries all."""
     prepare(site, driver)
@@ -131,6 +132,7 @@ def test_every_combination_is_stamped(site, driver, linker, record_property):
 @pytest.mark.parametrize(
     "driver, linker", [("gcc", "bfd"), ("gcc", "gold"), ("gcc", "mold"), ("clang", "lld")]
 )
+@pytest.mark.needs_packages
 def test_members_that_lto_may_inline_are_unconfirmed(site, driver, linker):
     prepare(site, driver)
     site.write("inlined.c", "int used(void) { return 7; }")
@@ -146,6 +148,7 @@ def test_members_that_lto_may_inline_are_unconfirmed(site, driver, linker):
 
 @pytest.mark.uses_libc
 @pytest.mark.parametrize("strip", ["", "-s"])
+@pytest.mark.needs_packages
 def test_what_mold_takes_is_inferred_from_more_than_names(site, strip):
     site.archive("namesake", "int helper(int a) { return a * a + 3; }")
     site.archive("whole", "int unasked;")
@@ -171,6 +174,7 @@ def doctor(site, compiler):
     return site.libcensus("doctor", "--compiler", compiler)
 
 
+@pytest.mark.needs_packages
 def test_condas_gcc_is_stamped_with_its_own_linker(site):
     tools = conda_tool("gcc_linux-64")
     gcc = str(tools / "bin/x86_64-conda-linux-gnu-gcc")
@@ -184,11 +188,13 @@ def test_condas_gcc_is_stamped_with_its_own_linker(site):
 @pytest.mark.parametrize(
     "compiler", ["gfortran", "g++ -fuse-ld=mold", "clang -fuse-ld=lld", "rustc", "mpicc.mpich"]
 )
+@pytest.mark.needs_packages
 def test_doctor_tries_a_compiler(site, compiler):
     assert "are stamped" in succeed(doctor(site, compiler))
     assert site.records() == []
 
 
+@pytest.mark.needs_packages
 def test_doctor_says_why_not(site):
     assert "cannot link here" in doctor(site, "no-such-cc").stderr
     assert "recorded but not stamped" in doctor(site, "gcc -m32").stderr
@@ -196,6 +202,7 @@ def test_doctor_says_why_not(site):
 
 @pytest.mark.uses_libc
 @pytest.mark.parametrize("linker", ["bfd", "gold"])
+@pytest.mark.needs_packages
 def test_a_linker_that_is_called_by_its_path_is_wrapped_in_place(site, linker):
     site.compile("main.o", HELLO, "-c")
     succeed(
@@ -253,6 +260,7 @@ def test_wrap_refuses_what_it_does_not_know(site):
     assert sorted(os.listdir(site.dir)) == ["ld", "other", "taken", "taken.real"]
 
 
+@pytest.mark.needs_packages
 def test_clang_keeps_its_toolchains_own_lld(site):
     site.compile("main.o", HELLO, "-c")
     succeed(

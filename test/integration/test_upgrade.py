@@ -7,6 +7,8 @@ import pytest
 from harness import succeed, wait_until
 from programs import HELLO, tls_library
 
+pytestmark = pytest.mark.needs_packages
+
 # Each round prints one dot. Anything else that it prints is harm.
 STREAM = """
 while [ ! -e stop ]; do

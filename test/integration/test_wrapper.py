@@ -40,6 +40,7 @@ def is_stamped(site, name="a.out"):
         "printf '#!/bin/sh\\necho unknown' >ld; chmod +x ld; gcc -B. main.o",
     ],
 )
+@pytest.mark.needs_packages
 def test_what_is_no_link_of_a_program_is_passed_through(site, command):
     site.same(command)
     assert site.records("link") == []
@@ -64,6 +65,7 @@ def test_what_is_no_link_of_a_program_is_passed_through(site, command):
         "ulimit -f 1000; gcc main.o",
     ],
 )
+@pytest.mark.needs_packages
 def test_unusual_links_are_recorded_and_their_output_left_alone(site, command):
     site.same(f"{command} && cksum a.out")
     assert [record["exit_status"] for record in site.records("link")] == [0]
@@ -87,6 +89,7 @@ def test_unusual_links_are_recorded_and_their_output_left_alone(site, command):
         ]
     ],
 )
+@pytest.mark.needs_packages
 def test_the_users_own_linker_output_arrives(site, linker, flags):
     site.write("deps", "")
     line = f"gcc -static -fuse-ld={linker} main.o -Wl,{flags} 2>errors && cat deps"
@@ -96,6 +99,7 @@ def test_the_users_own_linker_output_arrives(site, linker, flags):
 
 @pytest.mark.parametrize("linker", LINKERS)
 @pytest.mark.parametrize("flag", ["-M", "-Map=link.map"])
+@pytest.mark.needs_packages
 def test_a_map_arrives_whole(site, linker, flag):
     """It may show our objects, and so other addresses."""
     line = f"rm -f link.map; gcc -static -fuse-ld={linker} main.o -Wl,{flag} && cat link.map"
@@ -111,6 +115,7 @@ def test_a_map_arrives_whole(site, linker, flag):
 
 
 @pytest.mark.parametrize("linker", LINKERS[:3])
+@pytest.mark.needs_packages
 def test_a_cross_reference_arrives_whole(site, linker):
     assert "Cross Reference Table" in site.same(f"gcc -fuse-ld={linker} main.o -Wl,--cref")
     assert is_stamped(site)
@@ -123,6 +128,7 @@ def test_temporary_objects_of_a_plugin_do_not_show(site):
 
 
 @pytest.mark.parametrize("linker", LINKERS)
+@pytest.mark.needs_packages
 def test_response_files_and_odd_paths(site, linker):
     site.archive("used", "int used;")
     odd = site.dir / "a (b): 'c'"
@@ -134,6 +140,7 @@ def test_response_files_and_odd_paths(site, linker):
 
 
 @pytest.mark.parametrize("linker", LINKERS)
+@pytest.mark.needs_packages
 def test_thousands_of_objects(site, linker):
     site.compile("part.o", "static void __attribute__((used)) part(void) { abort(); }", "-c")
     for number in range(3000):
@@ -160,6 +167,7 @@ def test_trailing_binary_input(site):
     ["", "-static", "-static -Wl,-z,execstack", "-Wl,-z,ibt,-z,shstk"]
     + [f"-static -fuse-ld={linker}" for linker in LINKERS[1:]],
 )
+@pytest.mark.needs_packages
 def test_protection_is_that_of_a_plain_link(site, flags):
     line = f"gcc main.o {flags} && readelf -lnW a.out | grep -E 'GNU_STACK|x86'"
     line += " | sed 's/0x[0-9a-f]*//g'"
@@ -196,6 +204,7 @@ def test_a_second_wrapper_on_the_path_makes_no_loop(site):
     assert is_stamped(site) and len(site.records("link")) == 1
 
 
+@pytest.mark.needs_packages
 def test_another_linker_in_front_of_the_path_is_the_one_that_runs(site):
     (site.dir / "binutils").mkdir()
     succeed(site.plain("cp /usr/bin/ld binutils/ld"))
@@ -245,6 +254,7 @@ def test_a_signal_reaches_the_linker_and_ends_the_wrapper(site, number):
     assert statuses == ([] if number == signal.SIGKILL else [128 + number])
 
 
+@pytest.mark.needs_packages
 def test_a_crash_after_the_link_changes_nothing(site):
     """strace makes the child that writes the stamp die at its first pwrite."""
     crash = "strace -f -o /dev/null -e trace=pwrite64 -e inject=pwrite64:signal=SEGV"

@@ -332,9 +332,9 @@ static size_t count_workers(const struct archive *archive)
     cpu_set_t allowed;
     size_t count = sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed) : 1;
     count = count < archive->location_count ? count : archive->location_count;
-    if (count > WORKERS_MAX)
-        return WORKERS_MAX;
-    return count ? count : 1;
+    if (count == 0)
+        return 1;
+    return count < WORKERS_MAX ? count : WORKERS_MAX;
 }
 
 bool events_summarize(const struct archive *archive, json_t *trace, struct error *error)
@@ -343,7 +343,7 @@ bool events_summarize(const struct archive *archive, json_t *trace, struct error
                         .error = error};
     for (size_t i = 0; i < archive->location_count; i++)
         work.progress.total += archive->locations[i].events / EVENTS_AT_ONCE;
-    struct worker workers[WORKERS_MAX];
+    struct worker workers[WORKERS_MAX] = {0};
     size_t count = count_workers(archive);
     for (size_t i = 0; i < count; i++) {
         workers[i] = (struct worker){

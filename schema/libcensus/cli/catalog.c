@@ -1,16 +1,11 @@
 #include <inttypes.h>
-#include <string.h>
 
 #include "linkstamp/base/text.h"
-#include "schema/libcensus/catalog/lists.h"
 #include "schema/libcensus/catalog/lmod.h"
 #include "schema/libcensus/cli/cli.h"
-#include "schema/libcensus/db/families.h"
-#include "schema/libcensus/db/names.h"
-#include "schema/libcensus/db/shards.h"
-#include "schema/libcensus/db/steps.h"
 #include "schema/libcensus/import/modules.h"
 #include "schema/libcensus/import/scanned.h"
+#include "schema/libcensus/import/site_lists.h"
 #include "schema/sql/sql.h"
 
 static bool scan(const struct settings *settings, char **words, struct error *error)
@@ -44,16 +39,6 @@ static const char *file_operand(char **words, struct error *error)
     return files[1] ? NULL : files[0];
 }
 
-/* An export that has failed must not wipe a list. */
-static bool is_meant(const char *path, size_t count, struct error *error)
-{
-    if (count || strcmp(path, "/dev/null") == 0)
-        return true;
-    return FAIL(error,
-                "%s has no entries, so nothing was changed; to clear the list, give /dev/null",
-                path);
-}
-
 static bool load_lmod(const struct settings *settings, char **words, struct error *error)
 {
     const char *path = file_operand(words, error);
@@ -68,96 +53,17 @@ static bool load_lmod(const struct settings *settings, char **words, struct erro
     return true;
 }
 
-static bool store_families(PGconn *db, void *families, struct error *error)
-{
-    return db_store_families(db, families, false, error);
-}
-
-static bool apply_families(PGconn *db, const char *shard, void *families, struct error *error)
-{
-    (void)shard;
-    const struct step step = {
-        .run = store_families, .context = families, .tables = "^family_rule$"};
-    /* A load that is under way may be giving its new functions the old families. */
-    if (!step_run(db, &step, error))
-        return false;
-    if (!steps_await_loads(db, error))
-        return false;
-    return db_assign_families(db, error);
-}
-
 static bool load_families(const struct settings *settings, char **words, struct error *error)
 {
     const char *path = file_operand(words, error);
-    AUTO(families_release) struct families families = {0};
-    if (!path || !families_add_file(&families, path, error) ||
-        !is_meant(path, families.count, error))
-        return false;
-    AUTO(db_release) PGconn *db = settings_connect(settings, error);
-    if (!db || !servers_visit(db, apply_families, &families, error))
-        return false;
-    printf("The site's table now has %zu pattern%s.\n", families.count,
-           families.count == 1 ? "" : "s");
-    return true;
+    return path && site_families_replace(settings, path, error);
 }
 
-struct list {
-    const char *title;
-    bool (*read)(const char *path, FILE *rows, struct error *error);
-    const char *clear;
-    const char *copy;
-    const char *apply; /* a further statement, or NULL */
-    bool renames;
-    bool is_for_shards; /* too; else each cluster has its own */
-};
-
-struct new_list {
-    const struct list *list;
-    struct span rows;
-};
-
-static bool store_list(PGconn *db, void *context, struct error *error)
-{
-    const struct new_list *new = context;
-    const struct list *list = new->list;
-    if (!db_execute(db, list->clear, NULL, error) || !db_copy(db, list->copy, new->rows, error))
-        return false;
-    if (list->apply && !db_execute(db, list->apply, NULL, error))
-        return false;
-    return !list->renames || db_execute(db, sql_note_catalog_change, NULL, error);
-}
-
-static bool apply_list(PGconn *db, const char *shard, void *context, struct error *error)
-{
-    (void)shard;
-    const struct new_list *new = context;
-    const struct step step = {.run = store_list, .context = context, .tables = "^site$"};
-    if (!step_run(db, &step, error))
-        return false;
-    return !new->list->renames || db_rename_files(db, error);
-}
-
-static bool replace_list(const struct settings *settings, char **words, const struct list *list,
-                         struct error *error)
+static bool replace_list(const struct settings *settings, char **words,
+                         const struct site_list *list, struct error *error)
 {
     const char *path = file_operand(words, error);
-    AUTO(buffer_release) struct buffer rows = {0};
-    if (!path || !list->read(path, buffer_open(&rows), error) ||
-        !is_meant(path, buffer_span(&rows).size, error))
-        return false;
-    AUTO(db_release) PGconn *db = settings_connect(settings, error);
-    if (!db)
-        return false;
-    struct new_list new = {list, buffer_span(&rows)};
-    bool is_applied = list->is_for_shards ? servers_visit(db, apply_list, &new, error)
-                                          : apply_list(db, NULL, &new, error);
-    if (!is_applied)
-        return false;
-    size_t count = 0;
-    for (struct span rest = buffer_span(&rows); rest.size; span_take_until(&rest, '\n'))
-        count++;
-    printf("%s: %zu.\n", list->title, count);
-    return true;
+    return path && site_list_replace(settings, list, path, error);
 }
 
 /* In the form of the file that changes them. */
@@ -182,28 +88,15 @@ static bool print_conventions(const struct settings *settings, struct error *err
 
 static bool conventions(const struct settings *settings, char **words, struct error *error)
 {
-    static const struct list list = {.title = "Lines of conventions",
-                                     .read = conventions_read,
-                                     .clear = sql_clear_conventions,
-                                     .copy = sql_copy_convention,
-                                     .apply = sql_apply_conventions,
-                                     .renames = true,
-                                     .is_for_shards = true};
     if (!*words)
         return print_conventions(settings, error);
-    return replace_list(settings, words, &list, error);
+    return replace_list(settings, words, &list_of_conventions, error);
 }
 
 static bool run(char **words, struct error *error)
 {
-    static const struct list lists[] = {
-        {"Patterns", patterns_read, sql_clear_path_patterns, sql_copy_path_pattern,
-         .renames = true},
-        {"Members of staff", staff_read, sql_clear_staff, sql_copy_staff, .renames = true,
-         .is_for_shards = true},
-        {"Accounts with a field", accounts_read, sql_clear_account_fields, sql_copy_account_field,
-         .is_for_shards = true},
-    };
+    static const struct site_list *const lists[] = {&list_of_patterns, &list_of_staff,
+                                                    &list_of_accounts};
     static cli_action *const others[] = {scan,           load_lmod,     load_families, catalog_flag,
                                          catalog_unflag, catalog_flags, conventions};
     size_t action;
@@ -217,7 +110,7 @@ static bool run(char **words, struct error *error)
         return false;
     if (action < COUNT_OF(others))
         return others[action](&settings, words + 1, error);
-    return replace_list(&settings, words + 1, &lists[action - COUNT_OF(others)], error);
+    return replace_list(&settings, words + 1, lists[action - COUNT_OF(others)], error);
 }
 
 const struct subcommand command_catalog = {

@@ -337,24 +337,30 @@ static size_t count_workers(const struct archive *archive)
     return count < WORKERS_MAX ? count : WORKERS_MAX;
 }
 
+static struct worker new_worker(struct work *work, const struct archive *archive)
+{
+    return (struct worker){
+        .work = work,
+        .archive = archive,
+        .functions = must(calloc(archive->functions.count + 1, sizeof(struct function_time))),
+        .metrics = must(calloc(archive->metric_count + 1, sizeof(struct metric_values))),
+        .stack = must(calloc(DEPTH_MAX, sizeof(struct frame))),
+    };
+}
+
 bool events_summarize(const struct archive *archive, json_t *trace, struct error *error)
 {
     struct work work = {archive, PTHREAD_MUTEX_INITIALIZER, .progress.unit = "million events",
                         .error = error};
     for (size_t i = 0; i < archive->location_count; i++)
         work.progress.total += archive->locations[i].events / EVENTS_AT_ONCE;
-    struct worker workers[WORKERS_MAX] = {0};
+    struct worker workers[WORKERS_MAX];
+    workers[0] = new_worker(&work, archive); /* which is this thread */
     size_t count = count_workers(archive);
-    for (size_t i = 0; i < count; i++) {
-        workers[i] = (struct worker){
-            .work = &work,
-            .archive = archive,
-            .functions = must(calloc(archive->functions.count + 1, sizeof(struct function_time))),
-            .metrics = must(calloc(archive->metric_count + 1, sizeof(struct metric_values))),
-            .stack = must(calloc(DEPTH_MAX, sizeof(struct frame))),
-        };
+    for (size_t i = 1; i < count; i++) {
+        workers[i] = new_worker(&work, archive);
         workers[i].has_thread =
-            i > 0 && pthread_create(&workers[i].thread, NULL, run_worker, &workers[i]) == 0;
+            pthread_create(&workers[i].thread, NULL, run_worker, &workers[i]) == 0;
     }
     run_worker(&workers[0]);
     for (size_t i = 1; i < count; i++) {

@@ -157,6 +157,7 @@ def test_the_sites_patterns(site):
         ("staff", "root:x:0:0", "no user's name"),
         ("accounts", "p1,Physics\n", "account,field"),
         ("accounts", 'account,field\np1,"Physics\n', ":2: a quote is never closed"),
+        ("accounts", 'account,field\na,5" disks\nb,"Bio" (old)\nc,"Art"', ":3: a quote is never"),
         ("accounts", "account,field\np1,Earth, air\n", ":2: it has more cells"),
         ("accounts", "account,field\np1,Physics\n\nP1,Biology\n", ":4: the account 'p1'"),
     ],

@@ -30,8 +30,9 @@ def reference(columns):
 
 
 def assert_fresh(path, fresh):
-    if os.environ.get("LIBCENSUS_WRITE_REFERENCE"):
+    if os.environ.get("LIBCENSUS_WRITE_REFERENCE") and path.read_text() != fresh:
         path.write_text(fresh)
+        print(f"\nRewrote {path.relative_to(SOURCE)}")
     assert path.read_text() == fresh, "it is stale; run test/run --write-reference"
 
 

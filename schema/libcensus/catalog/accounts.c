@@ -135,7 +135,10 @@ bool accounts_read(const char *path, FILE *rows, struct error *error)
         const char *start = layout.body.data;
         AUTO(strings_release) struct strings cells = {0};
         if (!csv_next_row(&layout.body, layout.separator, &cells))
-            return FAIL(error, "%s:%u: a quote is never closed", path, line_number(text, start));
+            return FAIL(error,
+                        "%s:%u: a quote is never closed, or text follows it; quote the whole cell, "
+                        "and double each quote inside",
+                        path, line_number(text, start));
         if (!add_row(&layout, &cells, &seen, rows, error))
             return FAIL(error, "%s:%u: %s", path, line_number(text, start), error->text);
     }

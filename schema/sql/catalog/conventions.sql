@@ -9,7 +9,7 @@ VALUES
      '{/opt/cray*, /opt/hpe*, /opt/intel*, /opt/nvidia*, /opt/rocm*, /opt/amd*, /opt/AMD*, /opt/arm*, /opt/ibm*,
        /opt/mellanox*, /usr/local/cuda*}'),
     (4, 'home_directories', 'What lies in these is a user''s, unless the module map or a pattern lists it.',
-     '{home, home[0-9], home[0-9][0-9], home[0-9][0-9][0-9], users, root}'),
+     '{home, home[0-9], home[0-9][0-9], home[0-9][0-9][0-9], home[0-9][0-9][0-9][0-9], users, root}'),
     (5, 'site_directories', 'What lies in these is the site''s, whoever owns it.',
      '{/opt, /usr/local, /sw, /soft, /software, /app, /apps, /appl, /cvmfs}'),
     (6, 'runtime_libraries', 'What --exclude-runtimes leaves out, by the name without .so or .a.',
@@ -69,8 +69,12 @@ LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
                 SELECT string_agg(usual.name, ', ' ORDER BY place) FROM census_private.default_convention AS usual))
             WHEN name = 'first_user_uid' AND array_to_string(in_force.items, ' ') !~ '^[1-9][0-9]{0,9}$'
                 THEN 'write first_user_uid once, with = and one whole number above 0'
+            WHEN name = 'runtime_libraries' AND array_to_string(own.items, ' ') ~ '/|[.](so|a)\M'
+                THEN 'write a library without its directory and suffix, as in libfoo'
+            WHEN name LIKE '%directories' AND array_to_string(own.items, ' ') ~ '(^| )[~$]|:/'
+                THEN 'write each directory out, with blanks between them and without ~ or a variable'
             ELSE (
-                SELECT format('''%s'' is no pattern; it may hold *, ? and sets like [0-9] or [abc]', min(item))
+                SELECT format('''%s'' is no pattern; it may hold *, ?, sets like [abc], and the ranges [0-9], [a-z] and [A-Z]', min(item))
                 FROM unnest(own.items) AS item
                 WHERE item !~ '^([^][]|\[(0-9|a-z|A-Z|[0-9A-Za-z])+\])+$' OR item ~ '^/+$|[*][*]'
                 HAVING count(*) > 0)

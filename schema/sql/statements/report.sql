@@ -18,7 +18,7 @@ SELECT encode(secret, 'hex') FROM census.site
 
 -- name: public_prefixes
 SELECT DISTINCT prefix FROM census.installations WHERE origin <> 'user' AND prefix <> '/'
-    AND source IN ('r', 'site', 'spack', 'easybuild', 'cray', 'lmod')
+    AND census_access.owns_its_prefix(source)
 
 -- name: public_names
 SELECT unnest(ARRAY[package, package || '/' || version, module])

@@ -17,7 +17,7 @@ reports = [
   'job',
 ]
 
-# The sources of package names. Where several claim a file, the first in this table names it.
+# The sources of package names. Of two that are as specific (sql/catalog/ownership.sql), the first names a file.
 #   shared   libcensus/catalog/NAME.c reads a directory in which packages come and go
 #   own      libcensus/catalog/NAME.c reads a prefix that belongs to one version of one package
 #   system   libcensus/catalog/NAME.c reads the operating system's database

@@ -1,7 +1,7 @@
 #include "audit/policy/job.h"
 
 enum {
-    NAME_SIZE_MAX = 22,
+    NAME_SIZE_MAX = 24,
 };
 
 /* Arrays, not pointers: a table of pointers would have to be relocated in every process. */
@@ -14,20 +14,21 @@ static const struct {
 #undef AS_NAME
 };
 
-/* The outermost scheduler comes first: Flux often runs inside another's job. */
+/* Flux is not among them, since it may run inside the job of any. */
 #define AS_MEMBER(name, ...) unsigned char name;
 #define OF_SLURM(name, slurm, pbs, lsf, sge) JOB_##slurm,
 #define OF_PBS(name, slurm, pbs, lsf, sge) JOB_##pbs,
 #define OF_LSF(name, slurm, pbs, lsf, sge) JOB_##lsf,
 #define OF_SGE(name, slurm, pbs, lsf, sge) JOB_##sge,
-#define OF_FLUX(...) JOB_NONE,
 static const struct scheduler {
     unsigned char id;
+    unsigned char cores;
     JOB_FIELDS(AS_MEMBER)
 } schedulers[] = {
-    {JOB_SLURM_JOB_ID, JOB_FIELDS(OF_SLURM)}, {JOB_PBS_JOBID, JOB_FIELDS(OF_PBS)},
-    {JOB_LSB_JOBID, JOB_FIELDS(OF_LSF)},      {JOB_JOB_ID, JOB_FIELDS(OF_SGE)},
-    {JOB_FLUX_JOB_ID, JOB_FIELDS(OF_FLUX)},
+    {JOB_SLURM_JOB_ID, JOB_SLURM_JOB_CPUS_PER_NODE, JOB_FIELDS(OF_SLURM)},
+    {JOB_PBS_JOBID, JOB_PBS_NUM_PPN, JOB_FIELDS(OF_PBS)},
+    {JOB_LSB_JOBID, JOB_LSB_DJOB_NUMPROC, JOB_FIELDS(OF_LSF)},
+    {JOB_JOB_ID, JOB_NSLOTS, JOB_FIELDS(OF_SGE)},
 };
 
 /* The MPI launcher's word outranks the scheduler's. */
@@ -98,10 +99,17 @@ static bool is_stray(const struct job_variables *variables, unsigned variable)
            !variables->values[JOB_SGE_TASK_ID].size && !variables->values[JOB_SGE_ACCOUNT].size;
 }
 
+static bool means_yes(struct span value)
+{
+    return value.size && !span_equals(value, SPAN("0")) && !span_equals(value, SPAN("no"));
+}
+
 void job_variables_put(const struct job_variables *variables, struct writer *writer)
 {
     for (unsigned variable = 0; variable < JOB_VARIABLE_COUNT; variable++) {
         if (!variables->values[variable].size || is_stray(variables, variable))
+            continue;
+        if (variable == JOB_LIBCENSUS_OUTER_JOB && !means_yes(variables->values[variable]))
             continue;
         size_t field = field_open(writer, FIELD_JOB_VARIABLE);
         writer_append(writer, job_variable_name(variable));
@@ -111,38 +119,118 @@ void job_variables_put(const struct job_variables *variables, struct writer *wri
     }
 }
 
-static bool means_yes(struct span value)
+/* NULL outside their jobs. */
+static const struct scheduler *scheduler_of(const struct job_variables *variables)
 {
-    return value.size && !span_equals(value, SPAN("0")) && !span_equals(value, SPAN("no"));
+    for (size_t i = 0; i < COUNT_OF(schedulers); i++)
+        if (variables->values[schedulers[i].id].size && !is_stray(variables, schedulers[i].id))
+            return &schedulers[i];
+    return NULL;
+}
+
+/* Slurm's step, or the index in another scheduler's array. */
+static struct span step_of(const struct job_variables *variables, const struct scheduler *scheduler)
+{
+    struct span step = value_of(variables, scheduler->step);
+    if (scheduler->id == JOB_PBS_JOBID && !step.size)
+        return variables->values[JOB_PBS_ARRAYID]; /* Torque's */
+    bool is_outside_array = (scheduler->id == JOB_LSB_JOBID && span_equals(step, SPAN("0"))) ||
+                            (scheduler->id == JOB_JOB_ID && span_equals(step, SPAN("undefined")));
+    return is_outside_array ? NO_SPAN : step;
+}
+
+/*
+ * Flux's jobs nest. The outermost of any scheduler is the job, and the innermost the step.
+ * A batch script has only FLUX_ENCLOSING_ID. A task has FLUX_JOB_ID, and in newer versions a path.
+ */
+RARE static void read_flux(const struct job_variables *variables, struct job *job)
+{
+    struct span outer = variables->values[JOB_LIBCENSUS_OUTER_JOB];
+    if (!job->id.size && means_yes(outer)) {
+        job->id = span_take_until(&outer, ':');
+        span_take_until(&outer, ':');
+        job->account = span_take_until(&outer, ':');
+        job->queue = outer;
+    }
+    struct span task = variables->values[JOB_FLUX_JOB_ID];
+    struct span enclosing = variables->values[JOB_FLUX_ENCLOSING_ID];
+    struct span innermost = task.size ? task : enclosing;
+    struct span path = span_skip(variables->values[JOB_FLUX_JOB_ID_PATH], 1);
+    if (!job->id.size)
+        job->id = span_take_until(&path, '/');
+    if (!job->id.size)
+        job->id = enclosing.size ? enclosing : task;
+    bool keeps_index = job->step.size && !variables->values[JOB_SLURM_JOB_ID].size;
+    if (innermost.size && !span_equals(innermost, job->id) && !keeps_index)
+        job->step = innermost;
+}
+
+static bool is_below_flux(const struct job_variables *variables)
+{
+    return variables->values[JOB_FLUX_JOB_ID].size ||
+           variables->values[JOB_FLUX_ENCLOSING_ID].size ||
+           means_yes(variables->values[JOB_LIBCENSUS_OUTER_JOB]);
+}
+
+static struct span rank_of(const struct job_variables *variables)
+{
+    for (size_t i = 0; i < COUNT_OF(ranks); i++)
+        if (variables->values[ranks[i]].size)
+            return variables->values[ranks[i]];
+    return NO_SPAN;
 }
 
 struct job job_interpret(const struct job_variables *variables)
 {
-    struct job job = {.modules = variables->values[JOB_LOADEDMODULES]};
-    for (size_t i = 0; i < COUNT_OF(schedulers) && !job.id.size; i++) {
-        const struct scheduler *scheduler = &schedulers[i];
-        if (!variables->values[scheduler->id].size || is_stray(variables, scheduler->id))
-            continue;
+    struct job job = {.modules = variables->values[JOB_LOADEDMODULES], .rank = rank_of(variables)};
+    const struct scheduler *scheduler = scheduler_of(variables);
+    if (scheduler) {
         job.id = value_of(variables, scheduler->id);
 #define READ_FIELD(name, ...) job.name = value_of(variables, scheduler->name);
         JOB_FIELDS(READ_FIELD)
+        job.step = step_of(variables, scheduler);
     }
-    if (span_equals(job.step, SPAN("undefined"))) /* SGE, outside an array */
-        job.step = NO_SPAN;
-    for (size_t i = 0; i < COUNT_OF(ranks) && !job.rank.size; i++)
-        job.rank = variables->values[ranks[i]];
-    /* Slurm's task may be the whole of what an MPI launcher then divides. */
-    struct span threads = variables->values[JOB_OMP_NUM_THREADS];
-    bool is_slurms = job.rank.data == variables->values[JOB_SLURM_PROCID].data || job.step.size;
-    job.cores = variables->values[JOB_SLURM_CPUS_PER_TASK];
-    if (!job.cores.size || (threads.size && !is_slurms))
-        job.cores = threads;
-    job.step_cores = variables->values[JOB_SLURM_CPUS_ON_NODE];
+    if (is_below_flux(variables))
+        read_flux(variables, &job);
     job.in_container = variables->values[JOB_APPTAINER_CONTAINER].size ||
                        variables->values[JOB_SINGULARITY_CONTAINER].size ||
                        means_yes(variables->values[JOB_LIBCENSUS_CONTAINER]);
     job.opted_out = means_yes(variables->values[JOB_LIBCENSUS_OPT_OUT]);
     return job;
+}
+
+struct job_cores job_interpret_cores(const struct job_variables *variables)
+{
+    const struct span *values = variables->values;
+    const struct scheduler *scheduler = scheduler_of(variables);
+    struct job_cores cores = {.of_task = values[JOB_OMP_NUM_THREADS]};
+    if (scheduler) {
+        cores.of_job = values[scheduler->cores];
+    } else if (means_yes(values[JOB_LIBCENSUS_OUTER_JOB])) {
+        struct span outer = values[JOB_LIBCENSUS_OUTER_JOB];
+        span_take_until(&outer, ':');
+        cores.of_job = span_take_until(&outer, ':');
+    }
+    if (scheduler && scheduler->id != JOB_SLURM_JOB_ID)
+        cores.element = step_of(variables, scheduler);
+    if (scheduler && scheduler->id == JOB_PBS_JOBID && !cores.of_job.size) {
+        /* OpenPBS sets both of these to the cores of one task, also for serial programs. */
+        cores.of_job = values[JOB_NCPUS].size ? values[JOB_NCPUS] : values[JOB_OMP_NUM_THREADS];
+        cores.is_for_each_rank = true;
+    }
+    if (!values[JOB_SLURM_JOB_ID].size)
+        return cores;
+    if (is_below_flux(variables)) { /* Slurm's task is then the broker, which holds all */
+        cores.of_job = cores.of_job.size ? cores.of_job : values[JOB_SLURM_CPUS_ON_NODE];
+        return cores;
+    }
+    /* Slurm's task may be the whole of what an MPI launcher then divides. */
+    bool is_slurms_task =
+        rank_of(variables).data == values[JOB_SLURM_PROCID].data || values[JOB_SLURM_STEP_ID].size;
+    if (values[JOB_SLURM_CPUS_PER_TASK].size && (is_slurms_task || !cores.of_task.size))
+        cores.of_task = values[JOB_SLURM_CPUS_PER_TASK];
+    cores.of_step = values[JOB_SLURM_CPUS_ON_NODE];
+    return cores;
 }
 
 bool job_is_launch(const struct job *job)
@@ -154,5 +242,6 @@ bool job_is_launch(const struct job *job)
 uint64_t job_run_key(const struct job *job, struct span host, uint64_t program_hash)
 {
     uint64_t key = record_hash(host, program_hash + job->in_container);
-    return record_hash(job->step, record_hash(job->id, key));
+    key = record_hash(job->step, record_hash(job->id, key));
+    return job->modules.size ? record_hash(job->modules, key) : key;
 }

@@ -8,6 +8,8 @@
 enum stamp_note_type {
     STAMP_NOTE_ID = 0x4c430001,         /* allocated: STAMP_ID_SIZE bytes, zero until filled in */
     STAMP_NOTE_PROVENANCE = 0x4c430002, /* not allocated */
+    STAMP_NOTE_HOOK_FLAGS =
+        0x4c430003, /* allocated: the flags of the start hook's record, in 4 bytes */
 };
 
 /* The content of the first such note in a note segment or section, or an empty span. */

@@ -67,6 +67,9 @@ enum field_tag {
     FIELD_UID = 21,         /* of the process that was watched */
     FIELD_CORE_TIME = 22,   /* nanoseconds times cores */
     FIELD_POINT = 23,       /* repeated */
+    FIELD_OPENED_AS =
+        24, /* repeated: a path that led to one of the files, through symbolic links */
+    FIELD_IN_CONTAINER = 25, /* for later records, which have no job variables to say so */
 
     /* Inside a file. */
     FIELD_PATH = 32,

@@ -97,3 +97,30 @@ void field_put_file(struct writer *writer, enum field_tag tag, const struct file
     field_put(writer, FIELD_STAMP_ID, file->stamp_id);
     field_close(writer, field);
 }
+
+void field_put_opened_as(struct writer *writer, const char *given, struct span directory,
+                         struct span real)
+{
+    struct span name = span_of(given);
+    bool is_relative = !span_starts_with(name, SPAN("/"));
+    if (span_equals(directory, SPAN("/")))
+        directory.size = 0;
+    while (span_starts_with(name, SPAN("./")) || span_starts_with(name, SPAN("../"))) {
+        if (span_take_until(&name, '/').size == 2 && directory.size)
+            directory.size -= span_basename(directory).size + 1;
+    }
+    size_t before = writer->size;
+    size_t field = field_open(writer, FIELD_OPENED_AS);
+    size_t start = writer->size;
+    if (is_relative) {
+        writer_append(writer, directory);
+        writer_append(writer, SPAN("/"));
+    }
+    writer_append(writer, name);
+    struct span path = span_skip(writer_span(writer), start);
+    field_close(writer, field);
+    bool is_usual = span_starts_with(real, SPAN("/usr/")) && /* as /bin is /usr/bin */
+                    span_equals(path, span_skip(real, SPAN("/usr").size));
+    if (!name.size || is_usual || span_equals(path, real))
+        writer->size = before;
+}

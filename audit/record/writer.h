@@ -58,3 +58,10 @@ void field_put_path(struct writer *writer, enum field_tag tag, struct span path,
 
 void field_put_file(struct writer *writer, enum field_tag tag, const struct file_identity *file,
                     struct span directory);
+
+/*
+ * Adds the name by which a file was opened, unless that is its real path. Leading dots are worked
+ * out, so that the same name from other directories makes no other run.
+ */
+void field_put_opened_as(struct writer *writer, const char *given, struct span directory,
+                         struct span real);

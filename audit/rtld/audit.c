@@ -1,4 +1,5 @@
 /* The entry points that the loader calls: see rtld-audit(7). */
+#include "audit/rtld/compilers.h"
 #include "audit/rtld/detail.h"
 #include "audit/rtld/exit.h"
 #include "audit/rtld/guard.h"
@@ -39,6 +40,7 @@ static void prepare(char **arguments, char **environment)
     if (process_auxv(AT_SECURE) || !process_auxv(AT_PHDR))
         return;
     restart_undo();
+    compilers_restore_wrapper();
     const struct policy *policy = run_decide();
     if (!restart_is_preloaded()) {
         phase = PHASE_WAITING;

@@ -1,6 +1,7 @@
 #include "audit/rtld/compilers.h"
 
 #include "audit/base/pattern.h"
+#include "audit/base/sys.h"
 #include "audit/rtld/process.h"
 
 #define LINKERS_FOLDER "/lib/libcensus/linkers"
@@ -85,6 +86,29 @@ static bool asks_for_programs(struct span option)
 static bool stops_before_link(struct span option)
 {
     return pattern_list_matches(SPAN("-c -S -E"), option);
+}
+
+/*
+ * `mold -run` starts mold in place of any program that is called ld, and so of the wrapper. This
+ * starts the wrapper after all, under mold's name, by which it knows what linker to run.
+ */
+RARE static void return_to_wrapper(const char *wrapper)
+{
+    char *mold = (char *)environment_value(process.environment, SPAN("MOLD_PATH"));
+    struct span path = span_of(wrapper);
+    struct span folder = span_head(path, path.size - span_basename(path).size);
+    if (!mold || !(span_ends_with(folder, SPAN(LINKERS_FOLDER "/")) ||
+                   span_ends_with(folder, SPAN(BIN_FOLDER "/"))))
+        return;
+    process.arguments[0] = mold;
+    SYS_CALL(SYS_execve, wrapper, process.arguments, process.environment);
+    process.arguments[0] = (char *)wrapper;
+}
+
+void compilers_restore_wrapper(void)
+{
+    if (span_starts_with(span_basename(span_of(process_exec_name())), SPAN("mold")))
+        return_to_wrapper(process.arguments[0]);
 }
 
 void compilers_prepare(struct span executable)

@@ -8,3 +8,6 @@
  * concerned.
  */
 void compilers_prepare(struct span executable);
+
+/* Does not return if this is a mold that was started in the wrapper's place. */
+void compilers_restore_wrapper(void);

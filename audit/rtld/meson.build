@@ -2,14 +2,17 @@ auditor_name = 'libcensus-audit.so'
 auditor_sources = append_sources + policy_sources + builtins + files(
   'audit.c',
   'exit.c',
+  'flux.c',
   'guard.c',
   'image.c',
+  'java.c',
   'launcher.c',
   'compilers.c',
   'process.c',
   'restart.c',
   'run.c',
   'sandbox.c',
+  'script.c',
 )
 detail_sources = files(
   'detail.c',
@@ -22,8 +25,10 @@ auditor_headers = headers + files(
   'detail_tables.h',
   'trampoline.h',
   'exit.h',
+  'flux.h',
   'guard.h',
   'image.h',
+  'java.h',
   'launcher.h',
   'compilers.h',
   'layout.ld',
@@ -31,6 +36,7 @@ auditor_headers = headers + files(
   'restart.h',
   'run.h',
   'sandbox.h',
+  'script.h',
 )
 auditor_command = freestanding + [
   '-O2',

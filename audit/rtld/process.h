@@ -43,9 +43,6 @@ static inline bool process_ran_through_loader(void)
     return process_auxv(AT_BASE) == 0;
 }
 
-/* The script that the program interprets, as it was named, with a NUL after it; else empty. */
-struct span process_script(struct span executable);
-
 /* Like realpath, into SYS_PATH_MAX bytes. It needs /proc; the result is empty where it fails. */
 struct span process_real_path(const char *path, char *buffer);
 

@@ -4,10 +4,13 @@
 #include "audit/policy/policy.h"
 #include "audit/record/spool.h"
 #include "audit/rtld/compilers.h"
+#include "audit/rtld/flux.h"
 #include "audit/rtld/image.h"
+#include "audit/rtld/java.h"
 #include "audit/rtld/launcher.h"
 #include "audit/rtld/process.h"
 #include "audit/rtld/sandbox.h"
+#include "audit/rtld/script.h"
 
 enum {
     /* About what the loader has used already, so it is safe to take and rarely a page fault. */
@@ -17,6 +20,7 @@ enum {
     FILE_FIELD_SIZE_MAX = 3 * SYS_PATH_MAX,
     IDS_SIZE_MAX = 128,
     SEEN_SLOTS = 256,
+    CLASS_PATH_ENTRIES_MAX = 256,
     KEPT_TEXT_SIZE = 640, /* what is left of the one page for our state */
 };
 
@@ -24,6 +28,7 @@ enum {
 static struct {
     enum policy_level level;
     uid_t uid;
+    bool in_container;
     uint64_t started_at;
     uint64_t key;
     char *spare; /* memory that is kept, since Python opens hundreds of libraries */
@@ -35,6 +40,7 @@ static struct {
 /* What is learnt of the process before its libraries are loaded. Its subject has no job. */
 static struct {
     bool is_known;
+    const char *script_name; /* as it was given; NULL without a script */
     struct span directory;
     struct policy_subject subject;
     struct policy policy;
@@ -100,6 +106,16 @@ void run_append_record(struct writer *writer)
         spool_append((struct span){run.spool, run.spool_size}, run.uid, record_end(writer));
 }
 
+/* For a "#!" script, the kernel has put its interpreter's name first among the arguments. */
+static void put_names(struct writer *writer)
+{
+    bool is_shebang = learnt.script_name && learnt.script_name == process_exec_name();
+    const char *program = is_shebang ? process.arguments[0] : process_exec_name();
+    field_put_opened_as(writer, program, learnt.directory, learnt.subject.executable);
+    if (learnt.script_name)
+        field_put_opened_as(writer, learnt.script_name, learnt.directory, learnt.subject.script);
+}
+
 static void write_start(struct writer *writer, const struct link_map *main_map, unsigned flags)
 {
     const struct policy_subject *subject = &learnt.subject;
@@ -110,11 +126,13 @@ static void write_start(struct writer *writer, const struct link_map *main_map, 
     struct file_identity executable = identify(&program, subject->executable);
     field_put_file(writer, FIELD_EXECUTABLE, &executable, learnt.directory);
     field_put(writer, FIELD_SCRIPT, subject->script);
+    put_names(writer);
     if (main_map && !put_libraries(writer, main_map->l_next, learnt.directory))
         flags |= RECORD_LIBRARIES_PARTIAL;
     struct span program_fields = span_skip(writer_span(writer), sizeof(struct record_header));
     run.key = job_run_key(&job, subject->host, record_hash(program_fields, 0));
     run.started_at = sys_clock(CLOCK_REALTIME);
+    run.in_container = job.in_container;
 
     field_put_number(writer, FIELD_RUN_KEY, run.key);
     field_put_number(writer, FIELD_TIME, run.started_at);
@@ -171,7 +189,8 @@ static bool learn(struct writer *memory)
     struct policy_subject *subject = &learnt.subject;
     subject->host = writer_keep(memory, span_of(system.nodename));
     subject->executable = own_executable(learnt.directory, memory);
-    subject->script = real_path(process_script(subject->executable).data, learnt.directory, memory);
+    learnt.script_name = script_find(subject->executable).data;
+    subject->script = real_path(learnt.script_name, learnt.directory, memory);
     struct job_variables variables = {0};
     job_variables_scan(&variables, process.environment);
     struct job job = job_interpret(&variables);
@@ -264,6 +283,16 @@ RARE static void record_large_start(const struct link_map *main_map, unsigned fl
     sys_unmap(mapped, MAPPED_MEMORY_SIZE);
 }
 
+RARE static void record_class_path(void)
+{
+    struct span entries = java_read_arguments().class_path;
+    for (unsigned count = 0; entries.size && count < CLASS_PATH_ENTRIES_MAX; count++) {
+        struct span entry = span_take_until(&entries, ':');
+        if (span_ends_with(entry, SPAN(".jar")) || span_ends_with(entry, SPAN("/*")))
+            run_imported(entry);
+    }
+}
+
 void run_start(const struct link_map *main_map, unsigned flags)
 {
     if (!learnt.is_known)
@@ -273,6 +302,9 @@ void run_start(const struct link_map *main_map, unsigned flags)
         record_large_start(main_map, flags);
     launcher_prepare(&learnt.subject, learnt.policy.launchers);
     compilers_prepare(learnt.subject.executable);
+    flux_prepare(learnt.subject.executable);
+    if (span_ends_with(learnt.subject.executable, SPAN("/java")))
+        record_class_path();
 }
 
 struct writer run_begin_record(char *buffer, size_t capacity, enum record_kind kind)
@@ -281,6 +313,8 @@ struct writer run_begin_record(char *buffer, size_t capacity, enum record_kind k
     field_put_number(&writer, FIELD_RUN_KEY, run.key);
     field_put_number(&writer, FIELD_TIME, run.started_at);
     field_put_number(&writer, FIELD_PID, sys_getpid());
+    if (run.in_container)
+        field_put_number(&writer, FIELD_IN_CONTAINER, true);
     return writer;
 }
 
@@ -312,13 +346,15 @@ static void record_later(const struct link_map *first, struct span import)
     if (!buffer)
         return;
     if (sandbox_status_if_unchanged(buffer).size) {
-        struct span directory = has_relative_name(first) ? sys_getcwd(buffer) : NO_SPAN;
+        bool is_relative = has_relative_name(first) || (import.size && import.data[0] != '/');
+        struct span directory = is_relative ? sys_getcwd(buffer) : NO_SPAN;
         struct writer writer =
             run_begin_record(buffer + directory.size, size - directory.size, RECORD_DLOPEN);
         size_t empty_size = writer.size;
         put_libraries(&writer, first, directory);
         if (import.size)
-            field_put_file(&writer, FIELD_IMPORT, &(struct file_identity){.path = import}, NO_SPAN);
+            field_put_file(&writer, FIELD_IMPORT, &(struct file_identity){.path = import},
+                           directory);
         if (writer.size > empty_size)
             run_append_record(&writer);
     }

@@ -32,6 +32,17 @@ extern char **__environ __attribute__((weak, visibility("hidden")));
 // NOLINTNEXTLINE(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp)
 extern const char __ehdr_start[] __attribute__((weak, visibility("hidden")));
 
+/* The wrapper fills `flags` in after the link. */
+static const struct {
+    uint32_t owner_size;
+    uint32_t content_size;
+    uint32_t type;
+    char owner[(sizeof STAMP_NOTE_OWNER + 3) / 4 * 4];
+    uint32_t flags;
+} flags_note __attribute__((section(".note.libcensus.id"), used, aligned(4))) = {
+    sizeof STAMP_NOTE_OWNER, sizeof(uint32_t), STAMP_NOTE_HOOK_FLAGS, STAMP_NOTE_OWNER, 0,
+};
+
 static const Elf64_auxv_t *auxv_entry(const Elf64_auxv_t *auxv, uint64_t type)
 {
     for (; auxv->a_type != AT_NULL; auxv++)
@@ -89,10 +100,17 @@ static void record_start(struct scratch *scratch, struct span spool, char **envi
     SYS_CALL(SYS_uname, &scratch->system);
     struct writer writer = record_begin(scratch->record, sizeof scratch->record, RECORD_STATIC);
     field_put_file(&writer, FIELD_EXECUTABLE, &self, NO_SPAN);
+    const Elf64_auxv_t *name = auxv_entry(scratch->auxv, AT_EXECFN);
+    struct span directory = sys_getcwd(scratch->directory);
+    if (name)
+        field_put_opened_as(&writer, (const char *)name->a_un.a_val, directory, self.path);
     field_put_number(&writer, FIELD_TIME, sys_clock(CLOCK_REALTIME));
     field_put_number(&writer, FIELD_PID, sys_getpid());
     field_put(&writer, FIELD_HOST, span_of(scratch->system.nodename));
-    field_put(&writer, FIELD_DIRECTORY, sys_getcwd(scratch->directory));
+    field_put(&writer, FIELD_DIRECTORY, directory);
+    uint32_t flags = *(const volatile uint32_t *)&flags_note.flags;
+    if (flags)
+        field_put_number(&writer, FIELD_FLAGS, flags);
     put_variables(&writer, environment);
     spool_append(spool, sys_geteuid(), record_end(&writer));
 }

@@ -22,8 +22,11 @@ static bool visit_entry(struct walker *walker, const FTSENT *entry, struct error
     bool is_followed = entry->fts_info == FTS_SL && walker->follows_links_to_files;
     AUTO_FREE char *real = is_followed ? realpath(entry->fts_path, NULL) : NULL;
     struct stat file;
-    return !real || stat(real, &file) != 0 || !S_ISREG(file.st_mode) ||
-           walker->visit(walker->context, real, &file, error);
+    if (!real || stat(real, &file) != 0 || !S_ISREG(file.st_mode))
+        return true;
+    if (walker->note_link)
+        walker->note_link(walker->context, entry->fts_path, entry->fts_statp, real);
+    return walker->visit(walker->context, real, &file, error);
 }
 
 bool walk_tree(struct walker *walker, const char *path, struct error *error)

@@ -11,6 +11,8 @@ struct walker {
     bool (*visit)(void *context, const char *path, const struct stat *file, struct error *error);
     void *context;
     bool follows_links_to_files;
+    /* If set, for each link that is followed, before the file that it leads to is visited. */
+    void (*note_link)(void *context, const char *path, const struct stat *link, const char *real);
     bool is_quiet;
     size_t unreadable; /* folders that were passed over, and named on stderr unless it is quiet */
 };

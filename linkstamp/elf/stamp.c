@@ -132,6 +132,17 @@ bool stamp_write(const struct binary *output, struct span provenance, struct dig
     return pwrite(fd, id->bytes, sizeof id->bytes, id_at) == sizeof id->bytes;
 }
 
+void stamp_write_hook_flags(const struct binary *output, uint32_t flags)
+{
+    off_t at = 0;
+    if (binary_note(output, SPAN(STAMP_NOTE_OWNER), STAMP_NOTE_HOOK_FLAGS, &at).size !=
+        sizeof flags)
+        return;
+    AUTO_CLOSE int fd = open(output->path, O_WRONLY | O_CLOEXEC);
+    if (fd >= 0 && pwrite(fd, &flags, sizeof flags, at) != sizeof flags)
+        return; /* the program runs as well without them */
+}
+
 static bool fields_are_whole(struct span fields)
 {
     for (struct field field; field_next(&fields, &field);)

@@ -33,3 +33,6 @@ bool stamp_unpack(struct span note, const char *path, char **provenance, size_t 
 
 /* Whether its fields are whole, and each of its libraries has a path. */
 bool provenance_is_sound(struct span provenance);
+
+/* Sets the flags that the start hook gives its record, if the output has that hook. */
+void stamp_write_hook_flags(const struct binary *output, uint32_t flags);

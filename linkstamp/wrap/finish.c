@@ -10,7 +10,8 @@
 #include "linkstamp/wrap/provenance.h"
 
 enum {
-    OTHER_FIELDS_SIZE_MAX = 1 << 20,
+    OPENED_AS_MAX = 256,
+    OTHER_FIELDS_SIZE_MAX = (1 << 20) + OPENED_AS_MAX * (FIELD_HEADER_SIZE + 2 * SYS_PATH_MAX),
 };
 
 /* The worker ends soon, and the user is waiting: none of this is released. */
@@ -104,6 +105,12 @@ static void describe_and_stamp(struct work *work, struct file_identity *output)
                     &work->stamp_id))
         output->stamp_id = BYTES_OF(work->stamp_id);
     free(discreet.data);
+    /* No auditor sees what a static program loads. */
+    if (link->request.is_static && members_refer_to_dlopen(&findings))
+        stamp_write_hook_flags(&work->output, RECORD_LIBRARIES_PARTIAL);
+    for (size_t i = 0; i < findings.opened_as.count && i < OPENED_AS_MAX; i++)
+        field_put(&work->record, FIELD_OPENED_AS, span_of(findings.opened_as.items[i]));
+    strings_release(&findings.opened_as);
 }
 
 bool link_finish(void *context, int news)

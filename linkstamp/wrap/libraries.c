@@ -6,7 +6,7 @@
 #include "linkstamp/base/path.h"
 
 /* rustc links copies of some libraries from a folder with a random name. */
-static char *without_temporary_name(char *path)
+static void remove_temporary_name(char *path)
 {
     for (struct span rest = span_of(path); rest.size;) {
         struct span part = span_take_until(&rest, '/');
@@ -14,16 +14,23 @@ static char *without_temporary_name(char *path)
             span_ends_with(rest, SPAN(".rlib")))
             span_copy((char *)part.data, SPAN("rustcXXXXXX"));
     }
-    return path;
 }
 
-static char *stamp_path(const char *path, const char *directory)
+/* Also notes the way there, if it is not the real path. */
+static char *stamp_path(const char *path, struct findings *findings)
 {
-    AUTO_FREE char *real = without_temporary_name(path_resolve(path));
+    const char *directory = findings->directory;
+    AUTO_FREE char *real = path_resolve(path);
+    AUTO_FREE char *as_given = path_normalize(span_of(path), span_of(directory));
+    if (strcmp(as_given, real) != 0) {
+        AUTO_FREE char *absolute =
+            path[0] == '/' || !directory ? format("%s", path) : format("%s/%s", directory, path);
+        strings_add(&findings->opened_as, span_of(absolute));
+    }
+    remove_temporary_name(real);
     if (!directory || strcmp(directory, "/") == 0)
         return TAKE(real);
     AUTO_FREE char *relative = path_relative(directory, real);
-    AUTO_FREE char *as_given = path_normalize(span_of(path), span_of(directory));
     bool is_inside = !span_starts_with(span_of(relative), SPAN("../"));
     return is_inside || (path[0] != '/' && strcmp(as_given, real) == 0) ? TAKE(relative)
                                                                         : TAKE(real);
@@ -74,13 +81,13 @@ static bool open_needed(struct binary *file, const struct strings *files, const 
     return false;
 }
 
-void libraries_find(struct libraries *libraries, const struct findings *findings)
+void libraries_find(struct libraries *libraries, struct findings *findings)
 {
     const struct inputs *inputs = findings->inputs;
     for (size_t i = 0; i < inputs->archive_count; i++)
         if (has_contributed(&inputs->archives[i]))
             *APPEND(libraries->items, libraries->count) =
-                (struct library){.path = stamp_path(inputs->archives[i].path, findings->directory),
+                (struct library){.path = stamp_path(inputs->archives[i].path, findings),
                                  .archive = &inputs->archives[i],
                                  .file = BINARY_CLOSED};
     AUTO(strings_release) struct strings needed = {0};
@@ -95,7 +102,7 @@ void libraries_find(struct libraries *libraries, const struct findings *findings
             file.fd = -1;
         }
         *APPEND(libraries->items, libraries->count) =
-            (struct library){.path = stamp_path(file.path, findings->directory),
+            (struct library){.path = stamp_path(file.path, findings),
                              .needed_as = must(strdup(needed.items[i])),
                              .file = file,
                              .exports = symbol_table_of(file.elf, SHT_DYNSYM)};

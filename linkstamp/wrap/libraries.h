@@ -20,5 +20,6 @@ struct libraries {
     size_t count;
 };
 
-void libraries_find(struct libraries *libraries, const struct findings *findings);
+/* Also fills in the findings' `opened_as`. */
+void libraries_find(struct libraries *libraries, struct findings *findings);
 void libraries_release(struct libraries *libraries);

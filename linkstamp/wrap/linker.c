@@ -112,6 +112,9 @@ static bool search(struct linker *linker, const char *called_as, const struct li
     struct successor *file = &linker->file;
     const char *visited = getenv(VISITED_VARIABLE);
     const char *name = span_basename(span_of(called_as)).data;
+    if (span_equals(span_of(called_as),
+                    span_of(getenv("MOLD_PATH")))) /* see audit/rtld/compilers.c */
+        return successor_try(file, called_as, visited);
     bool by_driver = name != called_as; /* a shell passes the bare name, and knows only PATH */
     if (!(by_driver && (successor_search(file, getenv("COMPILER_PATH"), name, visited) ||
                         search_for_target(file, name, visited) ||

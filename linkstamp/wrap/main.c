@@ -13,9 +13,10 @@
 #include "linkstamp/wrap/link.h"
 
 /* The links with which build systems try the compiler. */
-#define PROBE_OUTPUTS                                                                     \
-    SPAN("*/conftest */conftest.* */libconftest.* */cmTC_* */CMakeFiles/*/CompilerId*/* " \
-         "*/CMakeTmp/* */CMakeScratch/* */meson-private/tmp*/* */meson-private/sanitycheck*")
+#define PROBE_OUTPUTS                                                                         \
+    SPAN("*/conftest */conftest.* */libconftest.* */cmTC_* */CMakeFiles/*/CompilerId*/* "     \
+         "*/CMakeTmp/* */CMakeScratch/* */meson-private/tmp*/* */meson-private/sanitycheck* " \
+         "*/_cgo_.o */go-link-*/a.out */_configtest */.sconf_temp/* */.conf_check_*/*")
 
 static struct link this_link;
 static struct children children;

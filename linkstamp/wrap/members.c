@@ -1,5 +1,6 @@
 #include "linkstamp/wrap/members.h"
 
+#include "audit/base/pattern.h"
 #include "linkstamp/elf/stamp.h"
 
 static void mark_traced(const struct inputs *inputs, struct input_archive *archive)
@@ -87,4 +88,38 @@ void members_find(struct findings *findings)
         members_infer(findings);
     for (size_t i = 0; i < inputs->archive_count; i++)
         inputs->archives[i].evidence = weigh(findings, &inputs->archives[i]);
+}
+
+static bool is_dlopen(struct span name)
+{
+    return span_equals(name, SPAN("dlopen")) || span_equals(name, SPAN("dlmopen"));
+}
+
+static bool member_lacks_dlopen(const struct archive *archive, size_t number)
+{
+    AUTO(member_object_close) struct member_object member = {0};
+    if (!archive_open_member(archive, number, &member))
+        return false;
+    struct symbol symbol;
+    for (size_t cursor = 0; object_next_symbol(&member.object, &cursor, &symbol);)
+        if (!symbol.is_defined && is_dlopen(symbol.name))
+            return true;
+    return false;
+}
+
+bool members_refer_to_dlopen(const struct findings *findings)
+{
+    const struct strings *lacking = &findings->code->lacking;
+    for (size_t i = 0; i < lacking->count; i++)
+        if (is_dlopen(span_of(lacking->items[i])))
+            return true;
+    for (size_t i = 0; i < findings->inputs->archive_count; i++) {
+        const struct input_archive *archive = &findings->inputs->archives[i];
+        if (pattern_list_matches(SPAN("libc.a libdl.a"), span_basename(span_of(archive->path))))
+            continue;
+        for (size_t member = 0; member < archive->file.member_count; member++)
+            if (archive->is_taken[member] && member_lacks_dlopen(&archive->file, member))
+                return true;
+    }
+    return false;
 }

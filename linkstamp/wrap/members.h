@@ -15,10 +15,14 @@ struct findings {
     struct effort *effort;
     struct name_table output_symbols; /* empty unless they are needed */
     bool knows_survivors;             /* code was collected, and the symbols show what is left */
+    struct strings opened_as; /* the paths that led to its libraries through symbolic links */
 };
 
 /* Opens the archives, and fills in their `is_taken` and `evidence`. */
 void members_find(struct findings *findings);
+
+/* After members_find: whether code other than libc's refers to dlopen or dlmopen. */
+bool members_refer_to_dlopen(const struct findings *findings);
 
 /* infer.c: marks the members that a linker must have taken without naming them. */
 void members_infer(struct findings *findings);

@@ -1,6 +1,7 @@
 /* EasyBuild keeps easybuild/NAME-VERSION.eb in each prefix. The version includes the toolchain. */
 #include <string.h>
 
+#include "schema/libcensus/catalog/modulefile.h"
 #include "schema/libcensus/catalog/sources.h"
 
 /* Names hold hyphens, so the folders above tell where one ends; failing that, a digit does. */
@@ -15,6 +16,18 @@ static size_t name_size(struct span prefix, struct span recipe)
     while (size + 1 < recipe.size && !(recipe.data[size] == '-' && is_digit(recipe.data[size + 1])))
         size++;
     return size + 1 < recipe.size ? size : 0;
+}
+
+/* The module files stand beside the directory "software", unless the site has moved them. */
+static void read_needs(struct installations *installed, struct installation *added)
+{
+    static const char *const suffixes[] = {".lua", ""};
+    for (size_t i = 0; i < COUNT_OF(suffixes) && !added->needs; i++) {
+        AUTO_FREE char *name = format("../../../modules/all/%s%s", added->module, suffixes[i]);
+        AUTO_FREE char *path = installations_path(installed, name);
+        AUTO_FREE char *text = installations_read_file(installed, path);
+        modulefile_add_needs(added, span_of(text));
+    }
 }
 
 void easybuild_read(struct installations *installed)
@@ -33,6 +46,8 @@ void easybuild_read(struct installations *installed)
     bool is_prefix = span_starts_with(version, own_name) || span_equals(recipe, own_name);
     struct installation *added =
         is_prefix ? installations_add_whole(installed, name, version) : NULL;
-    if (added)
-        added->module = format("%s/%s", added->package, added->version);
+    if (!added)
+        return;
+    added->module = format("%s/%s", added->package, added->version);
+    read_needs(installed, added);
 }

@@ -1,13 +1,23 @@
 #include "schema/libcensus/catalog/examine.h"
 
+#include <errno.h>
 #include <limits.h>
 #include <string.h>
 
+#include "audit/base/pattern.h"
 #include "audit/base/sys.h"
 #include "audit/record/reader.h"
 #include "linkstamp/base/path.h"
 #include "linkstamp/base/text.h"
 #include "linkstamp/elf/binary.h"
+#include "schema/libcensus/catalog/symlinks.h"
+
+/* Every image has its own, and they are hardly ever mounted from outside. */
+#define IMAGE_PATHS SPAN("/bin/* /sbin/* /lib/* /lib64/* /usr/* /etc/*")
+
+/* Schedulers run a copy of each job's script. */
+#define JOB_SCRIPTS \
+    SPAN("*/slurm_script */mom_priv/jobs/* */.lsbatch/* */job_scripts/* */flux-script-*")
 
 char *file_use_pack(const struct file_use *use, size_t *size)
 {
@@ -21,6 +31,8 @@ char *file_use_pack(const struct file_use *use, size_t *size)
     field_put_file(&fields, FIELD_OBJECT, file, NO_SPAN);
     field_put_number(&fields, FIELD_FLAGS, use->known_by);
     field_put_number(&fields, FIELD_TIME, use->time);
+    if (use->in_container)
+        field_put_number(&fields, FIELD_IN_CONTAINER, true);
     *size = fields.size;
     return fields.data;
 }
@@ -29,6 +41,7 @@ bool file_use_unpack(struct span fields, struct file_use *use)
 {
     use->known_by = (enum known_by)field_number(field_find(fields, FIELD_FLAGS));
     use->time = field_number(field_find(fields, FIELD_TIME));
+    use->in_container = field_number(field_find(fields, FIELD_IN_CONTAINER));
     return field_file(field_find(fields, FIELD_OBJECT), &use->file);
 }
 
@@ -44,7 +57,7 @@ struct findings findings_by_path(const struct file_use *use)
     return (struct findings){
         .path = path_normalize(has_nul(path) ? span_of(escaped) : path, NO_SPAN),
         .owner = NO_OWNER,
-        .is_of_interest = use->known_by != KNOWN_AS_SCRIPT,
+        .is_of_interest = use->known_by != KNOWN_AS_SCRIPT && use->known_by != KNOWN_AS_OTHER_NAME,
     };
 }
 
@@ -56,7 +69,13 @@ static bool may_look_at(struct span path, const char *normalized)
            !span_starts_with(span_of(normalized), SPAN("/dev/fd/"));
 }
 
-/* Reads the SONAME too. Where the record has ids, the time of the last change no longer matters. */
+static bool has_ids(const struct file_use *use)
+{
+    return use->file.build_id.size || use->file.stamp_id.size;
+}
+
+/* Reads the SONAME and the needs too. Where the record has ids, the time of the last change no
+ * longer matters. */
 static bool has_other_ids(const char *real, const struct file_use *use, struct findings *findings)
 {
     struct error ignored;
@@ -67,13 +86,69 @@ static bool has_other_ids(const char *real, const struct file_use *use, struct f
     binary_dynamic_strings(&binary, DT_SONAME, &sonames);
     if (sonames.count)
         findings->soname = must(strdup(sonames.items[0]));
+    binary_dynamic_strings(&binary, DT_NEEDED, &findings->needed);
     struct file_identity found = binary_identity(&binary);
-    bool has_ids = use->file.build_id.size || use->file.stamp_id.size;
-    if (has_ids)
+    if (has_ids(use))
         findings->same_since = 0;
     bool are_equal = span_equals(found.build_id, use->file.build_id) &&
                      span_equals(found.stamp_id, use->file.stamp_id);
-    return (has_ids || use->known_by == KNOWN_BY_IDS) && !are_equal;
+    return (has_ids(use) || use->known_by == KNOWN_BY_IDS) && !are_equal;
+}
+
+/* A script may be a package's if others can read it, or if its directory is closed to us. */
+static bool may_be_packaged(const char *real, const struct stat *status, int cause)
+{
+    if (pattern_list_matches(JOB_SCRIPTS, span_of(real)))
+        return false;
+    if (!status)
+        return cause == EACCES;
+    return S_ISREG(status->st_mode) && status->st_mode & (S_IRGRP | S_IROTH);
+}
+
+static bool has_further_claim(struct package_lookup *lookup, const char *link,
+                              const struct claims *of_file)
+{
+    struct stat status;
+    if (lstat(link, &status) != 0)
+        return false;
+    AUTO(claims_release)
+    struct claims claims = package_lookup_find(lookup, link, &status, FILE_SAME);
+    for (size_t i = 0; i < claims.count; i++)
+        if (!claims_include(of_file, &claims.items[i]))
+            return true;
+    return false;
+}
+
+/* Most links stay inside their installation, as libz.so.1 does. Those add nothing. */
+static void find_symlinks(struct package_lookup *lookup, const char *path, const char *real,
+                          struct findings *findings)
+{
+    AUTO(strings_release) struct strings links = {0};
+    if (strcmp(path, real) != 0)
+        symlinks_on_path(path, &links);
+    for (size_t i = 0; i < links.count; i++) {
+        const char *link = links.items[i];
+        if (!symlink_stays_inside(link, real) || has_further_claim(lookup, link, &findings->claims))
+            strings_add(&findings->symlinks, span_of(link));
+    }
+}
+
+static void examine_symlink(struct package_lookup *lookup, struct findings *findings,
+                            volatile bool *is_naming)
+{
+    struct stat status;
+    if (lstat(findings->path, &status) != 0)
+        return;
+    findings->owner = status.st_uid;
+    *is_naming = true;
+    findings->claims = package_lookup_find(lookup, findings->path, &status, FILE_SAME);
+}
+
+static void forget_content(struct findings *findings)
+{
+    free(TAKE(findings->soname));
+    strings_release(&findings->needed);
+    findings->needed = (struct strings){0};
 }
 
 struct findings examine(struct package_lookup *lookup, const struct file_use *use,
@@ -82,19 +157,32 @@ struct findings examine(struct package_lookup *lookup, const struct file_use *us
     struct findings findings = findings_by_path(use);
     if (!may_look_at(use->file.path, findings.path))
         return findings;
+    if (use->known_by == KNOWN_AS_SYMLINK) {
+        examine_symlink(lookup, &findings, is_naming);
+        return findings;
+    }
+    findings.is_in_image = use->in_container && !has_ids(use) &&
+                           pattern_list_matches(IMAGE_PATHS, span_of(findings.path));
+    if (findings.is_in_image)
+        return findings;
     AUTO_FREE char *path = span_to_string(use->file.path);
     AUTO_FREE char *real = path_resolve(path); /* with the file gone, its folder may still tell */
     struct stat status;
     bool exists = stat(real, &status) == 0;
-    /* Only a script that all may read can be a package's. That leaves out each job's own copy. */
-    findings.is_of_interest |= exists && S_ISREG(status.st_mode) && status.st_mode & S_IROTH;
-    if (!findings.is_of_interest)
+    if (use->known_by == KNOWN_AS_SCRIPT)
+        findings.is_of_interest = may_be_packaged(real, exists ? &status : NULL, errno);
+    if (!findings.is_of_interest && use->known_by != KNOWN_AS_OTHER_NAME)
         return findings;
 
     if (exists)
         findings.same_since = (uint64_t)status.st_ctim.tv_sec * NANOSECONDS_PER_SECOND +
                               (uint64_t)status.st_ctim.tv_nsec;
-    bool is_other = exists && has_other_ids(real, use, &findings);
+    bool is_other = exists && findings.is_of_interest && has_other_ids(real, use, &findings);
+    findings.is_in_image = use->in_container && (!exists || is_other);
+    if (findings.is_in_image) {
+        forget_content(&findings);
+        return findings;
+    }
     if (exists && !is_other)
         findings.owner = status.st_uid;
     if (!is_other && use->known_by != KNOWN_BY_LINK) {
@@ -104,10 +192,11 @@ struct findings examine(struct package_lookup *lookup, const struct file_use *us
     enum likeness likeness = FILE_SAME;
     if (!exists || is_other || use->time < findings.same_since) {
         likeness = strcmp(findings.path, real) == 0 ? FILE_REPLACED : FILE_RELINKED;
-        free(TAKE(findings.soname));
+        forget_content(&findings);
     }
     *is_naming = true;
     findings.claims = package_lookup_find(lookup, real, exists ? &status : NULL, likeness);
+    find_symlinks(lookup, path, real, &findings);
     return findings;
 }
 
@@ -116,4 +205,6 @@ void findings_release(struct findings *findings)
     free(findings->path);
     free(findings->soname);
     claims_release(&findings->claims);
+    strings_release(&findings->needed);
+    strings_release(&findings->symlinks);
 }

@@ -8,16 +8,19 @@
 
 /* What a record tells of a file, and so how to know it again. The spool keeps these numbers. */
 enum known_by {
-    KNOWN_BY_IDS,    /* as the loader opened it, perhaps through links */
-    KNOWN_BY_LINK,   /* as the wrapper resolved it, with the ids that it has */
-    KNOWN_BY_NAME,   /* and no more: it is the same if it has not changed since */
-    KNOWN_AS_SCRIPT, /* by name too, and of interest only if it can be a package's */
+    KNOWN_BY_IDS,        /* as the loader opened it, perhaps through links */
+    KNOWN_BY_LINK,       /* as the wrapper resolved it, with the ids that it has */
+    KNOWN_BY_NAME,       /* and no more: it is the same if it has not changed since */
+    KNOWN_AS_SCRIPT,     /* by name too, and of interest only if it can be a package's */
+    KNOWN_AS_OTHER_NAME, /* of a file that the record has too; only its symbolic links matter */
+    KNOWN_AS_SYMLINK,    /* which is not followed */
 };
 
 struct file_use {
     struct file_identity file;
     enum known_by known_by;
     uint64_t time;
+    bool in_container;
 };
 
 /* As fields, for the caller to free; and back, pointing into those. */
@@ -32,7 +35,10 @@ struct findings {
     uid_t owner;         /* NO_OWNER if unknown */
     uint64_t same_since; /* uses before this were of another file; 0 where its ids tell */
     bool is_of_interest;
+    bool is_in_image; /* of a container, so that this machine's file of that path is another */
     struct claims claims;
+    struct strings needed;   /* its DT_NEEDED */
+    struct strings symlinks; /* that led to it, and may belong to other installations */
 };
 
 /* What the use tells by itself. */

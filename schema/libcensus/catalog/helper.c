@@ -64,6 +64,15 @@ static void take_string(struct span *answer, char **string)
         *string = span_to_string(span_take_until(answer, '\0'));
 }
 
+/* `list` has its count, and nothing else that holds in this process. */
+static void take_list(struct span *answer, struct strings *list)
+{
+    size_t count = list->count;
+    *list = (struct strings){0};
+    for (size_t i = 0; i < count; i++)
+        strings_add(list, span_take_until(answer, '\0'));
+}
+
 static void take_bytes(struct span *answer, void *to, size_t size)
 {
     span_copy(to, span_head(*answer, size));
@@ -75,10 +84,12 @@ static bool send_findings(const struct findings *findings)
     AUTO(buffer_release) struct buffer answer = {0};
     fwrite(findings, sizeof *findings, 1, buffer_open(&answer));
     put_strings(answer.stream, (char *const[]){findings->path, findings->soname}, 2);
+    put_strings(answer.stream, findings->needed.items, findings->needed.count);
+    put_strings(answer.stream, findings->symlinks.items, findings->symlinks.count);
     for (size_t i = 0; i < findings->claims.count; i++) {
         const struct installation *claim = &findings->claims.items[i];
-        char *const strings[] = {claim->package, claim->version, claim->prefix, claim->project,
-                                 claim->module};
+        char *const strings[] = {claim->package, claim->version, claim->prefix,
+                                 claim->project, claim->module,  claim->needs};
         fwrite(claim, sizeof *claim, 1, answer.stream);
         put_strings(answer.stream, strings, COUNT_OF(strings));
     }
@@ -95,12 +106,14 @@ bool helper_take_answer(const struct helper *helper, struct findings *findings)
     take_bytes(&answer, findings, sizeof *findings);
     take_string(&answer, &findings->path);
     take_string(&answer, &findings->soname);
+    take_list(&answer, &findings->needed);
+    take_list(&answer, &findings->symlinks);
     findings->claims = (struct claims){NULL, 0};
     while (answer.size) {
         struct installation *claim = APPEND(findings->claims.items, findings->claims.count);
         take_bytes(&answer, claim, sizeof *claim);
-        char **strings[] = {&claim->package, &claim->version, &claim->prefix, &claim->project,
-                            &claim->module};
+        char **strings[] = {&claim->package, &claim->version, &claim->prefix,
+                            &claim->project, &claim->module,  &claim->needs};
         for (size_t i = 0; i < COUNT_OF(strings); i++)
             take_string(&answer, strings[i]);
     }

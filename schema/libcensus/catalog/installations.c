@@ -79,7 +79,8 @@ enum content content_by_name(struct span path)
         return CONTENT_HEADERS;
     if (ENDS_WITH(name, ".so", ".a") || span_contains(name, SPAN(".so.")))
         return CONTENT_BINARY;
-    if (ENDS_WITH(span_head(path, path.size - name.size), "/bin/", "/sbin/"))
+    if (ENDS_WITH(name, ".jar") ||
+        ENDS_WITH(span_head(path, path.size - name.size), "/bin/", "/sbin/"))
         return CONTENT_SCRIPT;
     return ENDS_WITH(name, ".py") ? CONTENT_IMPORT : CONTENT_NOTHING;
 }
@@ -158,10 +159,18 @@ void installations_release(struct installations *installed)
     name_table_release(&installed->files);
 }
 
+void installation_add_need(struct installation *installation, struct span name)
+{
+    AUTO_FREE char *before = installation->needs;
+    installation->needs =
+        format("%s%s%.*s", before ? before : "", before ? " " : "", SPAN_ARGUMENTS(name));
+}
+
 struct installation installation_copy(const struct installation *installation)
 {
     struct installation copy = *installation;
-    char **texts[] = {&copy.package, &copy.version, &copy.prefix, &copy.project, &copy.module};
+    char **texts[] = {&copy.package, &copy.version, &copy.prefix,
+                      &copy.project, &copy.module,  &copy.needs};
     for (size_t i = 0; i < COUNT_OF(texts); i++)
         *texts[i] = *texts[i] ? must(strdup(*texts[i])) : NULL;
     return copy;
@@ -174,4 +183,5 @@ void installation_release(struct installation *installation)
     free(installation->prefix);
     free(installation->project);
     free(installation->module);
+    free(installation->needs);
 }

@@ -10,6 +10,7 @@
 
 enum {
     PACKAGE_NAME_SIZE_MAX = 200,
+    NEEDS_MAX = 1000, /* of one installation */
     METADATA_SIZE_MAX = 16 << 20,
 };
 
@@ -31,6 +32,7 @@ struct installation {
     char *prefix;
     char *project; /* another name that it goes by */
     char *module;
+    char *needs; /* the modules, or conda packages, that it depends on; blanks separate them */
     uid_t owner;
     enum content content;
     bool owns_prefix;        /* for good, so that it names what was there before a scan */
@@ -82,6 +84,8 @@ void installations_release(struct installations *installed);
 
 enum content content_by_name(struct span path);
 const char *content_name(enum content content);
+
+void installation_add_need(struct installation *installation, struct span name);
 
 struct installation installation_copy(const struct installation *installation);
 void installation_release(struct installation *installation);

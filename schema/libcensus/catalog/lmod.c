@@ -7,6 +7,7 @@
 #include "linkstamp/base/json.h"
 #include "linkstamp/base/path.h"
 #include "linkstamp/base/typed.h"
+#include "schema/libcensus/catalog/modulefile.h"
 
 /* A module may put these on a path, and yet does not own them. */
 #define SYSTEM_FOLDERS                                                                           \
@@ -35,14 +36,17 @@ static void split_name(struct installation *installation, struct span name)
     installation->module = span_to_string(name);
 }
 
+static bool is_part_of_prefix(const char *folder)
+{
+    return pattern_list_matches(SPAN("bin sbin lib lib64"), span_basename(span_of(folder)));
+}
+
 /* Shortens the prefix until it holds this folder too. */
 static void widen_prefix(struct installation *installation, const char *folder)
 {
-    if (!installation->prefix) {
-        bool is_part =
-            pattern_list_matches(SPAN("bin sbin lib lib64"), span_basename(span_of(folder)));
-        installation->prefix = is_part ? path_directory(folder) : must(strdup(folder));
-    }
+    if (!installation->prefix)
+        installation->prefix =
+            is_part_of_prefix(folder) ? path_directory(folder) : must(strdup(folder));
     for (size_t size; (size = strlen(installation->prefix)) > 1;) {
         if (strncmp(folder, installation->prefix, size) == 0 &&
             (!folder[size] || folder[size] == '/'))
@@ -50,6 +54,24 @@ static void widen_prefix(struct installation *installation, const char *folder)
         AUTO_FREE char *narrow = installation->prefix;
         installation->prefix = path_directory(narrow);
     }
+}
+
+/* A module needs what its file loads, and the modules that make it available in a hierarchy. */
+static void read_needs(struct installation *installation, const json_t *entry)
+{
+    const json_t *flavors = json_object_get(entry, "flavor");
+    struct span parents =
+        json_array_size(flavors) == 1 ? json_span(json_array_get(flavors, 0)) : NO_SPAN;
+    if (json_is_string(entry)) {
+        parents = span_skip(json_span(entry), span_index(json_span(entry), '(') + 1);
+        parents = span_head(parents, span_index(parents, ')'));
+    }
+    while (parents.size && !span_equals(parents, SPAN("default")))
+        installation_add_need(installation, span_take_until(&parents, ':'));
+    const char *path = json_member(entry, "moduleFn").data;
+    size_t size;
+    AUTO_FREE char *text = path ? read_file(path, METADATA_SIZE_MAX, &size) : NULL;
+    modulefile_add_needs(installation, span_of(text));
 }
 
 static void add_entry(struct map *modules, const char *folder, const json_t *entry)
@@ -69,11 +91,32 @@ static void add_entry(struct map *modules, const char *folder, const json_t *ent
         module->installation.source = "lmod";
         module->installation.owner = stat(real, &status) == 0 ? status.st_uid : NO_OWNER;
         split_name(&module->installation, name);
+        read_needs(&module->installation, entry);
     }
     widen_prefix(&module->installation, real);
     strings_add(&module->folders, span_of(real));
     if (strcmp(given, real) != 0)
         strings_add(&module->folders, span_of(given));
+}
+
+/* Spack's modules put only bin on a path, and the libraries beside it are theirs too. */
+static void add_prefix(struct module *module)
+{
+    const struct installation *installation = &module->installation;
+    bool has_usual_layout = false;
+    for (size_t i = 0; i < module->folders.count; i++) {
+        AUTO_FREE char *parent = path_directory(module->folders.items[i]);
+        has_usual_layout |= strcmp(parent, installation->prefix) == 0 &&
+                            is_part_of_prefix(module->folders.items[i]);
+    }
+    AUTO_FREE char *parent = path_directory(installation->prefix);
+    AUTO_FREE char *above = path_directory(parent);
+    const char *last_two = installation->prefix + strlen(above);
+    bool has_its_name = strcasestr(last_two, installation->package) ||
+                        (*installation->version && strstr(last_two, installation->version));
+    if (has_usual_layout && has_its_name &&
+        !pattern_list_matches(SYSTEM_FOLDERS, span_of(installation->prefix)))
+        strings_add(&module->folders, span_of(installation->prefix));
 }
 
 bool lmod_read(const char *path, struct map *modules, struct error *error)
@@ -95,6 +138,8 @@ bool lmod_read(const char *path, struct map *modules, struct error *error)
         add_entry(modules, json_object_iter_key(at), json_object_iter_value(at));
     if (!modules->count)
         return FAIL(error, "%s names no module's folder; %s", path, way_out);
+    for (size_t i = 0; i < modules->count; i++)
+        add_prefix(modules->values[i]);
     return true;
 }
 

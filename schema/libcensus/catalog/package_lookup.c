@@ -114,10 +114,12 @@ static void claim_python_command(struct package_lookup *lookup, const char *path
     AUTO(strings_release) struct strings names = {0};
     list_folder(lib, "", &names);
     for (size_t i = 0; i < 2 * names.count; i++) {
+        if (!span_starts_with(span_of(names.items[i / 2]), SPAN("python")))
+            continue;
         AUTO_FREE char *packages =
             format("%s/%s/%s-packages", lib, names.items[i / 2], i % 2 ? "dist" : "site");
-        if (span_starts_with(span_of(names.items[i / 2]), SPAN("python")) &&
-            claim_from(lookup, NUMBER_OF_python, packages, path, claims))
+        AUTO_FREE char *real = realpath(packages, NULL); /* conda links python3.1 to python3.11 */
+        if (real && claim_from(lookup, NUMBER_OF_python, real, path, claims))
             return;
     }
 }
@@ -209,6 +211,15 @@ void claims_release(struct claims *claims)
     for (size_t i = 0; i < claims->count; i++)
         installation_release(&claims->items[i]);
     free(claims->items);
+}
+
+bool claims_include(const struct claims *claims, const struct installation *installation)
+{
+    for (size_t i = 0; i < claims->count; i++)
+        if (strcmp(claims->items[i].package, installation->package) == 0 &&
+            strcmp(claims->items[i].prefix, installation->prefix) == 0)
+            return true;
+    return false;
 }
 
 struct claims package_lookup_list(struct package_lookup *lookup, const char *folder)

@@ -35,6 +35,9 @@ struct claims package_lookup_find(struct package_lookup *lookup, const char *pat
                                   const struct stat *file, enum likeness likeness);
 void claims_release(struct claims *claims);
 
+/* Whether one of them is for this package in this place, in whatever version. */
+bool claims_include(const struct claims *claims, const struct installation *installation);
+
 /* The installations that a folder describes. */
 struct claims package_lookup_list(struct package_lookup *lookup, const char *folder);
 

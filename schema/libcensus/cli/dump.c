@@ -44,6 +44,8 @@ static void describe_start(json_t *object, const struct event *event)
     set_number(object, "ranks", event->fields, FIELD_RANKS);
     json_object_set_new(object, "is_partial",
                         json_boolean(event->flags & RECORD_LIBRARIES_PARTIAL));
+    json_object_set_new(object, "opened_as",
+                        describe_all(event->fields, FIELD_OPENED_AS, describe_word));
     describe_origin(object, event);
 }
 

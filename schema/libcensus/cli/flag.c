@@ -62,13 +62,16 @@ static bool store(PGconn *db, const char *const *values, struct error *error)
     struct new_flag flag = {values, NULL};
     bool is_set = servers_visit(db, add_flag, &flag, error);
     AUTO_FREE char *id = flag.id;
-    AUTO_FREE char *count =
-        is_set ? db_value(db, sql_count_flagged, DB_PARAMETERS(id), error) : NULL;
-    if (!count)
+    AUTO(db_result_release)
+    PGresult *found = is_set ? db_query(db, sql_count_flagged, DB_PARAMETERS(id), error) : NULL;
+    if (!found)
         return false;
     printf(
         "Flag %s is set. Binaries that it concerns so far: %s. See 'libcensus report flagged'.\n",
-        id, count);
+        id, PQgetvalue(found, 0, 0));
+    if (*PQgetvalue(found, 0, 1) == 't')
+        printf("No known installation has that name and version; census.packages lists those that "
+               "there are.\n");
     return true;
 }
 

@@ -72,6 +72,8 @@ static bool write_page(const struct request *request, struct error *error)
     AUTO(report_query_release) struct report_query query = {.is_anonymous = request->is_anonymous};
     if (!filters_read(&request->filters, &whole_page, asked, error) || !begin(&query, asked, error))
         return false;
+    if (!report_query_warn(&query, "unused", error))
+        return false;
     if (request->is_anonymous)
         anonymize_filters(&query.anonymizer, asked);
     return page_write(&query, asked, request->page, error);
@@ -112,8 +114,15 @@ static bool print_report(const struct request *request, struct error *error)
         json_object_set_new(asked, "job_id", json_string(job));
     if (!filters_read(&request->filters, report, asked, error) || !begin(&query, asked, error))
         return false;
+    if (!report_query_warn(&query, report->name, error))
+        return false;
+    const char *typed_job = json_member(asked, "job_id").data;
+    AUTO_FREE char *id = typed_job ? report_query_find_job(&query, typed_job, error) : NULL;
+    if (typed_job && !id)
+        return false;
     AUTO(db_result_release)
-    PGresult *result = report_query_run(&query, report->query, DB_PARAMETERS(top, job), error);
+    PGresult *result =
+        report_query_run(&query, report->query, DB_PARAMETERS(top, is_job ? id : NULL), error);
     if (!result)
         return false;
     if (is_job && PQntuples(result) == 0)
@@ -149,6 +158,7 @@ const struct subcommand command_report = {
     "  --exclude-staff              leave out root, and those in 'libcensus catalog staff'\n"
     "  --exclude-system             leave out the operating system's files\n"
     "  --exclude-runtimes           leave out the runtimes of compilers and MPI\n"
+    "  --include-libcensus          also count the commands of libcensus itself\n"
     "  --by links|launches|jobs|users|core-hours   what to sort by (launches)\n"
     "  --all-versions, --by-family, --by-field     sum over versions, functions or accounts\n"
     "  --anonymize                  pseudonyms for users, accounts, jobs and private paths\n",

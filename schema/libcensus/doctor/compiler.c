@@ -78,6 +78,11 @@ static bool explain(const char *command, const struct sighting *sighting, struct
                     "links by %s are recorded but not stamped; only native links with libc's start "
                     "files and no linker script can be",
                     command);
+    if (strstr(command, "mold -run") || strstr(command, "mold --run"))
+        return FAIL(error,
+                    "links by %s are not stamped, since this mold is statically linked or has "
+                    "another name; give the compiler -fuse-ld=mold instead",
+                    command);
     if (!sighting->linker)
         return FAIL(error,
                     "links by %s are not stamped, and no known linker was seen to run; find it "

@@ -9,9 +9,10 @@
 #include "linkstamp/elf/archive.h"
 #include "linkstamp/elf/compilers.h"
 #include "linkstamp/elf/stamp.h"
+#include "schema/libcensus/catalog/loader.h"
+#include "schema/libcensus/catalog/symlinks.h"
 #include "schema/libcensus/import/listing.h"
 #include "schema/libcensus/rows/links.h"
-#include "schema/libcensus/rows/needed.h"
 #include "schema/libcensus/rows/stamp_rows.h"
 #include "schema/libcensus/rows/users.h"
 #include "schema/sql/sql.h"
@@ -23,6 +24,7 @@ enum {
 
 struct search {
     struct listing listing;
+    struct loader loader;
     struct scan_tally *tally;
     const char *place;     /* that is being searched */
     struct digest sampled; /* the latest folder and kind of which one file stands for all */
@@ -32,7 +34,8 @@ struct find {
     struct file_identity file;
     const struct stat *status;
     const char *kind;
-    struct strings needed;
+    bool is_symlink;
+    struct strings missing;
     struct digest shared;
     struct digest units;
 };
@@ -40,15 +43,18 @@ struct find {
 static void search_release(struct search *search)
 {
     listing_release(&search->listing);
+    loader_release(&search->loader);
 }
 
 static void stage_find(struct batch *batch, const struct find *find)
 {
+    struct file_use use = {find->file, find->is_symlink ? KNOWN_AS_SYMLINK : KNOWN_BY_NAME,
+                           AS_IT_IS_NOW, false};
     struct row row = batch_row(batch, STAGE_SCANNED);
-    row_id(&row, stage_file(batch, &find->file, KNOWN_BY_NAME, AS_IT_IS_NOW));
+    row_id(&row, stage_file(batch, &use).id);
     row_bytes(&row, span_of(users_name(&batch->users, find->status->st_uid)));
     row_text(&row, find->kind);
-    row_array(&row, &find->needed);
+    row_array(&row, &find->missing);
     row_id(&row, find->shared);
     row_id(&row, find->units);
     row_end(&row);
@@ -61,6 +67,16 @@ static struct digest stage_compilers(struct batch *batch, const struct binary *b
     AUTO(effort_release) struct effort effort = {0};
     compilers_put(&fields, binary, &effort);
     return stage_units(batch, writer_span(&fields));
+}
+
+static struct digest stage_needs(struct batch *batch, const struct needs *needs)
+{
+    AUTO(file_set_release) struct file_set set = {NULL, 0};
+    for (size_t i = 0; i < needs->count; i++) {
+        struct file_use use = {needs->libraries[i], KNOWN_BY_NAME, AS_IT_IS_NOW, false};
+        file_set_add(batch, &set, &use, SPAN(EVIDENCE_NEEDED));
+    }
+    return stage_set(batch, &set);
 }
 
 static bool add_binary(struct search *search, const char *path, const struct stat *status,
@@ -82,9 +98,10 @@ static bool add_binary(struct search *search, const char *path, const struct sta
     } else {
         find.units = stage_compilers(batch, &binary);
     }
-    find.shared = stage_needed(batch, &binary, &find.needed);
+    AUTO(needs_release) struct needs needs = loader_resolve(&search->loader, path);
+    find.shared = stage_needs(batch, &needs);
+    find.missing = needs.missing;
     stage_find(batch, &find);
-    strings_release(&find.needed);
     return true;
 }
 
@@ -138,8 +155,9 @@ static bool add_file(struct search *search, const char *path, const struct stat 
         return add_binary(search, path, status, error);
     if (archive_has_magic(start, &is_thin) && span_ends_with(span_of(path), SPAN(".a")))
         return add_archive(&search->listing.batch, path, status, error);
-    const char *kind =
-        is_program && span_starts_with(start, SPAN("#!")) ? "script" : kind_of_sample(search, path);
+    bool is_script = (is_program && span_starts_with(start, SPAN("#!"))) ||
+                     span_ends_with(span_of(path), SPAN(".jar"));
+    const char *kind = is_script ? "script" : kind_of_sample(search, path);
     if (kind)
         stage_find(&search->listing.batch,
                    &(struct find){.file.path = span_of(path), .status = status, .kind = kind});
@@ -151,6 +169,19 @@ static void add_folder(struct batch *batch, const char *path)
     AUTO(claims_release) struct claims listed = package_lookup_list(batch->site->lookup, path);
     for (size_t i = 0; i < listed.count; i++)
         stage_listing(batch, &listed.items[i], listed.items[i].owns_prefix ? path : NULL);
+}
+
+/* An installation may be nothing but links to programs and libraries elsewhere. */
+static void add_symlink(void *context, const char *path, const struct stat *status,
+                        const char *real)
+{
+    struct search *search = context;
+    bool leads_to_code = content_by_name(span_of(path)) >= CONTENT_SCRIPT;
+    if (leads_to_code && !symlink_stays_inside(path, real))
+        stage_find(&search->listing.batch, &(struct find){.file.path = span_of(path),
+                                                          .status = status,
+                                                          .kind = "symlink",
+                                                          .is_symlink = true});
 }
 
 static bool visit(void *context, const char *path, const struct stat *status, struct error *error)
@@ -190,7 +221,8 @@ bool scanned_load(PGconn *db, const struct site *site, const char *const *places
         if (access(*place, R_OK) != 0)
             return FAIL(error, "cannot read %s: %m", *place);
     AUTO(strings_release) struct strings searched = {0};
-    struct walker walker = {visit, &search, .follows_links_to_files = true};
+    struct walker walker = {visit, &search, .follows_links_to_files = true,
+                            .note_link = add_symlink};
     for (const char *const *place = places; *place; place++) {
         AUTO_FREE char *real = path_resolve(*place);
         search.place = real;

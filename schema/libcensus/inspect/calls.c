@@ -35,9 +35,10 @@ static void calls_release(struct calls *calls)
     map_release(&calls->programs);
 }
 
-static struct digest keep_path(void *paths, const struct file_identity *library, uint64_t time)
+static struct digest keep_path(void *paths, const struct file_identity *library,
+                               const struct event *event)
 {
-    (void)time;
+    (void)event;
     AUTO_FREE char *path = path_normalize(library->path, NO_SPAN);
     struct digest key = DIGEST(span_of(path));
     bool is_new;

@@ -16,7 +16,7 @@
          "ifort ifx nvc* mpi* cc CC ftn")
 #define PATH_COLUMNS \
     SPAN("library executable script path prefix inside relink expected loaded linked_as")
-#define NAME_COLUMNS SPAN("package packages contents module")
+#define NAME_COLUMNS SPAN("package packages contents module needed_by")
 #define SYSTEM_PATHS                                                                      \
     SPAN("/bin/* /sbin/* /lib/* /lib64/* /usr/bin/* /usr/sbin/* /usr/lib/* /usr/lib64/* " \
          "/usr/libexec/*")

@@ -26,6 +26,7 @@ static const struct filter {
     {"--exclude-staff", "exclude_staff", .is_usual = true},
     {"--exclude-system", "exclude_system", .is_usual = true},
     {"--exclude-runtimes", "exclude_runtimes", .is_usual = true},
+    {"--include-libcensus", "include_libcensus", .is_usual = true},
     {"--all-versions", "all_versions", .is_usual = false},
     {"--by-family", "by_family", .is_usual = false},
     {"--by-field", "by_field", .is_usual = false},

@@ -20,3 +20,13 @@ bool report_query_set_filter(const struct report_query *query, const char *name,
 
 PGresult *report_query_run(const struct report_query *query, const char *sql,
                            const char *const *parameters, struct error *error);
+
+/* Tells on stderr of filters that name something unknown, and of advice that is withheld. */
+bool report_query_warn(const struct report_query *query, const char *report, struct error *error);
+
+/*
+ * Narrows the filter job_id, which holds what was typed, to the job that it means. Returns that
+ * job's id for the caller to free; or what was typed, if no job is known by it.
+ */
+char *report_query_find_job(const struct report_query *query, const char *typed,
+                            struct error *error);

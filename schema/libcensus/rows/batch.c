@@ -24,6 +24,7 @@ void batch_release(struct batch *batch)
     runs_release(&batch->runs);
     details_release(&batch->details);
     map_release(&batch->files);
+    map_release(&batch->symlinks);
     map_release(&batch->staged_ids);
     strings_release(&batch->months);
     for (size_t i = 0; i < batch->received_count; i++)
@@ -126,9 +127,9 @@ void batch_mark_imported(struct batch *batch, struct digest key)
 
 bool batch_is_full(const struct batch *batch)
 {
-    size_t bytes = batch->files.bytes + batch->staged_ids.bytes + batch->runs.bytes +
-                   batch->run_bytes + batch->details.runs.bytes + batch->details.functions.bytes +
-                   batch->details.points.bytes;
+    size_t bytes = batch->files.bytes + batch->symlinks.bytes + batch->staged_ids.bytes +
+                   batch->runs.bytes + batch->run_bytes + batch->details.runs.bytes +
+                   batch->details.functions.bytes + batch->details.points.bytes;
     for (size_t table = 0; table < STAGE_COUNT; table++)
         bytes += (size_t)ftell(batch->tables[table].stream);
     return bytes > BATCH_BYTES_MAX;

@@ -74,9 +74,11 @@ static void add_point(struct map *points, struct digest run, uint64_t time, stru
     }
 }
 
-static struct digest keep_library(void *batch, const struct file_identity *library, uint64_t time)
+static struct digest keep_library(void *batch, const struct file_identity *library,
+                                  const struct event *event)
 {
-    return stage_file(batch, library, KNOWN_BY_IDS, time);
+    struct file_use use = event_use(event, library, KNOWN_BY_IDS);
+    return stage_file(batch, &use).id;
 }
 
 void details_add(struct batch *batch, struct digest run, const struct event *event)

@@ -1,10 +1,10 @@
 #include "schema/libcensus/rows/files.h"
 
-/* A file's id for uses before it last changed, and after. */
-struct staged_file {
+/* A file for uses before it last changed, and after. */
+struct known_file {
     uint64_t same_since;
-    struct digest ids[2];
-    bool has_id[2];
+    struct staged_file staged[2];
+    bool is_staged[2];
 };
 
 static void write_owner(struct row *row, uid_t owner)
@@ -39,6 +39,10 @@ void stage_listing(struct batch *batch, const struct installation *installation,
     row_id(&row, stage_installation(batch, installation));
     row_text(&row, content_name(installation->content));
     row_bytes(&row, span_of(folder));
+    AUTO(strings_release) struct strings needs = {0};
+    for (struct span rest = span_of(installation->needs); rest.size;)
+        strings_add(&needs, span_take_until(&rest, ' '));
+    row_array(&row, &needs);
     row_end(&row);
 }
 
@@ -51,7 +55,7 @@ static struct digest id_of(const struct file_identity *file, const struct findin
         struct digest claimant = installation_id(&findings->claims.items[i]);
         id = DIGEST(SPAN("claimed"), BYTES_OF(id), BYTES_OF(claimant));
     }
-    return id;
+    return findings->is_in_image ? DIGEST(SPAN("in an image"), BYTES_OF(id)) : id;
 }
 
 static void write_file(struct batch *batch, struct digest id, const struct file_identity *file,
@@ -70,6 +74,8 @@ static void write_file(struct batch *batch, struct digest id, const struct file_
     row_bytes(&row, span_of(findings->path));
     row_bytea(&row, file->build_id);
     row_bytes(&row, span_of(findings->soname));
+    row_array(&row, &findings->needed);
+    row_boolean(&row, findings->is_in_image);
     row_end(&row);
 }
 
@@ -86,39 +92,78 @@ static struct digest postpone(struct batch *batch, const struct file_use *use)
     return id;
 }
 
-static struct digest stage_use(struct batch *batch, const struct file_use *use,
-                               uint64_t *same_since)
+/* False where its file server hangs. */
+static bool find(const struct site *site, const struct file_use *use, struct findings *findings)
 {
-    AUTO(findings_release) struct findings findings = {0};
-    if (!batch->site->examiner)
-        findings = examine(batch->site->lookup, use, &(bool){false});
-    else if (!examiner_ask(batch->site->examiner, use, &findings))
-        return postpone(batch, use);
-    if (!findings.is_of_interest)
-        return (struct digest){{0}};
-    *same_since = findings.same_since;
-    struct digest id = id_of(&use->file, &findings);
-    write_file(batch, id, &use->file, &findings);
+    if (site->examiner)
+        return examiner_ask(site->examiner, use, findings);
+    *findings = examine(site->lookup, use, &(bool){false});
+    return true;
+}
+
+/* One file may be reached by several names. */
+static struct digest stage_findings(struct batch *batch, const struct file_identity *file,
+                                    const struct findings *findings)
+{
+    struct digest id = id_of(file, findings);
+    if (is_first_in_batch(batch, id))
+        write_file(batch, id, file, findings);
     return id;
 }
 
-struct digest stage_file(struct batch *batch, const struct file_identity *file,
-                         enum known_by known_by, uint64_t time)
+static struct digest stage_symlink(struct batch *batch, struct span path)
+{
+    bool is_new;
+    struct digest *id = map_get(&batch->symlinks, path, sizeof *id, &is_new);
+    if (!is_new)
+        return *id;
+    const struct file_use use = {{.path = path}, KNOWN_AS_SYMLINK, AS_IT_IS_NOW, false};
+    AUTO(findings_release) struct findings findings = {0};
+    *id = find(batch->site, &use, &findings) ? stage_findings(batch, &use.file, &findings)
+                                             : postpone(batch, &use);
+    return *id;
+}
+
+static struct staged_file stage_use(struct batch *batch, const struct file_use *use,
+                                    uint64_t *same_since)
+{
+    struct staged_file staged = {0};
+    AUTO(findings_release) struct findings findings = {0};
+    if (!find(batch->site, use, &findings)) {
+        if (use->known_by == KNOWN_AS_OTHER_NAME)
+            staged.symlinks[staged.symlink_count++] = stage_symlink(batch, use->file.path);
+        else
+            staged.id = postpone(batch, use);
+        return staged;
+    }
+    if (findings.is_of_interest) {
+        *same_since = findings.same_since;
+        staged.id = stage_findings(batch, &use->file, &findings);
+    }
+    for (size_t i = 0; i < findings.symlinks.count && i < SYMLINKS_MAX; i++)
+        staged.symlinks[staged.symlink_count++] =
+            stage_symlink(batch, span_of(findings.symlinks.items[i]));
+    return staged;
+}
+
+struct staged_file stage_file(struct batch *batch, const struct file_use *use)
 {
     size_t size;
-    AUTO_FREE char *key = file_use_pack(&(struct file_use){*file, known_by, 0}, &size);
+    struct file_use at_any_time = *use;
+    at_any_time.time = 0;
+    AUTO_FREE char *key = file_use_pack(&at_any_time, &size);
     bool is_new;
-    struct staged_file *staged =
-        map_get(&batch->files, (struct span){key, size}, sizeof *staged, &is_new);
-    if (!staged->has_id[time >= staged->same_since]) {
+    struct known_file *known =
+        map_get(&batch->files, (struct span){key, size}, sizeof *known, &is_new);
+    if (!known->is_staged[use->time >= known->same_since]) {
         uint64_t same_since = 0;
-        struct digest id = stage_use(batch, &(struct file_use){*file, known_by, time}, &same_since);
+        struct staged_file staged = stage_use(batch, use, &same_since);
         if (is_new)
-            staged->same_since = same_since;
-        staged->ids[time >= staged->same_since] = id;
-        staged->has_id[time >= staged->same_since] = true;
+            known->same_since = same_since;
+        known->staged[use->time >= known->same_since] = staged;
+        known->is_staged[use->time >= known->same_since] = true;
     }
-    return staged->ids[time >= staged->same_since];
+    return known->staged[use->time >= known->same_since];
 }
 
 bool stage_examined_file(struct batch *batch, const struct postponed_file *postponed)

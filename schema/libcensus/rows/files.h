@@ -3,12 +3,27 @@
 
 #include "schema/libcensus/rows/staging.h"
 
+enum {
+    SYMLINKS_MAX = 6 /* that are kept of the way to one file */
+};
+
+struct staged_file {
+    struct digest id; /* all zeros for what is of no interest */
+    struct digest symlinks[SYMLINKS_MAX];
+    size_t symlink_count;
+};
+
+static inline struct file_use event_use(const struct event *event, const struct file_identity *file,
+                                        enum known_by known_by)
+{
+    return (struct file_use){*file, known_by, event->time, event->job.in_container};
+}
+
 /*
- * Stages the row of a file that was used at `time`, and returns its id; or all zeros for a script
- * that is of no interest. Where its file server hangs, the file is postponed.
+ * Stages the rows of a file, and of the symbolic links that led to it from other places. Where its
+ * file server hangs, the file is postponed.
  */
-struct digest stage_file(struct batch *batch, const struct file_identity *file,
-                         enum known_by known_by, uint64_t time);
+struct staged_file stage_file(struct batch *batch, const struct file_use *use);
 
 /* Stages what is now found of a postponed file. False if its file server still hangs. */
 bool stage_examined_file(struct batch *batch, const struct postponed_file *postponed);

@@ -45,7 +45,7 @@ void function_sums_add(struct map *sums, struct digest run, const struct event *
     struct file_identity file;
     for (struct span rest = event->fields, object;
          field_next_tagged(&rest, FIELD_OBJECT, &object) && field_file(object, &file);) {
-        struct digest library = keep(context, &file, event->time);
+        struct digest library = keep(context, &file, event);
         for (struct span fields; field_next_tagged(&object, FIELD_FUNCTION, &fields);) {
             struct function_sum *sum = sum_of(sums, run, library, field_find(fields, FIELD_NAME));
             add_function(sum, fields);

@@ -27,7 +27,7 @@ static inline uint64_t count_plus(uint64_t count, uint64_t more)
 }
 
 typedef struct digest library_keeper(void *context, const struct file_identity *library,
-                                     uint64_t time);
+                                     const struct event *event);
 
 /* The map's values are function_sums: one for each run, function and key that `keep` returns. */
 void function_sums_add(struct map *sums, struct digest run, const struct event *event,

@@ -69,32 +69,36 @@ static void add_objects(struct batch *batch, struct file_set *set, const struct 
     struct file_identity file;
     struct field field;
     for (struct span rest = event->fields; field_next(&rest, &field);) {
-        if (field.tag == FIELD_OBJECT && field_file(field.value, &file))
-            file_set_add(set, stage_file(batch, &file, known_by(event), event->time), NO_SPAN);
-        else if (field.tag == FIELD_IMPORT && event->kind == RECORD_DLOPEN &&
-                 field_file(field.value, &file))
-            file_set_add(set, stage_file(batch, &file, KNOWN_BY_NAME, event->time), SPAN("import"));
+        bool is_import = field.tag == FIELD_IMPORT && event->kind == RECORD_DLOPEN;
+        if (!(field.tag == FIELD_OBJECT || is_import) || !field_file(field.value, &file))
+            continue;
+        struct file_use use = event_use(event, &file, is_import ? KNOWN_BY_NAME : known_by(event));
+        file_set_add(batch, set, &use, is_import ? SPAN("import") : NO_SPAN);
     }
 }
 
-static struct digest stage_script(struct batch *batch, const char *path, uint64_t time)
+static struct digest stage_script(struct batch *batch, const char *path, const struct event *event)
 {
     if (!path)
         return (struct digest){{0}};
-    return stage_file(batch, &(struct file_identity){.path = span_of(path)}, KNOWN_AS_SCRIPT, time);
+    struct file_use use =
+        event_use(event, &(struct file_identity){.path = span_of(path)}, KNOWN_AS_SCRIPT);
+    return stage_file(batch, &use).id;
 }
 
 static char *constant_columns(struct batch *batch, uid_t uid, const struct event *event)
 {
     AUTO(file_set_release) struct file_set libraries = {NULL, 0};
     add_objects(batch, &libraries, event);
+    file_set_add_symlinks(batch, &libraries, event);
+    struct file_use program = event_use(event, &event->executable, known_by(event));
     AUTO_FREE char *script_path =
         event->script.size ? path_normalize(event->script, NO_SPAN) : NULL;
     AUTO_FREE char *command = event_command(event);
 
     AUTO(buffer_release) struct buffer columns = {0};
     struct row row = {buffer_open(&columns), false};
-    row_id(&row, stage_file(batch, &event->executable, known_by(event), event->time));
+    row_id(&row, stage_file(batch, &program).id);
     row_id(&row, stage_set(batch, &libraries));
     row_id(&row, stage_environment(batch, event));
     row_boolean(&row, event->job.in_container);
@@ -103,7 +107,7 @@ static char *constant_columns(struct batch *batch, uid_t uid, const struct event
     JOB_FIELDS(WRITE_FIELD)
     row_bytes(&row, span_of(script_path));
     row_text(&row, command);
-    row_id(&row, stage_script(batch, script_path, event->time));
+    row_id(&row, stage_script(batch, script_path, event));
     return must(strdup(buffer_span(&columns).data)); /* the stream's own memory is far larger */
 }
 

@@ -1,16 +1,43 @@
 #include "schema/libcensus/rows/shared_rows.h"
 
+#include <limits.h>
 #include <string.h>
 
 #include "linkstamp/base/json.h"
 #include "linkstamp/base/text.h"
 #include "schema/libcensus/rows/users.h"
 
-void file_set_add(struct file_set *set, struct digest file_id, struct span evidence)
+static void add_member(struct file_set *set, struct digest file_id, struct span evidence)
 {
     struct set_member *member = APPEND(set->members, set->count);
     *member = (struct set_member){.file_id = file_id};
     span_copy(member->evidence, span_head(evidence, sizeof member->evidence - 1));
+}
+
+static void add_symlinks(struct file_set *set, const struct staged_file *staged)
+{
+    for (size_t i = 0; i < staged->symlink_count; i++)
+        add_member(set, staged->symlinks[i], SPAN("symlink"));
+}
+
+struct digest file_set_add(struct batch *batch, struct file_set *set, const struct file_use *use,
+                           struct span evidence)
+{
+    struct staged_file staged = stage_file(batch, use);
+    add_member(set, staged.id, evidence);
+    add_symlinks(set, &staged);
+    return staged.id;
+}
+
+void file_set_add_symlinks(struct batch *batch, struct file_set *set, const struct event *event)
+{
+    for (struct span rest = event->fields, path;
+         field_next_tagged(&rest, FIELD_OPENED_AS, &path);) {
+        struct file_use use = event_use(
+            event, &(struct file_identity){.path = span_head(path, PATH_MAX)}, KNOWN_AS_OTHER_NAME);
+        struct staged_file staged = stage_file(batch, &use);
+        add_symlinks(set, &staged);
+    }
 }
 
 static int compare_members(const void *a, const void *b)

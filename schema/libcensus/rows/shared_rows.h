@@ -8,7 +8,7 @@
 
 struct set_member {
     struct digest file_id;
-    char evidence[16]; /* for links, and "import" */
+    char evidence[16]; /* for links; else "import", "symlink" or nothing */
 };
 
 struct file_set {
@@ -16,7 +16,12 @@ struct file_set {
     size_t count;
 };
 
-void file_set_add(struct file_set *set, struct digest file_id, struct span evidence);
+/* Stages a file, and adds it and its symbolic links to the set. Returns its id. */
+struct digest file_set_add(struct batch *batch, struct file_set *set, const struct file_use *use,
+                           struct span evidence);
+
+/* Adds the symbolic links by which the record's program, script or linked libraries were opened. */
+void file_set_add_symlinks(struct batch *batch, struct file_set *set, const struct event *event);
 
 /* Sorts the set, and takes out what it holds twice. */
 void file_set_compact(struct file_set *set);

@@ -59,7 +59,8 @@ struct batch {
     struct buffer tables[STAGE_COUNT];
     struct map users;
     struct map files;
-    struct map staged_ids; /* of the sets and environments that have their rows */
+    struct map symlinks;
+    struct map staged_ids; /* of the files, sets and environments that have their rows */
     struct map runs;
     size_t run_bytes;
     struct details details;

@@ -91,15 +91,16 @@ static struct digest stage_libraries(struct batch *batch, const struct event *ev
         file.path = span_of(path);
         if (tag == FIELD_ARCHIVE)
             file.build_id = span_head(field_find(value, FIELD_CONTENT_ID), BUILD_ID_SIZE_MAX);
-        struct digest id = stage_file(batch, &file, KNOWN_BY_LINK, event->time);
         struct span evidence = field_find(value, FIELD_EVIDENCE);
         if (tag == FIELD_NEEDED)
             evidence = event->imported ? SPAN("listed") : SPAN(EVIDENCE_NEEDED);
         else if (!evidence.size)
             evidence = SPAN(EVIDENCE_UNCONFIRMED);
-        file_set_add(&set, id, evidence);
-        gather_calls(batch, calls, value, id);
+        struct file_use use = event_use(event, &file, KNOWN_BY_LINK);
+        gather_calls(batch, calls, value, file_set_add(batch, &set, &use, evidence));
     }
+    if (tag == FIELD_NEEDED)
+        file_set_add_symlinks(batch, &set, event);
     return stage_set(batch, &set);
 }
 

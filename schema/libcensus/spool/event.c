@@ -64,6 +64,8 @@ static uint64_t read_fields(struct span *fields, struct event *event)
             job_variables_add(&variables, field.value);
     }
     event->job = job_interpret(&variables);
+    event->job.in_container |= tags >> FIELD_IN_CONTAINER & 1;
+    event->cores = job_interpret_cores(&variables);
     return tags;
 }
 
@@ -113,9 +115,12 @@ const char *event_decode(const struct piece *piece, struct event *event)
         return "a library's field is malformed";
     if (event->kind == RECORD_DETAIL && !details_are_sound(record->fields))
         return "its functions or points lack a name, or are past their limits";
-    if (event->kind == RECORD_STATIC)
-        event->run_key =
-            job_run_key(&event->job, event->host, record_hash(event->executable_field, 0));
+    if (event->kind == RECORD_STATIC) {
+        struct span opened_as = field_find(record->fields, FIELD_OPENED_AS);
+        uint64_t program = record_hash(event->executable_field, 0);
+        program = opened_as.size ? record_hash(opened_as, program) : program;
+        event->run_key = job_run_key(&event->job, event->host, program);
+    }
     return NULL;
 }
 

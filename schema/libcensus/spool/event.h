@@ -36,6 +36,7 @@ struct event {
     struct span executable_field;
     struct file_identity executable;
     struct job job;
+    struct job_cores cores;
     const struct imported *imported; /* NULL for our own */
 };
 

@@ -1,5 +1,12 @@
+-- Another name that an installation goes by. conda has zlib's library in libzlib.
+CREATE OR REPLACE FUNCTION census_private.alias_of(source text, package text, project text) RETURNS text
+LANGUAGE sql IMMUTABLE PARALLEL SAFE AS $$
+    SELECT coalesce(project, CASE WHEN source = 'conda' THEN substring(package FROM '^lib(.{2,})') END)
+$$;
+
 CREATE OR REPLACE VIEW census_private.ranked_installation AS
-SELECT census_private.precedence(source), installation.* FROM census_source.installation;
+SELECT census_private.precedence(source), installation.*, census_private.alias_of(source, package, project) AS alias
+FROM census_source.installation;
 
 CREATE OR REPLACE VIEW census_private.versioned_claim AS
 SELECT file_id, installation_id
@@ -22,6 +29,15 @@ FROM (
         (5, 'path', '^(.*/(?:site-library|[^/]+-library/[0-9.]+))/([^/]+)/(?:libs/|DESCRIPTION$)') -- R
 ) AS built_in (place, source, expression);
 
+-- Cray's libraries have "cray-" in front of their modules' names, and its compilers and tools do not.
+CREATE OR REPLACE FUNCTION census_private.cray_module(product text, version text) RETURNS text
+LANGUAGE sql IMMUTABLE PARALLEL SAFE AS $$
+    SELECT CASE
+        WHEN product ~ '^(cray.*|cce|cpe.*|gcc.*|perftools.*|papi|atp|.*4hpc|iobuf|lmod|modules)$' THEN product
+        ELSE 'cray-' || product
+    END || '/' || version
+$$;
+
 -- The installations that are there now, each with the kind of file by which its use would show.
 CREATE OR REPLACE VIEW census_private.installed AS
 SELECT installation_id, kinds[min(array_position(kinds, content))] AS content
@@ -31,6 +47,8 @@ FROM (
     SELECT installation_id, CASE WHEN kind IN ('script', 'import', 'headers', 'nothing') THEN kind ELSE 'binary' END
     FROM census_source.scanned
     JOIN census_source.claim USING (file_id)
+    JOIN census_source.installation USING (installation_id)
+    WHERE source NOT IN ('python', 'r') -- those are listed, unless they are a part of another
 ) AS sighting
 CROSS JOIN (VALUES ('{binary, script, import, headers, nothing}'::text[])) AS best_first (kinds)
 GROUP BY installation_id, kinds;

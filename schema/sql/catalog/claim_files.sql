@@ -14,7 +14,10 @@ BEGIN
     -- same folder with the same build-id; or, with no id to go by, a scanned one of its name.
     INSERT INTO census_private.claim
     SELECT DISTINCT file.file_id, twin_claim.installation_id, file.build_id IS NOT NULL
-    FROM unnest(files) AS file
+    FROM (
+        SELECT * FROM unnest(files) AS file
+        WHERE NOT is_in_image AND NOT EXISTS (SELECT FROM census_private.versioned_claim WHERE file_id = file.file_id)
+    ) AS file
     CROSS JOIN LATERAL (
         SELECT twin.file_id
         FROM (
@@ -28,17 +31,16 @@ BEGIN
                 AND NOT EXISTS (SELECT FROM census_private.claim WHERE file_id = file.file_id)
         ) AS twin
         WHERE EXISTS (SELECT FROM census_private.versioned_claim WHERE file_id = twin.file_id)
-            AND NOT EXISTS (SELECT FROM census_private.versioned_claim WHERE file_id = file.file_id)
         ORDER BY twin.file_id
         LIMIT 1
     ) AS twin
     JOIN census_private.versioned_claim AS twin_claim ON twin_claim.file_id = twin.file_id
     ON CONFLICT DO NOTHING;
 
-    -- The nearest folder of each source.
+    -- Each folder that holds it, unless that source has a word from the disk.
     INSERT INTO census_private.claim
-    SELECT DISTINCT ON (file.file_id, folder.source) file.file_id, folder.installation_id, false
-    FROM (SELECT file_id, string_to_array(path, '/') AS parts FROM unnest(files)) AS file
+    SELECT file.file_id, folder.installation_id, false, max(depth)
+    FROM (SELECT file_id, string_to_array(path, '/') AS parts FROM unnest(files) WHERE NOT is_in_image) AS file
     CROSS JOIN generate_series(2, least(cardinality(parts) - 1, 40)) AS depth
     CROSS JOIN LATERAL (
         SELECT * FROM census_private.folder
@@ -49,7 +51,7 @@ BEGIN
         SELECT FROM census_private.claim JOIN census_private.installation USING (installation_id)
         WHERE file_id = file.file_id AND source = folder.source
     )
-    ORDER BY file.file_id, folder.source, depth DESC
+    GROUP BY file.file_id, folder.installation_id
     ON CONFLICT DO NOTHING;
 
     -- The first pattern that matches. One at a time, since few expressions stay compiled.
@@ -60,25 +62,28 @@ BEGIN
                 coalesce(part[pattern.version_group], pattern.version) AS version
             FROM unnest(files) AS file
             CROSS JOIN regexp_match(file.path, pattern.expression) AS part
-            WHERE file.path ~ pattern.expression
+            WHERE file.path ~ pattern.expression AND (pattern.source = 'path' OR NOT is_in_image)
                 AND (pattern.source <> 'path'
                      OR NOT EXISTS (SELECT FROM census_private.claim WHERE file_id = file.file_id))
         ),
         keyed AS (
             SELECT *, census_private.id_of(ROW(pattern.source, package, version, prefix)::text) AS id,
-                CASE WHEN pattern.source = 'cray' THEN 'cray-' || package END AS project
+                CASE WHEN pattern.source = 'cray' THEN 'cray-' || package END AS project,
+                CASE WHEN pattern.source = 'cray' THEN census_private.cray_module(package, version)
+                    ELSE package || '/' || version END AS module
             FROM found
         )
         SELECT
             count(*) > 0,
-            claims || array_agg(ROW(file_id, id, false)::census_private.claim),
+            claims || array_agg(ROW(file_id, id, false, NULL)::census_private.claim),
             installations || array_agg(DISTINCT ROW(
-                id, owner_uid, pattern.source, package, version, prefix, project,
-                coalesce(project, package) || '/' || version)::census_private.installation)
+                id, owner_uid, pattern.source, package, version, prefix, project, module)::census_private.installation)
         INTO has_matched, claims, installations
         FROM keyed;
         CONTINUE WHEN NOT has_matched;
-        files := ARRAY(SELECT file FROM unnest(files) AS file WHERE path !~ pattern.expression);
+        files := ARRAY(
+            SELECT file FROM unnest(files) AS file
+            WHERE path !~ pattern.expression OR (is_in_image AND pattern.source <> 'path'));
     END LOOP;
 
     INSERT INTO census_private.installation

@@ -23,3 +23,19 @@ CREATE OR REPLACE FUNCTION census_private.is_forgotten(path text) RETURNS boolea
 LANGUAGE sql IMMUTABLE PARALLEL SAFE AS $$
     SELECT path ~ '^/home/forgotten-[0-9a-f]{8}/'
 $$;
+
+CREATE OR REPLACE FUNCTION census_private.gpu_runtime_of(stem text) RETURNS text
+LANGUAGE sql IMMUTABLE PARALLEL SAFE AS $$
+    SELECT CASE
+        WHEN stem ~ '^libcuda(rt(_static)?)?$' THEN 'CUDA'
+        WHEN stem ~ '^lib(amdhip64|hsa-runtime64)$' THEN 'ROCm'
+        WHEN stem ~ '^lib(ze_loader|sycl)$' THEN 'oneAPI'
+        WHEN stem = 'libOpenCL' THEN 'OpenCL'
+    END
+$$;
+
+-- One of the programs of libcensus itself.
+CREATE OR REPLACE FUNCTION census_private.is_libcensus(path text) RETURNS boolean
+LANGUAGE sql IMMUTABLE PARALLEL SAFE AS $$
+    SELECT path LIKE '%/bin/libcensus' OR path LIKE '%/bin/linkstamp' OR path LIKE '%/lib/libcensus/%'
+$$;

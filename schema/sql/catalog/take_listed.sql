@@ -2,20 +2,27 @@
 CREATE OR REPLACE FUNCTION census_private.take_listed(cluster_name text, at timestamptz) RETURNS void
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
-    INSERT INTO census_private.folder
-    SELECT DISTINCT ON (folder, source) census_private.id_of(folder), source, installation_id
-    FROM census_load.listing
-    JOIN census_private.installation USING (installation_id)
-    WHERE folder IS NOT NULL
-    ORDER BY folder, source, installation_id
-    ON CONFLICT (folder_id, source) DO UPDATE SET installation_id = excluded.installation_id;
+    -- The staged installations of a folder replace those that the same source had there.
+    WITH staged AS (
+        SELECT DISTINCT census_private.id_of(folder) AS folder_id, source, installation_id
+        FROM census_load.listing
+        JOIN census_private.installation USING (installation_id)
+        WHERE folder IS NOT NULL
+    ),
+    replaced AS (
+        DELETE FROM census_private.folder
+        WHERE (folder_id, source) IN (SELECT folder_id, source FROM staged)
+            AND (folder_id, source, installation_id) NOT IN (TABLE staged)
+    )
+    INSERT INTO census_private.folder SELECT * FROM staged ON CONFLICT DO NOTHING;
 
     WITH staged AS (DELETE FROM census_load.listing RETURNING *)
     INSERT INTO census_private.listing
-    SELECT DISTINCT ON (installation_id) census_private.id_of(cluster_name), installation_id, at, content
+    SELECT DISTINCT ON (installation_id) census_private.id_of(cluster_name), installation_id, at, content, needs
     FROM staged
     ORDER BY installation_id
-    ON CONFLICT (cluster_id, installation_id) DO UPDATE SET listed_at = at, content = excluded.content;
+    ON CONFLICT (cluster_id, installation_id) DO UPDATE
+    SET listed_at = at, content = excluded.content, needs = excluded.needs;
 
     WITH staged AS (DELETE FROM census_load.scanned RETURNING *)
     INSERT INTO census_private.scanned

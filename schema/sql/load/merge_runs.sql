@@ -77,14 +77,15 @@ BEGIN
             coalesce(started_at, 'infinity') AS started_at, coalesce(last_started_at, '-infinity') AS last_started_at,
             coalesce(processes, 0) AS processes, coalesce(launches, 0) AS launches, coalesce(context_id, 0) AS context_id,
             seconds, core_hours, day, run_id, is_partial IS TRUE AS is_partial,
-            later.uid, cluster, host, job_id, step, script, command, directory
+            later.uid, cluster, host, job_id, step, script, command, directory,
+            left(array_id || '_' || array_task, 64) AS array_task
         FROM keyed
         FULL JOIN later USING (run_id, day)
     ),
     merged AS (
         INSERT INTO census_private.run_row AS old
         SELECT started_at, last_started_at, processes, launches, context_id, seconds, core_hours, day, run_id,
-            is_partial, host, job_id, step, script, command, directory
+            is_partial, host, job_id, step, script, command, directory, array_task
         FROM incoming ORDER BY run_id
         ON CONFLICT (run_id, day) DO UPDATE SET
             started_at = least(old.started_at, excluded.started_at),

@@ -37,6 +37,15 @@ BEGIN
     )
     SELECT array_agg(file_id) INTO new_files FROM inserted;
 
+    -- A file may have been out of reach at first. One that is locked is being told the same by another load.
+    UPDATE census_private.file SET needed = staged.needed
+    FROM census_load.file AS staged
+    WHERE staged.file_id = file.file_id AND staged.needed IS NOT NULL AND file.file_id = ANY (ARRAY(
+        SELECT file_id FROM census_private.file
+        WHERE file_id = ANY (ARRAY(SELECT file_id FROM census_load.file WHERE needed IS NOT NULL))
+            AND needed IS NULL AND NOT census_private.is_forgotten(path)
+        FOR UPDATE SKIP LOCKED));
+
     IF EXISTS (SELECT FROM census_load.postponed_file) THEN
         WITH staged AS (DELETE FROM census_load.postponed_file RETURNING *)
         INSERT INTO census_private.postponed_file
@@ -50,7 +59,8 @@ BEGIN
             SELECT file_id FROM census_private.postponed_file WHERE file_id IN (TABLE staged) ORDER BY file_id FOR UPDATE
         ) AS locked;
         DELETE FROM census_private.postponed_file WHERE file_id = ANY (examined_files);
-        UPDATE census_private.file SET (path, owner_uid, soname) = (staged.path, staged.owner_uid, staged.soname)
+        UPDATE census_private.file
+        SET (path, owner_uid, soname, is_in_image) = (staged.path, staged.owner_uid, staged.soname, staged.is_in_image)
         FROM census_load.file AS staged
         WHERE staged.file_id = file.file_id AND file.file_id = ANY (examined_files)
             AND NOT census_private.is_forgotten(file.path);

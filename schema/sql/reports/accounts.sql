@@ -12,11 +12,12 @@ WITH workload AS MATERIALIZED (
         WHERE in_job AND NOT is_excluded
     ) AS named
 )
-SELECT account, field, users, coalesce(jobs, 0) AS jobs, launches, processes, core_hours, last_run_at
+SELECT account, field, users, coalesce(jobs, 0) AS jobs, launches, processes,
+    census_private.rounded(core_hours) AS core_hours, last_run_at
 FROM (
     SELECT
         number, account, field, count(DISTINCT username) AS users, sum(launches)::bigint AS launches,
-        sum(processes)::bigint AS processes, round(sum(core_hours)::numeric, 2)::double precision AS core_hours,
+        sum(processes)::bigint AS processes, sum(core_hours) AS core_hours,
         max(last_used_at) AS last_run_at
     FROM census_private.period_usage JOIN workload USING (workload_id)
     GROUP BY number, account, field

@@ -3,7 +3,9 @@
 
 CREATE OR REPLACE VIEW census_body.report_compilers AS
 WITH fact AS MATERIALIZED (SELECT * FROM census_private.build_fact WHERE unit_set_id IS NOT NULL)
-SELECT *
+SELECT
+    compiler, version, links, percent_of_links, launches, percent_of_launches, users,
+    census_private.rounded(core_hours) AS core_hours, last_used_at
 FROM (
     SELECT
         compiler, version, sum(links)::bigint AS links,
@@ -11,7 +13,7 @@ FROM (
         sum(launches)::bigint AS launches,
         round(100 * sum(launches) / nullif((SELECT sum(launches) FROM fact), 0), 1)::double precision
             AS percent_of_launches,
-        count(DISTINCT username) AS users, round(sum(core_hours)::numeric, 2)::double precision AS core_hours,
+        count(DISTINCT username) AS users, sum(core_hours) AS core_hours,
         max(last_used_at) AS last_used_at
     FROM fact
     JOIN (

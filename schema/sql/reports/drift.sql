@@ -57,7 +57,7 @@ comparison AS MATERIALIZED (
 member AS MATERIALIZED (
     SELECT set_id, file.*
     FROM (
-        SELECT set_id, file_id FROM census_source.set_member
+        SELECT set_id, file_id FROM census_source.set_member WHERE evidence IS DISTINCT FROM 'symlink'
         UNION ALL SELECT file_id, file_id FROM file
     ) AS member
     JOIN file USING (file_id)

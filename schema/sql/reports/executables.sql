@@ -17,13 +17,13 @@ job_counts AS (
 )
 SELECT
     executable, script, processes, launches, coalesce(jobs, 0) AS jobs, users, linked_by, last_run_at,
-    core_hours, linked_on, package, version
+    census_private.rounded(core_hours) AS core_hours, linked_on, package, version
 FROM (
     SELECT
         number, min(executable) AS executable, min(script) AS script, sum(processes)::bigint AS processes,
         sum(launches)::bigint AS launches, count(DISTINCT username) AS users,
         string_agg(DISTINCT linked_by, ', ') AS linked_by, max(last_used_at) AS last_run_at,
-        round(sum(core_hours)::numeric, 2)::double precision AS core_hours,
+        sum(core_hours) AS core_hours,
         string_agg(DISTINCT linked_on, ', ') AS linked_on,
         string_agg(DISTINCT package, ', ') AS package, string_agg(DISTINCT version, ', ') AS version
     FROM census_private.period_usage JOIN workload USING (workload_id)

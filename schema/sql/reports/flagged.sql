@@ -5,19 +5,50 @@ WITH sighting AS MATERIALIZED (
     SELECT row_number() OVER () AS number, * FROM census_private.sighting
     WHERE EXISTS (SELECT FROM census_private.flag)
 ),
-hit AS (
-    -- Once for each run, however many of its sets hold the file.
-    SELECT DISTINCT
-        flag_id, number, file.path AS library, file.package, file.version, linkage, holder.path AS inside,
-        is_certain, file.is_bundled
-    FROM census_private.flagged_file
-    JOIN census_private.set_file USING (file_id)
-    JOIN (SELECT number, seen_as, unnest(sets) AS set_id FROM sighting) AS part USING (set_id)
-    JOIN (SELECT * FROM census_source.file JOIN census_source.file_name USING (file_id)) AS file USING (file_id)
-    LEFT JOIN census_source.file AS holder ON holder.file_id = inside_id
+part AS MATERIALIZED (SELECT number, seen_as, unnest(sets) AS set_id FROM sighting),
+flagged AS MATERIALIZED (TABLE census_private.flagged_file),
+carrier AS MATERIALIZED (TABLE census_private.flag_carrier),
+found (flag_id, number, file_id, linkage, inside_id, is_certain, is_own) AS (
+    SELECT flag_id, number, file_id, linkage, inside_id, is_certain, is_own
+    FROM flagged JOIN census_private.set_file USING (file_id) JOIN part USING (set_id)
     WHERE linkage <> 'program' OR seen_as = 'run'
     UNION ALL
-    SELECT DISTINCT flag_id, number, NULL, compiler, version, 'compiler', NULL, is_in_range IS TRUE, false
+    SELECT flag_id, number, file_id, 'symlink', NULL, is_certain, false
+    FROM flagged JOIN census_source.set_member USING (file_id) JOIN part USING (set_id)
+    WHERE evidence = 'symlink'
+    UNION ALL -- a binary that never ran: what the libraries of its link need, or those that a scan found hold
+    SELECT flag_id, number, flagged_id, CASE WHEN inside_id IS NULL THEN 'shared' ELSE 'static' END, inside_id, is_certain, is_own
+    FROM carrier JOIN census_source.set_member USING (file_id) JOIN part USING (set_id)
+    WHERE evidence IN ('needed', 'listed') AND CASE
+        WHEN is_itself THEN inside_id IS NOT NULL
+        ELSE seen_as = 'linked' AND NOT EXISTS (
+            -- The loader takes the link's own library of that name instead.
+            SELECT FROM census_source.set_member AS own JOIN census_source.file USING (file_id)
+            WHERE own.set_id = part.set_id AND soname = (SELECT soname FROM census_source.file WHERE file_id = flagged_id))
+    END
+    UNION ALL
+    SELECT flag_id, number, flagged_id, CASE WHEN inside_id IS NULL THEN 'shared' ELSE 'static' END, inside_id,
+        carrier.is_certain AND need.is_certain, is_own
+    FROM carrier
+    JOIN census_private.assumed_need AS need ON needed_id = carrier.file_id
+    JOIN sighting ON sighting.file_id = need.file_id AND seen_as = 'scanned'
+),
+-- Once for each run, however many of its sets hold the file.
+hit AS (
+    SELECT flag_id, number, file_id, file.path AS library, package, version, linkage, holder.path AS inside,
+        is_certain, is_bundled, is_own
+    FROM (
+        SELECT flag_id, number, file_id, linkage, inside_id, bool_or(is_certain) AS is_certain, bool_or(is_own) AS is_own,
+            bool_or(bool_or(is_own)) OVER (PARTITION BY flag_id, number) AS has_own
+        FROM found
+        GROUP BY flag_id, number, file_id, linkage, inside_id
+    ) AS once
+    JOIN census_source.file_name USING (file_id)
+    JOIN census_source.file USING (file_id)
+    LEFT JOIN (SELECT file_id AS inside_id, path FROM census_source.file) AS holder USING (inside_id)
+    WHERE is_own OR NOT has_own -- what a package bundles matters only to those who use nothing else of it
+    UNION ALL
+    SELECT DISTINCT flag_id, number, NULL::uuid, NULL, compiler, version, 'compiler', NULL, is_in_range IS TRUE, false, true
     FROM (
         SELECT flag_id, set_id, compiler, version,
             census_private.is_in_range(census_private.version_key(version), lowest, beyond) AS is_in_range
@@ -29,17 +60,40 @@ hit AS (
     JOIN sighting ON sighting.unit_set_id = unit.set_id
     WHERE is_in_range IS NOT FALSE
     UNION ALL
-    SELECT flag_id, number, name, NULL, NULL, 'shared', NULL, true, false
+    SELECT flag_id, number, NULL, name, NULL, NULL, 'shared', NULL, true, false, true
     FROM census_private.flag
     JOIN (SELECT number, unnest(needed) AS name FROM sighting) AS needed USING (name)
-    WHERE kind = 'soname'
+    WHERE kind = 'soname' AND (flag_id, number) NOT IN (SELECT flag_id, number FROM found)
+),
+-- The binary that asks for a SONAME which is ending: the program if it does, else a library outside the package.
+asker AS (
+    SELECT DISTINCT ON (flag_id, number, ending.file_id) flag_id, number, ending.file_id,
+        CASE WHEN (flag_id, asker.file_id) NOT IN (SELECT flag_id, file_id FROM flagged WHERE is_own) IS NOT FALSE
+            THEN coalesce(asker.path, sighting.path) END AS path
+    FROM census_private.ending_soname AS ending
+    JOIN census_source.file AS library USING (file_id)
+    JOIN hit USING (flag_id, file_id)
+    JOIN sighting USING (number)
+    LEFT JOIN LATERAL (
+        SELECT file_id, path FROM census_source.file
+        WHERE library.soname = ANY (needed) AND file_id = ANY (
+            sighting.file_id || ARRAY(SELECT file_id FROM census_source.set_member WHERE set_id = ANY (sets)))
+            AND NOT (seen_as = 'linked' AND EXISTS (
+                SELECT FROM census_source.set_member WHERE set_id = ANY (sets) AND file_id = ending.file_id))
+    ) AS asker ON true
+    WHERE linkage = 'shared' OR asker.file_id IS NOT NULL
+    ORDER BY flag_id, number, ending.file_id, asker.file_id = sighting.file_id DESC,
+        (flag_id, asker.file_id) IN (SELECT flag_id, file_id FROM flagged WHERE is_own), asker.path
 ),
 summed AS (
     SELECT
-        flag_id, username, cluster, path, script, library, package, version, linkage, inside, is_bundled,
-        bool_or(is_certain) AS is_certain, sum(launches)::bigint AS launches, max(last_used_at) AS last_used_at
-    FROM hit JOIN sighting USING (number)
-    GROUP BY flag_id, username, cluster, path, script, library, package, version, linkage, inside, is_bundled
+        flag_id, username, cluster, sighting.path, script, library, package, version, linkage, inside, is_bundled,
+        bool_or(is_own) AS is_own, bool_or(is_certain) AS is_certain, min(asker.path) AS asker,
+        sum(launches)::bigint AS launches, max(last_used_at) AS last_used_at
+    FROM hit
+    LEFT JOIN asker USING (flag_id, number, file_id)
+    JOIN sighting USING (number)
+    GROUP BY flag_id, username, cluster, sighting.path, script, library, package, version, linkage, inside, is_bundled
 )
 SELECT
     flag_id, status, concat_ws(' ', flag.name, flag.versions) AS flag, username, cluster,
@@ -47,6 +101,7 @@ SELECT
     CASE
         WHEN is_bundled THEN 'in a wheel'
         WHEN inside IS NOT NULL THEN 'in a shared object'
+        WHEN NOT is_own AND linkage NOT IN ('symlink', 'static') THEN 'bundled'
         ELSE linkage
     END AS found_as,
     library, package, version, is_certain,
@@ -54,6 +109,7 @@ SELECT
         WHEN latest.linked_at > last_used_at THEN NULL
         WHEN linkage IN ('static', 'compiler') THEN coalesce(inside, path)
         WHEN flag.kind = 'soname' AND linkage = 'shared' AND NOT is_bundled THEN path
+        ELSE asker
     END AS relink,
     launches, last_used_at, note, (latest.linked_at > last_used_at) IS TRUE AS was_relinked
 FROM summed
@@ -61,7 +117,7 @@ JOIN census_private.flag USING (flag_id)
 LEFT JOIN (
     SELECT cluster AS on_cluster, output, max(linked_at) AS linked_at
     FROM census_private.known_link WHERE exit_status = 0 GROUP BY cluster, output
-) AS latest ON on_cluster = cluster AND output = coalesce(inside, path)
+) AS latest ON on_cluster = cluster AND output = coalesce(inside, asker, path)
 ORDER BY status DESC, flag_id, last_used_at DESC NULLS LAST, username, path, script, library, linkage, cluster;
 
 CALL census_private.publish(
@@ -72,11 +128,11 @@ CALL census_private.publish(
     flag        What it names.
     username    Who ran or linked the binary; for one that was only scanned, its owner.
     executable  The binary's absolute path.
-    found_as    shared, dlopen, import, static, "in a shared object", "in a wheel", program or compiler.
+    found_as    shared, dlopen, import, static, "in a shared object", "in a wheel", program or compiler. Or bundled, for another package's file in the flagged installation; or symlink, for a symbolic link in it.
     library     The flagged file.
     package     That file's package, which for a wheel is the wheel's; or the compiler.
-    is_certain  False where the version is unknown, and so may lie outside the range.
-    relink      The binary that must be built again to be rid of it; NULL where a new library or wheel is enough, or that was done.
+    is_certain  False where the version is unknown, and so may lie outside the range; or where several files could be the one that is meant.
+    relink      The binary that must be built again to be rid of it, as where the other versions have another SONAME; NULL where a new library or wheel is enough, or that was done.
     note        What the staff say about it.
     was_relinked  Whether that path has been linked again since this use.
 $$);

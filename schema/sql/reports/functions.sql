@@ -53,7 +53,7 @@ bound AS (
     GROUP BY number, username
 )
 SELECT
-    family, function, links, launches, users, core_hours, packages, last_used_at,
+    family, function, links, launches, users, census_private.rounded(core_hours) AS core_hours, packages, last_used_at,
     CASE was_called WHEN true THEN 'called' WHEN false THEN 'referenced' ELSE 'linked' END AS seen_as,
     calls,
     CASE WHEN function IS NOT NULL THEN least_calls END AS least_calls,
@@ -62,7 +62,7 @@ FROM (
     SELECT
         number, coalesce(sum(links), 0)::bigint AS links,
         sum(greatest(linked.launches, bound.launches))::bigint AS launches, count(*) AS users,
-        round(sum(greatest(linked.core_hours, bound.core_hours))::numeric, 2)::double precision AS core_hours,
+        sum(greatest(linked.core_hours, bound.core_hours)) AS core_hours,
         max(greatest(linked.last_used_at, bound.last_used_at)) AS last_used_at,
         bool_or(was_called) AS was_called, census_private.capped(sum(calls)) AS calls,
         min(least_calls) AS least_calls, max(most_calls) AS most_calls

@@ -2,28 +2,50 @@
 -- options: --by
 
 CREATE OR REPLACE VIEW census_body.report_gpu AS
-WITH runtime AS MATERIALIZED (
-    SELECT set_id, array_agg(DISTINCT gpu_runtime) AS runtimes
-    FROM census_private.set_file JOIN census_source.file_name USING (file_id)
-    WHERE gpu_runtime IS NOT NULL
-    GROUP BY set_id
+-- Libraries that look for GPUs in any program load their runtimes: hwloc, MPI and its transports, and OpenCL's drivers.
+WITH file AS (
+    SELECT file_id, stem, gpu_runtime, needed,
+        stem ~ '^(lib)?(hwloc|mca_|uc[cmpst](_|$)|fabric|mpi(ch)?(_|$)|open-pal|pmix|psm2|hcoll|.*-fi$|nvidia-|amdocl|igdrcl|pocl)'
+            AS is_probe
+    FROM census_source.file JOIN census_source.file_name USING (file_id)
+),
+sign AS (
+    SELECT file_id, gpu_runtime AS runtime, 'is' AS role FROM file WHERE gpu_runtime IS NOT NULL
+    UNION ALL
+    SELECT file_id, census_private.gpu_runtime_of(census_private.stem_of(name)), CASE WHEN is_probe THEN 'probes' ELSE 'needs' END
+    FROM file, unnest(needed) AS name
+    WHERE name ~ '^lib(cuda|amdhip|hsa|ze_|sycl|OpenCL)' AND gpu_runtime IS NULL
+    UNION ALL -- where its needs were not read, its name tells
+    SELECT file_id, runtime, 'probes'
+    FROM file JOIN (VALUES ('CUDA', 'cuda'), ('ROCm', 'rocm'), ('OpenCL', 'hwloc'), ('oneAPI', 'levelzero')) AS known (runtime, word)
+        ON is_probe AND strpos(stem, word) > 0
+),
+runtime AS MATERIALIZED (
+    SELECT DISTINCT set_id, runtime, role, linkage = 'static' AS is_static
+    FROM sign JOIN census_private.set_file USING (file_id)
 ),
 workload AS MATERIALIZED (
     SELECT workload_id, username, executable, script, runtimes,
         dense_rank() OVER (ORDER BY executable COLLATE "C", script COLLATE "C", runtimes) AS number
     FROM (
-        SELECT workload_id, username, executable, script, string_agg(DISTINCT name, ', ') AS runtimes
-        FROM (SELECT *, unnest(sets) AS part FROM census_private.asked_workload WHERE NOT is_excluded) AS workload
-        JOIN runtime ON runtime.set_id = part
-        CROSS JOIN unnest(runtime.runtimes) AS name
+        SELECT workload_id, username, executable, script, string_agg(runtime, ', ' ORDER BY runtime) AS runtimes
+        FROM (
+            SELECT workload_id, username, executable, script, runtime
+            FROM (SELECT *, unnest(sets || executable_id) AS part FROM census_private.asked_workload WHERE NOT is_excluded)
+                AS workload
+            JOIN runtime ON runtime.set_id = part
+            GROUP BY workload_id, username, executable, script, runtime
+            HAVING bool_or(role = 'is') AND (bool_or(role = 'needs' OR (role = 'is' AND is_static)) OR every(role <> 'probes'))
+        ) AS wanted
         GROUP BY workload_id, username, executable, script
     ) AS found
 )
-SELECT executable, script, runtimes, launches, coalesce(jobs, 0) AS jobs, users, core_hours, last_run_at
+SELECT executable, script, runtimes, launches, coalesce(jobs, 0) AS jobs, users,
+    census_private.rounded(core_hours) AS core_hours, last_run_at
 FROM (
     SELECT
         number, executable, script, runtimes, sum(launches)::bigint AS launches,
-        count(DISTINCT username) AS users, round(sum(core_hours)::numeric, 2)::double precision AS core_hours,
+        count(DISTINCT username) AS users, sum(core_hours) AS core_hours,
         max(last_used_at) AS last_run_at
     FROM census_private.period_usage JOIN workload USING (workload_id)
     GROUP BY number, executable, script, runtimes
@@ -42,7 +64,7 @@ ORDER BY
 
 CALL census_private.publish(
     'report_gpu',
-    'libcensus report gpu: the programs that loaded a GPU runtime, or hold one. That does not prove that they used a GPU.', $$
+    'libcensus report gpu: the programs that loaded a GPU runtime, or hold one; but not where only hwloc or MPI asked for it. That does not prove that they used a GPU.', $$
     runtimes  Any of CUDA, ROCm, oneAPI and OpenCL.
     users     How many users ran it.
 $$);

@@ -11,6 +11,7 @@ SELECT
         SELECT string_agg(DISTINCT coalesce(package || '/' || version, package, stem), ', ')
         FROM census_source.set_member JOIN census_source.file_name USING (file_id)
         WHERE set_id = ANY (program.sets || program.late_sets || chosen.archive_set_id)
+            AND evidence IS DISTINCT FROM 'symlink'
             AND NOT (is_system AND (SELECT exclude_system FROM census_private.asked))
             AND NOT (is_runtime AND (SELECT exclude_runtimes FROM census_private.asked))
     ) AS contents
@@ -18,8 +19,8 @@ FROM (
     SELECT
         job_id, cluster, username, uid, step, executable_id, script, min(started_at) AS started_at,
         nullif(count(DISTINCT host), 0) AS nodes, sum(processes)::bigint AS processes, sum(launches)::bigint AS launches,
-        round(sum(all_seconds)::numeric, 2)::double precision AS seconds,
-        round(sum(core_hours)::numeric, 2)::double precision AS core_hours,
+        census_private.rounded(sum(all_seconds)) AS seconds,
+        census_private.rounded(sum(core_hours)) AS core_hours,
         array_agg(DISTINCT set_id) AS sets,
         string_to_array(string_agg(DISTINCT late_sets, ','), ',')::uuid[] AS late_sets
     FROM (
@@ -35,6 +36,7 @@ FROM (
     -- A user's own condition on the job does not reach this far, so the command also sets census.job_id.
     WHERE census_access.may_see(username) AND octet_length(job_id) <= 255 AND coalesce(
         job_id = coalesce((SELECT job_id FROM census_private.asked), job_id)
+        AND (step = (SELECT step FROM census_private.asked) OR (SELECT step IS NULL FROM census_private.asked))
         AND day BETWEEN (SELECT since FROM census_private.asked) AND (SELECT until FROM census_private.asked)
         AND coalesce(username = ANY ((SELECT included FROM census_private.asked_users)::text[]), true)
         AND coalesce(username <> ALL ((SELECT excluded FROM census_private.asked_users)::text[]), true)
@@ -55,6 +57,7 @@ LEFT JOIN LATERAL (
 LEFT JOIN LATERAL (SELECT * FROM census_private.known_link WHERE link_id = chosen.link_id OFFSET 0) AS link ON true
 WHERE NOT (name.is_system AND coalesce(census_private.is_system(script), true)
            AND (SELECT exclude_system FROM census_private.asked))
+    AND (NOT census_private.is_libcensus(executable.path) OR (SELECT include_libcensus FROM census_private.asked))
     AND ((SELECT package IS NULL FROM census_private.asked) OR EXISTS (
         SELECT FROM unnest(program.sets || program.late_sets || chosen.archive_set_id || executable_id) AS id
         WHERE id IN (TABLE census_private.asked_set)))
@@ -62,9 +65,9 @@ ORDER BY program.cluster, started_at, executable.path, script, program.step;
 
 CALL census_private.publish(
     'report_job',
-    'libcensus report job: what each job ran, and where each binary came from. Ask for one, by its whole id: WHERE job_id = ''...''.', $$
+    'libcensus report job: what each job ran, and where each binary came from. Ask for one, by its whole id: WHERE job_id = ''...''. census.job_ids finds that.', $$
     job_id      The scheduler's job.
-    step        Slurm's step, or the index in another scheduler's job array.
+    step        Slurm's step, the index in another scheduler's job array, or a Flux job inside the job.
     started_at  The first start.
     nodes       On how many nodes it ran.
     seconds     Elapsed time, summed over the processes that were timed.

@@ -21,7 +21,7 @@ summed AS (
     SELECT
         number, linkage, sum(links)::bigint AS links, sum(processes)::bigint AS processes,
         sum(launches)::bigint AS launches, sum(jobs)::bigint AS jobs, count(last_used_at) AS users,
-        max(last_used_at) AS last_used_at, round(sum(core_hours)::numeric, 2)::double precision AS core_hours
+        max(last_used_at) AS last_used_at, sum(core_hours) AS core_hours
     FROM (
         SELECT
             number, linkage, sum(links) AS links, sum(processes) AS processes, sum(launches) AS launches,
@@ -41,7 +41,8 @@ named AS (
     WHERE file_id IN (SELECT file_id FROM member WHERE set_id IN (SELECT set_id FROM part))
     GROUP BY number, library
 )
-SELECT library, linkage, links, processes, launches, jobs, users, last_used_at, core_hours, package, version, origin
+SELECT library, linkage, links, processes, launches, jobs, users, last_used_at,
+    census_private.rounded(core_hours) AS core_hours, package, version, origin
 FROM summed JOIN named USING (number)
 ORDER BY
     census_private.measure(

@@ -14,9 +14,19 @@ WITH loading AS MATERIALIZED (
     WHERE modules IS NOT NULL
     GROUP BY modules, username, sets
 ),
-provided AS MATERIALIZED (
-    SELECT installation_id, coalesce(module, package || '/' || version) AS module
-    FROM census_source.installation
+provided AS MATERIALIZED (TABLE census_private.module_installation),
+member AS MATERIALIZED (
+    SELECT DISTINCT set_id, module FROM census_private.set_place JOIN provided USING (installation_id)
+),
+-- The verdict rests on all use since the start of the period, whatever the other filters are.
+in_use AS (
+    SELECT module, bool_or(module = ANY (modules)) AS while_loaded
+    FROM (
+        SELECT DISTINCT modules, unnest(sets) AS set_id FROM census_private.any_use
+        WHERE used_at AT TIME ZONE 'UTC' >= (SELECT since FROM census_private.asked)
+    ) AS part
+    JOIN member USING (set_id)
+    GROUP BY module
 ),
 loaded AS (
     SELECT module, count(DISTINCT username) AS users, sum(launches)::bigint AS launches,
@@ -34,11 +44,7 @@ used AS (
         FROM (
             SELECT DISTINCT number, module
             FROM (SELECT number, modules, unnest(sets) AS set_id FROM loading) AS part
-            JOIN (
-                SELECT DISTINCT set_id, module
-                FROM census_private.set_file JOIN census_source.claim USING (file_id)
-                JOIN provided USING (installation_id)
-            ) AS member USING (set_id)
+            JOIN member USING (set_id)
             WHERE module = ANY (modules)
         ) AS pair
         JOIN loading USING (number)
@@ -51,7 +57,8 @@ FROM (
     SELECT
         module,
         CASE
-            WHEN used.users > 0 THEN 'used'
+            WHEN while_loaded THEN 'used'
+            WHEN in_use.module IS NOT NULL THEN 'used without the module'
             WHEN module IN (
                 SELECT module FROM provided JOIN census_private.installed USING (installation_id)
                 GROUP BY module HAVING bool_and(content IN ('headers', 'nothing'))
@@ -61,7 +68,7 @@ FROM (
         END AS verdict,
         loaded.users, coalesce(used.users, 0) AS users_using, loaded.launches,
         coalesce(used.launches, 0) AS launches_using, last_loaded_at, last_used_at
-    FROM loaded LEFT JOIN used USING (module)
+    FROM loaded LEFT JOIN used USING (module) LEFT JOIN in_use USING (module)
 ) AS report
 ORDER BY verdict, users DESC, launches DESC, module;
 
@@ -69,7 +76,7 @@ CALL census_private.publish(
     'report_modules',
     'libcensus report modules: each module that was loaded, and whether that was to any purpose. Those never used come first.', $$
     module          As LOADEDMODULES names it.
-    verdict         used, "never used", "use cannot be seen" as for headers, or "not catalogued" where nothing says which files are its own.
+    verdict         used; "used without the module", as through an RPATH; "never used"; "use cannot be seen", as for headers; or "not catalogued", where nothing says which files are its own. It rests on all use from the start of the period on, whatever the other filters are.
     users           How many users had it loaded.
     users_using     How many of them linked or ran one of its files meanwhile.
     launches        The launches that had it loaded.

@@ -2,7 +2,9 @@
 -- options: --origin --by --all-versions
 
 CREATE OR REPLACE VIEW census_body.report_packages AS
-SELECT *
+SELECT
+    package, version, origin, links, launches, jobs, users, census_private.rounded(core_hours) AS core_hours, processes,
+    static_links, static_launches, dynamic_launches, last_used_at
 FROM (
     SELECT
         package, version,
@@ -10,7 +12,7 @@ FROM (
                   CASE WHEN bool_or(is_sites) THEN 'site' END,
                   CASE WHEN bool_or(is_users) THEN 'user' END) AS origin,
         sum(links)::bigint AS links, sum(launches)::bigint AS launches, sum(jobs)::bigint AS jobs,
-        count(*) AS users, round(sum(core_hours)::numeric, 2)::double precision AS core_hours,
+        count(*) AS users, sum(core_hours) AS core_hours,
         sum(processes)::bigint AS processes, sum(static_links)::bigint AS static_links,
         sum(static_launches)::bigint AS static_launches, sum(dynamic_launches)::bigint AS dynamic_launches,
         max(last_used_at) AS last_used_at

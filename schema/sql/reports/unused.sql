@@ -2,49 +2,86 @@
 -- options: --origin
 
 CREATE OR REPLACE VIEW census_body.report_unused AS
-WITH observed AS (
+WITH RECURSIVE observed AS (
     SELECT min(day) AS first_day, max(day) AS last_day, count(DISTINCT day) AS days
     FROM (SELECT DISTINCT day FROM census_private.asked_node_day) AS heard
 ),
-loads AS (
-    SELECT module, sum(launches)::bigint AS launches
-    FROM (SELECT modules, sum(launches) AS launches FROM census_private.asked_usage GROUP BY modules) AS loaded,
-        unnest(modules) AS module
-    GROUP BY module
-),
 -- Sources that agree on a folder of its own, as Spack and Lmod may, mean one installation.
-place AS (
-    SELECT
-        (array_agg(installation_id ORDER BY precedence))[1] AS installation_id,
-        (array_agg(module ORDER BY source <> 'lmod', precedence))[1] AS module,
-        (array_agg(seen_by ORDER BY seen_by IS NULL, precedence))[1] AS seen_by,
-        max(last_used_at) AS last_used_at
+-- So do the versions of a package that is upgraded in place.
+member AS MATERIALIZED (
+    SELECT installations.*, precedence, last_used_at, dense_rank() OVER (ORDER BY prefix COLLATE "C", CASE
+        WHEN census_private.kind_of_source(source) IN ('shared', 'system') THEN ARRAY[source, package] END) AS number
     FROM census_body.installations
-    JOIN (SELECT installation_id, precedence, project FROM census_private.ranked_installation) AS ranked
-        USING (installation_id)
+    JOIN (SELECT installation_id, precedence FROM census_private.ranked_installation) AS ranked USING (installation_id)
     LEFT JOIN census_private.last_use USING (installation_id)
-    GROUP BY prefix, CASE WHEN census_private.kind_of_source(source) IN ('shared', 'system') THEN installation_id END
-    HAVING bool_or(is_installed) AND bool_or(census_private.is_asked_package(
-        package, project, version,
-        (SELECT package FROM census_private.asked), (SELECT version FROM census_private.asked)))
+),
+place AS MATERIALIZED (
+    SELECT
+        number,
+        (array_agg(installation_id ORDER BY NOT is_installed, precedence))[1] AS installation_id,
+        (array_agg(module ORDER BY NOT is_installed, source <> 'lmod', precedence))[1] AS module,
+        (array_agg(seen_by ORDER BY seen_by IS NULL, precedence))[1] AS seen_by,
+        max(last_used_at) AS last_used_at,
+        (max(last_used_at) AT TIME ZONE 'UTC' >= (SELECT since FROM census_private.asked)) IS TRUE AS is_in_use,
+        bool_or(is_installed) AS is_installed,
+        bool_or(installation_id IN (TABLE census_private.asked_installation)) AS is_asked,
+        bool_or(installation_id IN (SELECT installation_id FROM census_private.unobserved_installation)) AS is_unobserved
+    FROM member
+    GROUP BY number
+),
+loads AS (
+    SELECT number, sum(launches)::bigint AS launches, min(loaded.module) AS module
+    FROM (
+        SELECT module, sum(launches) AS launches
+        FROM (SELECT modules, sum(launches) AS launches FROM census_private.asked_usage GROUP BY modules) AS alike,
+            unnest(modules) AS module
+        GROUP BY module
+    ) AS loaded
+    JOIN (
+        SELECT DISTINCT number, provided.module
+        FROM census_private.module_installation AS provided JOIN member USING (installation_id)
+    ) AS provided USING (module)
+    GROUP BY number
+),
+dependency AS MATERIALIZED (
+    SELECT DISTINCT dependent.number, needed.number AS needed
+    FROM census_private.dependency
+    JOIN member AS dependent USING (installation_id)
+    JOIN member AS needed ON needed.installation_id = needed_id
+),
+needed (number, by_number) AS (
+    SELECT needed, number FROM dependency JOIN place USING (number) WHERE is_in_use
+    UNION
+    SELECT dependency.needed, number FROM dependency JOIN needed USING (number)
+),
+dependents AS (
+    SELECT needed.number, string_agg(DISTINCT concat_ws('/', package, version), ', ') AS names
+    FROM needed
+    JOIN place ON place.number = by_number
+    JOIN member USING (installation_id)
+    GROUP BY needed.number
 )
 SELECT
-    package, version, source, origin, prefix, last_used_at, observed.first_day AS observed_since,
-    observed.last_day AS observed_until, observed.days AS observed_days, place.module,
-    CASE WHEN place.module IS NOT NULL THEN coalesce(loads.launches, 0) END AS module_loads, place.seen_by
+    package, version, source, origin, prefix, place.last_used_at, observed.first_day AS observed_since,
+    observed.last_day AS observed_until, observed.days AS observed_days, coalesce(loads.module, place.module) AS module,
+    CASE WHEN coalesce(loads.module, place.module) IS NOT NULL THEN coalesce(loads.launches, 0) END AS module_loads,
+    place.seen_by, dependents.names AS needed_by
 FROM place
-JOIN census_body.installations USING (installation_id)
-LEFT JOIN loads ON loads.module = place.module
+LEFT JOIN loads USING (number)
+LEFT JOIN dependents USING (number)
+JOIN member USING (installation_id)
 CROSS JOIN observed
-WHERE census_access.sees_all()
-    AND (last_used_at AT TIME ZONE 'UTC' >= (SELECT since FROM census_private.asked)) IS NOT TRUE
+WHERE census_access.sees_all() AND observed.days > 0
+    AND place.is_installed AND is_asked AND NOT is_in_use AND NOT is_unobserved
     AND origin = coalesce((SELECT origin FROM census_private.asked), origin)
     AND NOT (census_private.is_system(prefix || '/') AND (SELECT exclude_system FROM census_private.asked))
-ORDER BY origin = 'user', place.seen_by IS DISTINCT FROM 'binary', last_used_at NULLS FIRST, package, version, prefix;
+ORDER BY
+    dependents.names IS NOT NULL, origin = 'user', place.seen_by IS DISTINCT FROM 'binary',
+    place.last_used_at NULLS FIRST, package, version, prefix;
 
 CALL census_private.publish(
     'report_unused',
-    'libcensus report unused: what is installed, and was not linked or run in the period or after it. The safest to remove come first.', $$
+    'libcensus report unused: what is installed, and was not linked or run by anyone in the period or after it. Where nothing was observed, nothing is listed. The safest to remove come first.', $$
     source          What names it: see census.installations.
     prefix          The directory that it is installed in.
     last_used_at    Its latest link or start before the period; NULL if there is none.
@@ -54,4 +91,5 @@ CALL census_private.publish(
     module          The module that loads it.
     module_loads    The launches in the period that had this module loaded.
     seen_by         What would show its use: binary, script or import. With headers or nothing, its use cannot be seen.
+    needed_by       What depends on it and is in use, or is itself needed so. Removing it would break those.
 $$);

@@ -4,7 +4,7 @@
 CREATE OR REPLACE VIEW census_body.report_users AS
 SELECT
     username, package, version, links, launches, jobs,
-    round(core_hours::numeric, 2)::double precision AS core_hours, processes, last_used_at
+    census_private.rounded(core_hours) AS core_hours, processes, last_used_at
 FROM census_private.package_use
 ORDER BY
     census_private.measure(

@@ -101,6 +101,8 @@ SELECT
     package, version, prefix, CASE WHEN prefix <> '/' THEN package || '/' || version END
 FROM release;
 
+INSERT INTO census_load.listing (installation_id) SELECT installation_id FROM release WHERE kind = 'wheel';
+
 INSERT INTO census_load.file (file_id, owner_uid, path, build_id)
 SELECT file_id, 0, path, uuid_send(file_id) FROM release_file;
 

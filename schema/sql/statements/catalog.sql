@@ -31,7 +31,7 @@ SELECT census_private.name_files_after($1)
 UPDATE census_private.site SET named_version = greatest(named_version, $1)
 
 -- name: copy_listing
-COPY census_load.listing (installation_id, content, folder) FROM STDIN
+COPY census_load.listing (installation_id, content, folder, needs) FROM STDIN
 
 -- name: copy_scanned
 COPY census_load.scanned (file_id, owner, kind, needed, shared_set_id, unit_set_id) FROM STDIN
@@ -67,7 +67,8 @@ FROM census_load.listing
 JOIN census_private.folder ON folder_id = census_private.id_of(listing.folder) AND source = 'lmod'
 JOIN census_private.claim ON claim.installation_id = folder.installation_id
 JOIN census_private.file USING (file_id)
-WHERE folder.installation_id <> listing.installation_id AND NOT is_fixed
+WHERE NOT is_fixed
+    AND (listing.folder, folder.installation_id) NOT IN (SELECT folder, installation_id FROM census_load.listing)
 
 -- name: fix_claim
 UPDATE census_private.claim SET is_fixed = true WHERE file_id = $1 AND installation_id = $2
@@ -124,7 +125,12 @@ added AS (
 SELECT flag_id, false FROM same UNION ALL SELECT * FROM added
 
 -- name: count_flagged
-SELECT count(DISTINCT executable) FROM census.report_flagged WHERE flag_id = $1
+SELECT count(DISTINCT executable), (
+    SELECT kind = 'package' AND NOT EXISTS (
+        SELECT FROM census_private.flagged_installation WHERE flag_id = $1 AND is_in_range IS NOT FALSE)
+    FROM census_private.flag WHERE flag_id = $1)
+FROM census.report_flagged
+WHERE flag_id = $1
 
 -- name: find_flag
 SELECT kind, name, coalesce(versions, '') FROM census_private.flag WHERE flag_id = $1

@@ -18,7 +18,7 @@ COMMIT
 COPY census_load.segment (segment_id, from_byte, to_byte, is_imported_record) FROM STDIN
 
 -- name: copy_file
-COPY census_load.file (file_id, stamp_id, owner_uid, path, build_id, soname) FROM STDIN
+COPY census_load.file (file_id, stamp_id, owner_uid, path, build_id, soname, needed, is_in_image) FROM STDIN
 
 -- name: copy_set_member
 COPY census_load.set_member (set_id, file_id, evidence) FROM STDIN

@@ -44,7 +44,7 @@ SELECT * FROM census.report_executables LIMIT $1
 SELECT * FROM census.report_flagged LIMIT $1
 
 -- name: page_unused
-SELECT * FROM census.report_unused LIMIT $1
+SELECT * FROM census.report_unused WHERE needed_by IS NULL LIMIT $1
 
 -- name: page_totals
 SELECT
@@ -85,3 +85,9 @@ LIMIT $1
 
 -- name: page_coverage
 SELECT * FROM census.report_coverage WHERE finding <> 'silent node' OR percent >= 50 LIMIT $1
+
+-- name: filter_warnings
+SELECT warning FROM census.filter_warnings WHERE report IS NULL OR report = $1
+
+-- name: find_job
+SELECT DISTINCT job_id, step FROM census.job_ids ORDER BY job_id LIMIT 2

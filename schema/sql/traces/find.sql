@@ -26,9 +26,11 @@ LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
             translate(regexp_replace(typed, '[\\%_]', '\\\&', 'g'), '*?', '%_') AS pattern
         UNION ALL
         SELECT format('build_id IN (SELECT build_id FROM census_private.trace_build WHERE files && %L)', ARRAY(
-            SELECT DISTINCT file_id FROM census_source.claim JOIN census_source.installation USING (installation_id)
-            WHERE census_private.is_asked_package(package, project, version,
-                census_private.name_key(split_part(typed, '/', 1)), lower(substring(typed FROM '/(.+)')))))
+            SELECT DISTINCT file_id FROM census_source.file_name, unnest(own_ids) AS own_id
+            WHERE own_id IN (
+                SELECT installation_id FROM census_private.ranked_installation
+                WHERE census_private.is_asked_package(package, alias, version,
+                    census_private.name_key(substring(typed FROM '^[^/@]+')), lower(substring(typed FROM '[/@](.+)'))))))
         FROM unnest(census_private.texts_of(question -> 'package')) AS typed
         UNION ALL
         SELECT format($c$build_id IN (SELECT build_id FROM census_private.trace_build WHERE unit_set_id IN (

@@ -1,6 +1,15 @@
 -- The views of earlier versions read this.
 DROP VIEW IF EXISTS census_private.viewer;
 
+-- Before schema 9, every Cray module had "cray-" in front, and Spack's 1.8:1.12 was taken for one version.
+UPDATE census_private.installation SET module = census_private.cray_module(package, version)
+WHERE source = 'cray' AND module <> census_private.cray_module(package, version);
+
+UPDATE census_private.flag SET
+    lowest = census_private.version_key(split_part(versions, ':', 1)),
+    beyond = census_private.version_key(split_part(versions, ':', 2)) || '~'
+WHERE versions ~ '^[0-9]+[.][0-9a-z.]+:[0-9a-z.]*$';
+
 -- Names for what was loaded before there were any.
 SELECT census_private.name_files(array_agg(file_id)) FROM census_private.file
 WHERE NOT EXISTS (SELECT FROM census_private.file_name WHERE file_id = file.file_id);

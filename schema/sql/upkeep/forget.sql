@@ -98,9 +98,9 @@ FROM term, LATERAL (
              AND EXISTS (SELECT FROM census_private.file WHERE file_id = file_name.file_id AND %s)$$, is_private),
          format($$stem = %s || '-' || left(census_private.id_of(($1 ->> 'salt') || stem)::text, 8)$$, pseudonym), NULL, NULL),
         (11, 'forget', 'files of theirs: path hidden, package kept', 'file', is_private,
-         $$(path, soname) = (
+         $$(path, soname, needed) = (
              SELECT census_private.hidden_path(path, $1) || CASE WHEN keeps_name THEN substring(path FROM '/[^/]*$') ELSE '' END,
-                 CASE WHEN keeps_name THEN soname END
+                 CASE WHEN keeps_name THEN soname END, NULL::text[]
              FROM (
                  SELECT bool_and(stem NOT LIKE 'forgotten-%') FROM census_private.file_name WHERE file_id = file.file_id
              ) AS named (keeps_name))$$,

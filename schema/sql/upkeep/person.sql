@@ -5,6 +5,8 @@
 CREATE OR REPLACE VIEW census_private.text_place (relation, what, paths, texts, others) AS
 VALUES
     ('file', NULL, '{path}'::name[], '{}'::name[], NULL),
+    ('file', 'needs of files', '{}', '{needed}', 'true'),
+    ('listing', 'needs of installations', '{}', '{needs}', 'true'),
     ('installation', NULL, '{prefix}', '{}', NULL),
     ('run_row', 'runs of others', '{script, directory}', '{command}',
      $$context_id NOT IN (SELECT context_id FROM census_private.run_context WHERE username = $1 ->> 'person')$$),

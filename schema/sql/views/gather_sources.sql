@@ -28,7 +28,7 @@ BEGIN
             NULL AS key, NULL AS preference
         UNION ALL
         VALUES
-            ('file', 'file_id', 'census_private.is_forgotten(path), owner_uid, soname'),
+            ('file', 'file_id', 'census_private.is_forgotten(path), owner_uid, soname, needed'),
             ('file_name', 'file_id', 'version IS NULL, package IS NULL, origin, stem LIKE ''forgotten-%'''),
             ('set_member', 'set_id, file_id', NULL),
             ('environment', 'environment_id', NULL),

@@ -7,14 +7,16 @@ SELECT
     file_name.version,
     CASE WHEN part.linkage = 'shared' THEN encode(file.build_id, 'hex') END AS build_id,
     set_member.evidence,
-    CASE WHEN part.linkage = 'static' THEN encode(file.build_id, 'hex') END AS content_id
+    CASE WHEN part.linkage = 'static' THEN encode(file.build_id, 'hex') END AS content_id,
+    file_name.named_by
 FROM census_private.known_link AS link
 CROSS JOIN LATERAL (
     VALUES (link.archive_set_id, 'static'), (link.shared_set_id, 'shared')
 ) AS part (set_id, linkage)
 JOIN census_source.set_member USING (set_id)
 JOIN census_source.file USING (file_id)
-LEFT JOIN census_source.file_name USING (file_id);
+LEFT JOIN census_source.file_name USING (file_id)
+WHERE set_member.evidence IS DISTINCT FROM 'symlink';
 
 CALL census_private.publish(
     'link_libraries',

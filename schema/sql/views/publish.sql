@@ -31,6 +31,7 @@ DECLARE
         username      The user; the uid as text where it has no name.
         package       The package; NULL where no source names it.
         version       The package''s version.
+        named_by      How its package is known: listed by an installation, as a copy of a listed file, or by a guess from its path.
         origin        vendor, site or user: who installed it.
         library       The library''s absolute path.
         executable    The program''s absolute path.

@@ -6,7 +6,8 @@ SELECT
     used.package,
     used.version,
     encode(used.build_id, 'hex') AS build_id,
-    used.inside
+    used.inside,
+    used.named_by
 FROM census_source.run
 CROSS JOIN LATERAL (
     WITH loaded AS (
@@ -14,7 +15,7 @@ CROSS JOIN LATERAL (
         FROM (
             SELECT run.executable_id AS file_id, NULL AS linkage, 0 AS precedence
             UNION ALL
-            SELECT file_id, 'shared', 1 FROM census_source.set_member WHERE set_id = run.set_id
+            SELECT file_id, coalesce(evidence, 'shared'), 1 FROM census_source.set_member WHERE set_id = run.set_id
             UNION
             SELECT file_id, coalesce(evidence, 'dlopen'), 2
             FROM census_source.run_dlopen
@@ -40,11 +41,11 @@ CROSS JOIN LATERAL (
         WHERE loaded.stamp_id IS NOT NULL
     )
 
-    SELECT DISTINCT ON (library, version) every_use.*, package, version
+    SELECT DISTINCT ON (library, version) every_use.*, package, version, named_by
     FROM (
         SELECT file_id, path AS library, linkage, build_id, NULL AS inside, precedence
         FROM loaded
-        WHERE linkage IS NOT NULL
+        WHERE linkage <> 'symlink'
         UNION ALL
         SELECT file_id, path, 'static', NULL, inside, precedence FROM embedded
     ) AS every_use
@@ -58,7 +59,7 @@ CALL census_private.publish(
     'One row for each run and library that it used, static and dynamic together.', $$
     run_id    The run; joins census.runs.
     library   The library's absolute path.
-    linkage   shared: loaded at the start. dlopen: loaded later by any of the processes, as a dependency too, even if it then failed on an undefined symbol. static: an archive inside the executable, or inside a stamped shared object that was loaded. import: a package that the hook for Python or R saw.
+    linkage   shared: loaded at the start. dlopen: loaded later by any of the processes, as a dependency too, even if it then failed on an undefined symbol. static: an archive inside the executable, or inside a stamped shared object that was loaded. import: a package that the hook for Python or R saw, or a jar on Java's class path.
     package   The package; NULL where no source names it.
     version   The package's version. A file that was replaced within the run's day has a row for each version.
     build_id  A shared library's GNU build-id.

@@ -38,7 +38,9 @@ SELECT
     run_exit.cpu_seconds,
     run_exit.peak_memory,
     name.package,
-    name.version
+    name.version,
+    name.named_by,
+    run.array_task
 FROM census_source.run
 JOIN census_source.file AS executable ON executable.file_id = run.executable_id
 LEFT JOIN census_source.environment USING (environment_id)
@@ -48,7 +50,7 @@ WHERE census_access.may_see(run.username);
 
 CALL census_private.publish(
     'runs',
-    'One row for the processes of a UTC day that share cluster, host, user, job, step, executable, script and start-up libraries, loaded by the same names in the same order.', $$
+    'One row for the processes of a UTC day that share cluster, host, user, job, step, modules, executable, script and start-up libraries, loaded by the same names in the same order.', $$
     run_id           Identifies the run; joins census.run_libraries.
     started_at       When the first of the processes started.
     cluster          The collector's setting "cluster".
@@ -58,7 +60,7 @@ CALL census_private.publish(
     account          The account that the job is charged to.
     queue            The job's queue or partition.
     executable       The program's absolute path; for a script, its interpreter.
-    script           The #! script, or the first operand of Python, R, Perl, Ruby, Julia, Node, Lua, Tcl or a shell.
+    script           The #! script, or the first operand of Python, R, Perl, Ruby, Julia, Node, Lua, Tcl or a shell; or the file after java -jar.
     command          One process's arguments, quoted for a shell, where policy keeps them. Past 4 KiB they end in [cut].
     directory        One process's working directory.
     processes        How many processes the row stands for.
@@ -67,11 +69,11 @@ CALL census_private.publish(
     core_hours       Cores times hours, over the timed processes in a job or with a rank. One that waits for another adds none.
     link_id          The link that made the executable; joins census.links. See links.md#which-link-a-run-joins.
     last_started_at  When the last of the processes started.
-    step             Slurm's step, or the index in another scheduler's job array.
+    step             Slurm's step, the index in another scheduler's job array, or a Flux job inside the job.
     uid              The owner of the spool file, which a user cannot forge.
     build_id         The executable's GNU build-id.
     stamp_id         The executable's stamp, as linkstamp show prints it.
-    modules          One process's loaded modules.
+    modules          The loaded modules.
     variables        One process's variables from the site's allow-list.
     in_container     Whether it ran in a container or chroot. See containers.md#the-mark.
     is_partial       True where libraries may be missing from census.run_libraries. See noticing.md#what-is-not-recorded.
@@ -82,4 +84,5 @@ CALL census_private.publish(
     peak_memory      At level exit: the largest resident size of any process, in bytes.
     package          The executable's package.
     version          That package's version.
+    array_task       Slurm's name for a task of a job array, such as 200_4.
 $$);

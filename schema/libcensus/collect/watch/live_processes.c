@@ -15,8 +15,12 @@
 #define SYS_pidfd_open 434 /* on every processor */
 #endif
 
-#define LAUNCHERS \
-    SPAN("srun salloc mpirun* mpiexec* hydra_* orterun orted prterun prted aprun jsrun ssh flux*")
+#define LAUNCHERS                                                                                  \
+    SPAN(                                                                                          \
+        "srun salloc aprun jsrun blaunch pbsdsh pbs_tmrsh ssh mpirun mpirun.mpich mpirun.openmpi " \
+        "mpirun_rsh mpispawn mpiexec mpiexec.hydra mpiexec.mpich mpiexec.openmpi mpiexec.gforker " \
+        "hydra_pmi_proxy hydra_bstrap_proxy orterun orted prterun prte prted flux flux-broker "    \
+        "flux-shell flux-job flux-start")
 #define CLOCK_SLACK (NANOSECONDS_PER_SECOND / 20)
 #define RECENT (2 * NANOSECONDS_PER_SECOND)
 
@@ -92,12 +96,24 @@ static bool attach(const struct live_processes *live, struct watched *watched, s
     return false;
 }
 
-static uint32_t count_in(struct span text, uint32_t otherwise)
+/* The number that a text starts with; else 0. */
+static uint32_t count_in(struct span text)
 {
     uint64_t count;
-    return span_to_number(span_take_until(&text, ','), &count) && count && count <= CORES_MAX
-               ? (uint32_t)count
-               : otherwise;
+    bool is_number =
+        span_to_number(span_head(text, span_index_any(text, ',', '(', '(', '(')), &count);
+    return is_number && count <= CORES_MAX ? (uint32_t)count : 0;
+}
+
+/* Of a list like Slurm's "72(x2),36". */
+static uint32_t largest_count_in(struct span list)
+{
+    uint32_t largest = 0;
+    while (list.size) {
+        uint32_t count = count_in(span_take_until(&list, ','));
+        largest = count > largest ? count : largest;
+    }
+    return largest;
 }
 
 static void describe(struct live_processes *live, struct watched *watched,
@@ -109,9 +125,17 @@ static void describe(struct live_processes *live, struct watched *watched,
     watched->began = watched->counted_until = began;
     watched->core_time = 0;
     uint64_t user = record_hash(BYTES_OF(watched->uid), 0); /* a bare uid is a weak seed */
-    watched->step = record_hash(job->step, record_hash(job->id, user));
-    watched->cores = job->id.size || job->rank.size ? count_in(job->cores, 1) : 0;
-    watched->step_cores = job->id.size ? count_in(job->step_cores, 0) : 0;
+    uint64_t whole_job = record_hash(job->id, user);
+    watched->job = record_hash(event->cores.element, whole_job);
+    watched->step = record_hash(job->step, whole_job);
+    watched->task = record_hash(job->rank, watched->step);
+    uint32_t task_cores = count_in(event->cores.of_task);
+    watched->cores = task_cores ? task_cores : 1;
+    if (!job->id.size && !job->rank.size)
+        watched->cores = 0;
+    watched->step_cores = count_in(event->cores.of_step);
+    watched->job_cores = largest_count_in(event->cores.of_job);
+    watched->is_for_each_rank = event->cores.is_for_each_rank;
     watched->is_launcher = pattern_list_matches(LAUNCHERS, span_basename(event->executable.path));
     watched->is_left_out = users_leave_out(
         &live->users, (struct span){live->config, live->config_size}, watched->uid, event);

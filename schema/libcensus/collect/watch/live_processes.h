@@ -15,6 +15,7 @@ struct live_processes {
     size_t count;
     struct name_table latest;  /* by pid: the number of its item */
     uint64_t clock_offsets[2]; /* from the boot to 1970: now, and before the clock last jumped */
+    uint64_t counted_at;       /* when core time was last added */
     bool has_changed;
     char *config; /* the text of the configuration, for the policy on static programs */
     size_t config_size;

@@ -5,5 +5,5 @@
 
 void watch_state_write(const char *spool, const struct watched *items, size_t count);
 
-/* For the caller to free. There are none after a boot, or where the layout has changed. */
+/* For the caller to free. There are none after a boot, or from a newer collector. */
 struct watched *watch_state_read(const char *spool, size_t *count);

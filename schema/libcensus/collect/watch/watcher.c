@@ -90,12 +90,13 @@ static uint64_t make_round(struct watcher *watcher)
     tail_open_new(&watcher->tail, watcher->folder);
     bool is_behind = tail_read(&watcher->tail, live_processes_take, &watcher->live);
     bool must_poll = live_processes_poll(&watcher->live);
-    if (watcher->live.has_changed)
-        core_time_add(&watcher->live);
+    uint64_t pause = core_time_add(&watcher->live);
     live_processes_settle(&watcher->live, watcher->spool);
     if (is_behind)
         return 0;
-    return will_hear && !must_poll ? NEVER : 2 * ROUND;
+    if ((!will_hear || must_poll) && pause > 2 * ROUND)
+        return 2 * ROUND;
+    return pause > ROUND ? pause : ROUND;
 }
 
 /* As epoll_wait takes it. */

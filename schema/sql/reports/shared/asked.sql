@@ -8,8 +8,8 @@ SELECT
     coalesce(nullif(current_setting('census.until', true), '')::date, 'infinity') AS until,
     regexp_split_to_array(nullif(current_setting('census.cluster', true), ''), ' *, *') AS clusters,
     regexp_split_to_array(nullif(current_setting('census.username', true), ''), ' *, *') AS usernames,
-    census_private.name_key(substring(current_setting('census.package', true) FROM '^[^/]+')) AS package,
-    lower(substring(current_setting('census.package', true) FROM '/(.+)')) AS version,
+    census_private.name_key(substring(current_setting('census.package', true) FROM '^[^/@]+')) AS package,
+    lower(substring(current_setting('census.package', true) FROM '[/@](.+)')) AS version,
     nullif(lower(current_setting('census.origin', true)), '') AS origin,
     nullif(current_setting('census.order_by', true), '') AS order_by,
     nullif(current_setting('census.in_jobs', true), '')::boolean IS TRUE AS in_jobs,
@@ -21,7 +21,9 @@ SELECT
     nullif(current_setting('census.by_field', true), '')::boolean IS TRUE AS by_field,
     -- For the page's charts: the system's files, but for scientific libraries.
     nullif(current_setting('census.exclude_basics', true), '')::boolean IS TRUE AS exclude_basics,
-    nullif(current_setting('census.job_id', true), '') AS job_id; -- only for the reports functions and job
+    nullif(current_setting('census.job_id', true), '') AS job_id, -- this and step are for the reports functions and job
+    nullif(current_setting('census.step', true), '') AS step,
+    nullif(current_setting('census.include_libcensus', true), '')::boolean IS TRUE AS include_libcensus;
 
 -- Both NULL for everyone.
 CREATE OR REPLACE VIEW census_private.asked_users AS
@@ -46,9 +48,17 @@ LANGUAGE sql IMMUTABLE PARALLEL SAFE AS $$
                             translate(asked_version, '-+~_', '....') || '.')))
 $$;
 
+CREATE OR REPLACE VIEW census_private.asked_installation AS
+SELECT installation_id
+FROM census_private.ranked_installation, census_private.asked
+WHERE census_private.is_asked_package(
+    ranked_installation.package, alias, ranked_installation.version, asked.package, asked.version);
+
 -- The files that a report may list.
 CREATE OR REPLACE VIEW census_private.asked_file AS
-SELECT file_name.*, file.path, file.build_id, file.soname
+SELECT
+    file_id, is_system, is_runtime, is_bundled, origin, stem, package, version, project, gpu_runtime, path, build_id,
+    soname
 FROM census_source.file_name
 JOIN census_source.file USING (file_id)
 WHERE coalesce(
@@ -58,10 +68,8 @@ WHERE coalesce(
     AND NOT (is_system AND (SELECT exclude_basics FROM census_private.asked)
              AND path !~ '/(dist-packages|site-packages|site-library)/|blas|lapack|fftw|hdf|netcdf|gsl|petsc|boost')
     AND ((SELECT package IS NULL FROM census_private.asked) OR file_id IN (
-        SELECT file_id FROM census_source.claim JOIN census_source.installation USING (installation_id)
-        WHERE census_private.is_asked_package(
-            package, project, version,
-            (SELECT package FROM census_private.asked), (SELECT version FROM census_private.asked)))),
+        SELECT file_id FROM census_source.file_name, unnest(own_ids) AS installation_id
+        WHERE installation_id IN (TABLE census_private.asked_installation))),
     false
 );
 
@@ -88,8 +96,8 @@ SELECT
     CASE WHEN script_name.package IS NULL THEN program_name.version ELSE script_name.version END AS version,
     array_remove(ARRAY[
         workload.set_id, workload.late_set_id, link.archive_set_id,
-        CASE WHEN program_name.package IS NOT NULL THEN workload.executable_id END,
-        CASE WHEN script_name.package IS NOT NULL THEN workload.script_id END
+        CASE WHEN program_name.named_by IS NOT NULL THEN workload.executable_id END,
+        CASE WHEN script_name.named_by IS NOT NULL THEN workload.script_id END
     ], NULL) AS sets,
     -- What --exclude-system leaves out of lists of programs.
     (SELECT exclude_system FROM census_private.asked) AND program_name.is_system
@@ -120,7 +128,8 @@ WHERE coalesce(
     coalesce(workload.username = ANY ((SELECT included FROM census_private.asked_users)::text[]), true)
     AND coalesce(workload.username <> ALL ((SELECT excluded FROM census_private.asked_users)::text[]), true)
     AND coalesce(workload.cluster = ANY ((SELECT clusters FROM census_private.asked)::text[]), true)
-    AND (workload.in_job OR NOT (SELECT in_jobs FROM census_private.asked)),
+    AND (workload.in_job OR NOT (SELECT in_jobs FROM census_private.asked))
+    AND (NOT census_private.is_libcensus(program.path) OR (SELECT include_libcensus FROM census_private.asked)),
     false
 ) AND coalesce(
     (SELECT package IS NULL FROM census_private.asked)
@@ -180,6 +189,12 @@ FROM (
 CREATE OR REPLACE VIEW census_private.asked_usage AS
 SELECT * FROM census_private.period_usage JOIN census_private.asked_workload USING (workload_id);
 
+-- For what a report shows. It sorts by the exact figure.
+CREATE OR REPLACE FUNCTION census_private.rounded(figure double precision) RETURNS double precision
+LANGUAGE sql IMMUTABLE PARALLEL SAFE AS $$
+    SELECT round(figure::numeric, 2)::double precision
+$$;
+
 -- What --by sorts a report by.
 CREATE OR REPLACE FUNCTION census_private.measure(
     order_by text, links bigint, launches bigint, jobs bigint, users bigint, core_hours double precision
@@ -210,3 +225,20 @@ WHERE coalesce(
 CREATE OR REPLACE VIEW census_private.asked_node_day AS
 SELECT * FROM census_private.asked_node_day_so_far
 WHERE coalesce(day >= (SELECT since FROM census_private.asked), false);
+
+-- What is installed on a cluster from which no run is known in the period. The cluster "default" stands for any.
+CREATE OR REPLACE VIEW census_private.unobserved_installation AS
+SELECT installation_id
+FROM (
+    SELECT cluster_id, installation_id FROM census_source.listing
+    UNION ALL
+    SELECT cluster_id, installation_id FROM census_source.scanned JOIN census_source.claim USING (file_id)
+) AS listed
+WHERE cluster_id NOT IN (
+    SELECT census_private.id_of(cluster)
+    FROM (
+        SELECT cluster FROM census_source.node_day JOIN census_source.node USING (node_id), census_private.asked
+        WHERE day BETWEEN since AND until
+        UNION VALUES ('default')
+    ) AS heard
+);

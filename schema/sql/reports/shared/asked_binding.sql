@@ -11,7 +11,8 @@ WITH run AS MATERIALIZED (
         AND coalesce(username <> ALL ((SELECT excluded FROM census_private.asked_users)::text[]), true)
         AND coalesce(cluster = ANY ((SELECT clusters FROM census_private.asked)::text[]), true)
         AND (job_id IS NOT NULL OR NOT (SELECT in_jobs FROM census_private.asked))
-        AND (job_id = (SELECT job_id FROM census_private.asked) OR (SELECT job_id IS NULL FROM census_private.asked)),
+        AND (job_id = (SELECT job_id FROM census_private.asked) OR (SELECT job_id IS NULL FROM census_private.asked))
+        AND (step = (SELECT step FROM census_private.asked) OR (SELECT step IS NULL FROM census_private.asked)),
         false
     )
 )

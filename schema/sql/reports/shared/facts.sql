@@ -60,28 +60,6 @@ FROM summed
 JOIN (SELECT DISTINCT number, package, shown_version FROM member) AS named USING (number)
 WHERE last_used_at IS NOT NULL; -- and not only by a job that reaches into the period
 
--- When each installation was last linked or run. Use after the period counts, so that nothing in use is offered for removal.
-CREATE OR REPLACE VIEW census_private.last_use AS
-SELECT installation_id, max(used_at) AS last_used_at
-FROM (
-    SELECT set_id, max(used_at) AS used_at
-    FROM (
-        SELECT unnest(sets) AS set_id, used_at
-        FROM (
-            SELECT workload_id, max(last_started_at) AS used_at
-            FROM census_source.usage_day
-            GROUP BY workload_id
-        ) AS latest
-        JOIN census_private.asked_workload USING (workload_id)
-        UNION ALL
-        SELECT unnest(sets), linked_at FROM census_private.asked_link_ever
-    ) AS every_use
-    GROUP BY set_id
-) AS used
-JOIN census_private.set_file USING (set_id)
-JOIN census_source.claim USING (file_id)
-GROUP BY installation_id;
-
 -- The period's links and runs, summed as far as they have the same user, compilers and calls.
 CREATE OR REPLACE VIEW census_private.build_fact AS
 SELECT

@@ -21,6 +21,7 @@ SELECT
     END AS linkage,
     NULL::uuid AS inside_id
 FROM census_source.set_member
+WHERE evidence IS DISTINCT FROM 'symlink'
 UNION ALL
 SELECT loaded.set_id, archive.file_id, 'static', loaded.file_id
 FROM census_source.set_member AS loaded

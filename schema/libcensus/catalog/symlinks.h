@@ -1,0 +1,10 @@
+/* The symbolic links by which a path leads to its file. */
+#pragma once
+
+#include "linkstamp/base/memory.h"
+
+/* Adds the path of each link on the way, in a real directory. `path` is absolute. */
+void symlinks_on_path(const char *path, struct strings *links);
+
+/* Whether `path` lies in the same directory as the link, or below it. */
+bool symlink_stays_inside(const char *link, const char *path);

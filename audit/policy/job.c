@@ -109,8 +109,6 @@ void job_variables_put(const struct job_variables *variables, struct writer *wri
     for (unsigned variable = 0; variable < JOB_VARIABLE_COUNT; variable++) {
         if (!variables->values[variable].size || is_stray(variables, variable))
             continue;
-        if (variable == JOB_LIBCENSUS_OUTER_JOB && !means_yes(variables->values[variable]))
-            continue;
         size_t field = field_open(writer, FIELD_JOB_VARIABLE);
         writer_append(writer, job_variable_name(variable));
         writer_append(writer, SPAN("="));
@@ -146,7 +144,7 @@ static struct span step_of(const struct job_variables *variables, const struct s
 RARE static void read_flux(const struct job_variables *variables, struct job *job)
 {
     struct span outer = variables->values[JOB_LIBCENSUS_OUTER_JOB];
-    if (!job->id.size && means_yes(outer)) {
+    if (!job->id.size && outer.size) {
         job->id = span_take_until(&outer, ':');
         span_take_until(&outer, ':');
         job->account = span_take_until(&outer, ':');
@@ -169,7 +167,7 @@ static bool is_below_flux(const struct job_variables *variables)
 {
     return variables->values[JOB_FLUX_JOB_ID].size ||
            variables->values[JOB_FLUX_ENCLOSING_ID].size ||
-           means_yes(variables->values[JOB_LIBCENSUS_OUTER_JOB]);
+           variables->values[JOB_LIBCENSUS_OUTER_JOB].size;
 }
 
 static struct span rank_of(const struct job_variables *variables)
@@ -206,7 +204,7 @@ struct job_cores job_interpret_cores(const struct job_variables *variables)
     struct job_cores cores = {.of_task = values[JOB_OMP_NUM_THREADS]};
     if (scheduler) {
         cores.of_job = values[scheduler->cores];
-    } else if (means_yes(values[JOB_LIBCENSUS_OUTER_JOB])) {
+    } else if (values[JOB_LIBCENSUS_OUTER_JOB].size) {
         struct span outer = values[JOB_LIBCENSUS_OUTER_JOB];
         span_take_until(&outer, ':');
         cores.of_job = span_take_until(&outer, ':');

@@ -8,7 +8,7 @@
 
 #define CONTAINER_VARIABLE "LIBCENSUS_CONTAINER"
 
-/* "no"; or below a Flux broker, the Slurm job that it hides: ID:CORES:ACCOUNT:QUEUE. */
+/* Below a Flux broker, the Slurm job that it hides: ID:CORES:ACCOUNT:QUEUE. */
 #define OUTER_JOB_VARIABLE "LIBCENSUS_OUTER_JOB"
 
 #define JOB_VARIABLES(X)       \

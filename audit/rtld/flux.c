@@ -13,9 +13,18 @@ static struct span value_of(struct span name)
     return span_of(environment_value(process.environment, name));
 }
 
-RARE static void note_outer_job(void)
+/* The auditor cannot add a variable, so it takes the place of one of its own that says nothing. */
+static char **free_slot(void)
 {
     char **slot = environment_slot(process.environment, SPAN(OUTER_JOB_VARIABLE));
+    if (slot || !span_equals(value_of(SPAN(CONTAINER_VARIABLE)), SPAN("no")))
+        return slot;
+    return environment_slot(process.environment, SPAN(CONTAINER_VARIABLE));
+}
+
+RARE static void note_outer_job(void)
+{
+    char **slot = free_slot();
     struct span id = value_of(SPAN("SLURM_JOB_ID"));
     if (!slot || !id.size)
         return;

@@ -18,7 +18,7 @@ OPENS_PLUGIN = 'int main(void) { return !dlopen("libplugin.so", RTLD_NOW); }'
 INTROSPECTS = r"""
 static int is_ours(const char *entry) {
     const char *ours[] = {"LD_AUDIT=", "PATH=", "COMPILER_PATH=", "PWD=", "LIBCENSUS_HOOK_",
-                          "LIBCENSUS_CONTAINER=", "LIBCENSUS_OUTER_JOB="};
+                          "LIBCENSUS_CONTAINER="};
     for (int i = 0; i < 6; i++) if (!strncmp(entry, ours[i], strlen(ours[i]))) return 1;
     return 0;
 }

@@ -1,12 +1,13 @@
 """Debian's Slurm on one node, in namespaces of its own, so that it reaches nothing else."""
 
+import shutil
 from collections import namedtuple
 from datetime import datetime
 from pathlib import Path
 
 from harness import succeed
 
-USERS = {"alice": 7001, "bob": 7002, "libcensus": 7003}
+USERS = {"alice": 7001, "bob": 7002, "libcensus": 7003, "carol": 7004}
 
 SETTINGS = """ClusterName=alpha
 SlurmctldHost=node(127.0.0.2)
@@ -38,16 +39,16 @@ hostname node
 ip link set lo up
 ip address add 127.0.0.2/8 dev lo
 mount -t overlay -o lowerdir=$1/etc:/etc none /etc
-mount -t tmpfs none /opt
-mkdir /opt/libcensus
-ln -s "$2" /opt/libcensus/current
+[ -z "$2" ] || { mount -t tmpfs none /opt; mkdir /opt/libcensus; ln -s "$2" /opt/libcensus/current; }
 slurmctld
 slurmd
 until [ "$(sinfo -h -o %t)" = idle ]; do sleep 0.1; done
 as() { user=$1; shift; setpriv --reuid "$user" --regid "$user" --clear-groups "$@"; }
 """
 
-Job = namedtuple("Job", "id user state seconds cpus")
+WAIT_FOR_JOBS = 'while [ -n "$(squeue -h -t pending,running,completing)" ]; do sleep 0.1; done\n'
+
+Job = namedtuple("Job", "id user state seconds cpus name")
 
 
 def read_job(line):
@@ -55,18 +56,27 @@ def read_job(line):
     start, end = (datetime.fromisoformat(fields[name]) for name in ("StartTime", "EndTime"))
     user = fields["UserId"].partition("(")[0]
     seconds = (end - start).total_seconds()
-    return Job(fields["JobId"], user, fields["JobState"], seconds, int(fields["ProcCnt"]))
+    return Job(
+        fields["JobId"], user, fields["JobState"], seconds, int(fields["ProcCnt"]), fields["Name"]
+    )
 
 
-def run_cluster(site, script, settings=""):
-    """Run a script as root of a node that is set up as docs/deploy.md says. Returns the jobs."""
-    state = site.dir / "slurm"
+def write_accounts(site):
+    """Returns a directory with the machine's passwd and group, and the users added."""
     accounts = {
         "passwd": "".join(f"{name}:x:{uid}:{uid}::/tmp:/bin/sh\n" for name, uid in USERS.items()),
         "group": "".join(f"{name}:x:{uid}:\n" for name, uid in USERS.items()),
     }
     for name, lines in accounts.items():
         site.write(f"slurm/etc/{name}", Path("/etc", name).read_text() + lines)
+    return site.dir / "slurm/etc"
+
+
+def run_cluster(site, script, settings="", keeps_opt=False):
+    """Run a script as root of a node that is set up as docs/deploy.md says. Returns the jobs."""
+    state = site.dir / "slurm"
+    shutil.rmtree(state, ignore_errors=True)
+    write_accounts(site)
     site.write("slurm/etc/hosts", "127.0.0.1 localhost\n127.0.0.2 node\n")
     site.write("slurm/etc/slurm/slurm.conf", SETTINGS.format(state=state) + settings)
     database = site.login("node", "census_collector")
@@ -76,6 +86,6 @@ def run_cluster(site, script, settings=""):
 
     unshare = "unshare --net --mount --uts --ipc --pid --fork --kill-child --mount-proc"
     unset = "env -u LIBCENSUS_SPOOL -u LIBCENSUS_CONFIG"
-    words = [*unshare.split(), *unset.split(), "sh", "-c", BOOT + script, "sh", state, site.prefix]
-    succeed(site.plain(words))
+    words = [*unshare.split(), *unset.split(), "sh", "-c", BOOT + script, "sh", state]
+    succeed(site.plain([*words, "" if keeps_opt else site.prefix], timeout=600))
     return {job.id: job for job in map(read_job, (state / "jobs").read_text().splitlines())}

@@ -9,7 +9,7 @@ RUN_KEY, EXECUTABLE, SCRIPT, OBJECT, EXIT_STATUS, PROVENANCE = range(9, 15)
 FLAGS, ELAPSED, UID, CORE_TIME, POINT = 8, 16, 21, 22, 23
 FUNCTION, NAME, COUNT, TOTAL = 39, 96, 101, 102
 PATH, BUILD_ID, STAMP_ID, EVIDENCE = range(32, 36)
-ARCHIVE, NEEDED = 67, 68
+ARCHIVE, NEEDED, UNITS, VERSION = 67, 68, 70, 98
 
 SECOND = 10**9
 NOON = 1_700_049_600 * SECOND  # 2023-11-15 12:00 UTC
@@ -41,8 +41,21 @@ def record(kind, *fields, version=1):
     return b"\xc5LCR" + struct.pack("<I", murmur64a(body) % 2**32) + body
 
 
-def file(tag, path, stamp=b""):
-    return field(tag, field(PATH, path) + (field(STAMP_ID, stamp) if stamp else b""))
+def file(tag, path, stamp=b"", build_id=b"", more=b""):
+    ids = [field(tag, id) for tag, id in [(STAMP_ID, stamp), (BUILD_ID, build_id)] if id]
+    return field(tag, field(PATH, path) + b"".join(ids) + more)
+
+
+def split(records):
+    """The kind of each record, and the tags and values of its fields."""
+    while records:
+        size, _, kind = struct.unpack_from("<IHH", records, 8)
+        body, records, fields = records[16:size], records[size:], []
+        while body:
+            end = 4 + int.from_bytes(body[1:4], "little")
+            fields.append((body[0], body[4:end]))
+            body = body[end:]
+        yield kind, fields
 
 
 def start(path="/apps/program", *fields, key=1, time=NOON, stamp=b"", host="node", **options):

@@ -176,8 +176,9 @@ def test_in_every_view_a_right_guess_about_anothers_row_gives_the_plan_of_a_wron
             # Whatever its rows, a user's plan reads no table.
             cursor.execute(f"EXPLAIN (FORMAT json) SELECT * FROM census.{view}")
             assert "Relation Name" not in json.dumps(cursor.fetchone()[0]), view
-    # The first two hide no text or number; the third has rows only where there are shards.
-    assert {view for (view,) in site.query(VIEWS)} - guessed == {"flags", "site", "shard_traces"}
+    # The first two hide no text or number. The others have rows only with shards, or with filters.
+    unguessed = {"flags", "site", "shard_traces", "filter_warnings", "job_ids"}
+    assert {view for (view,) in site.query(VIEWS)} - guessed == unguessed
 
 
 def test_a_user_cannot_pose_as_another_or_keep_an_analysts_plan(centre):

@@ -35,8 +35,6 @@ def test_a_scan_learns_what_is_unused_and_forgets_what_is_gone(site):
         ("idle/2", "never used"),
         ("used/1", "used"),
     ]
-    last_uses = dict(site.report("unused --since 2100", "package last_used_at"))
-    assert last_uses["used"] and not last_uses["idle"]
     packages = dict(site.query("SELECT package, last_used_at FROM census.packages"))
     assert packages["used"] and not packages["idle"]
 
@@ -98,9 +96,9 @@ def test_a_map_of_lmod_renames_old_runs(site, kind):
     assert ": 3." in load_map(site, kind)
     assert site.packages()["libit.so"] == ("fftw", "3.3")
     assert site.report("packages --origin site", "package launches") == [("fftw", 1)]
-    assert site.report("unused", "package version module prefix") == [
-        ("gcc", "12", "gcc/12", f"{site.dir}/c"),
-        ("idle", "1.0", "bio/idle/1.0", f"{site.dir}/b"),
+    assert site.report("unused", "package version module prefix needed_by") == [
+        ("idle", "1.0", "bio/idle/1.0", f"{site.dir}/b", None),
+        ("gcc", "12", "gcc/12", f"{site.dir}/c", "fftw/3.3"),
     ]
 
 

@@ -27,8 +27,9 @@ document.body.dataset.seen = JSON.stringify([%s]);
 </script>"""
 
 
-def look(site, *expressions, options=()):
-    assert site.with_database("report", "--html", "page.html", *options) == (0, "", "")
+def look(site, *expressions, options=(), warning=""):
+    outcome = site.with_database("report", "--html", "page.html", *options)
+    assert outcome[:2] == (0, "") and warning in outcome.stderr and (warning or not outcome.stderr)
     page = (site.dir / "page.html").read_text()
     assert not re.search("https?:", page)
     site.write("probed.html", page + PROBE % ",".join(expressions))
@@ -72,6 +73,8 @@ def test_the_limit_is_stated(site):
 
 
 def test_an_empty_database_and_a_file_that_cannot_be_written(site):
-    (empty,) = look(site, 'texts(".empty").length', options=["--since", "2020"])
+    (empty,) = look(
+        site, 'texts(".empty").length', options=["--since", "2020"], warning="no run was observed"
+    )
     assert empty == 9
     assert "cannot write /dev/full" in site.with_database("report", "--html", "/dev/full").stderr

@@ -4,6 +4,7 @@ import json
 import lzma
 import re
 import shutil
+from collections import Counter
 
 import pytest
 from harness import SOURCE, query, succeed
@@ -12,7 +13,7 @@ pytestmark = pytest.mark.uses_libc
 
 RELEASES = sorted((SOURCE / "test/fixtures").glob("schema-*"))
 LAST_RELEASE = "f1b8597"
-RUNS = "SELECT executable, command, processes, exits, link_id FROM census.runs ORDER BY run_id"
+RUNS = "SELECT executable, command, processes, exits, link_id FROM census.runs"
 
 each_release = pytest.mark.parametrize("release", RELEASES, ids=lambda folder: folder.name)
 
@@ -49,9 +50,9 @@ def assert_same_rows(address, view, then):
 
 
 def assert_has_its_runs(site, release):
-    then = sorted(views_of(release)["runs"], key=lambda row: row["run_id"])
     now = site.query(RUNS)
-    assert now == [tuple(row[name] for name in now[0]._fields) for row in then]
+    then = [tuple(row[name] for name in now[0]._fields) for row in views_of(release)["runs"]]
+    assert Counter(now) == Counter(then)
 
 
 def test_this_version_has_its_fixtures():

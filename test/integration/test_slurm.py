@@ -2,7 +2,7 @@
 
 import pytest
 from harness import succeed
-from slurm import run_cluster
+from slurm import WAIT_FOR_JOBS, run_cluster
 
 pytestmark = [pytest.mark.needs_packages, pytest.mark.needs_root]
 
@@ -24,8 +24,6 @@ int main(int count, char **words) {
 UDEV = """new unref device_unref device_get_property_value device_new_from_subsystem_sysname"""
 STATIC_MPI = """-Wl,--start-group -lmpich $(pkg-config --static --libs ucx) -lhwloc -lnuma \
                 -Wl,--end-group"""
-
-WAIT_FOR_JOBS = 'while [ -n "$(squeue -h -t pending,running,completing)" ]; do sleep 0.1; done\n'
 
 
 def test_jobs_steps_ranks_and_core_hours(site):
@@ -54,6 +52,7 @@ def test_jobs_steps_ranks_and_core_hours(site):
         (user, *line.split())
         for user in ("alice", "bob")
         for line in (site.dir / f"{user}.out").read_text().splitlines()
+        if not line.startswith("srun:")  # as when a step must wait for the last one's cores
     ]
     runs = sorted(site.runs("dynamic") + site.runs("static"), key=lambda r: (r.job_id, r.step))
     assert [(r.username, r.job_id, r.step, str(r.processes)) for r in runs] == told

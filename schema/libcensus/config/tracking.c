@@ -28,14 +28,6 @@ static void add(struct tracking *tracking, struct tracking_variable variable)
     tracking->variables[tracking->count++] = variable;
 }
 
-/* The auditor cannot add a variable, but it can change one that is there. */
-static void add_mark(struct tracking *tracking, const char *name)
-{
-    const char *value = getenv(name);
-    add(tracking,
-        (struct tracking_variable){name, must(strdup(value ? value : "no")), false, false});
-}
-
 bool tracking_describe(struct tracking *tracking, const struct settings *settings,
                        struct error *error)
 {
@@ -55,8 +47,11 @@ bool tracking_describe(struct tracking *tracking, const struct settings *setting
     add(tracking,
         (struct tracking_variable){HOOK_VARIABLE, must(strdup(settings->spool)), false, false});
     add(tracking, (struct tracking_variable){HOOK_NAMES_VARIABLE, hook_names(), false, false});
-    add_mark(tracking, CONTAINER_VARIABLE);
-    add_mark(tracking, OUTER_JOB_VARIABLE);
+    /* The auditor cannot add a variable, but in a container's launcher it can change this one. */
+    const char *contained = getenv(CONTAINER_VARIABLE);
+    add(tracking,
+        (struct tracking_variable){CONTAINER_VARIABLE, must(strdup(contained ? contained : "no")),
+                                   false, false});
 
     /* As absolute paths, which hold in every folder. */
     if (settings->spool_is_local)

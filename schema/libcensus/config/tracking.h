@@ -6,7 +6,7 @@
 #define AUDITOR_NAME "libcensus-audit.so"
 
 enum {
-    TRACKING_VARIABLES_MAX = 9
+    TRACKING_VARIABLES_MAX = 8
 };
 
 struct tracking_variable {

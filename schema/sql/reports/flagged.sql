@@ -46,7 +46,9 @@ hit AS (
     JOIN census_source.file_name USING (file_id)
     JOIN census_source.file USING (file_id)
     LEFT JOIN (SELECT file_id AS inside_id, path FROM census_source.file) AS holder USING (inside_id)
-    WHERE is_own OR NOT has_own -- what a package bundles matters only to those who use nothing else of it
+    JOIN (SELECT number, CASE seen_as WHEN 'scanned' THEN file_id END AS scanned_id FROM sighting) AS seen USING (number)
+    -- What a package bundles matters only to those outside it who use nothing else of it.
+    WHERE is_own OR (NOT has_own AND (scanned_id IS NULL OR (flag_id, scanned_id) NOT IN (SELECT flag_id, file_id FROM flagged)))
     UNION ALL
     SELECT DISTINCT flag_id, number, NULL::uuid, NULL, compiler, version, 'compiler', NULL, is_in_range IS TRUE, false, true
     FROM (

@@ -12,12 +12,13 @@ FROM (
                   CASE WHEN bool_or(is_sites) THEN 'site' END,
                   CASE WHEN bool_or(is_users) THEN 'user' END) AS origin,
         sum(links)::bigint AS links, sum(launches)::bigint AS launches, sum(jobs)::bigint AS jobs,
-        count(*) AS users, sum(core_hours) AS core_hours,
+        count(last_used_at) AS users, sum(core_hours) AS core_hours,
         sum(processes)::bigint AS processes, sum(static_links)::bigint AS static_links,
         sum(static_launches)::bigint AS static_launches, sum(dynamic_launches)::bigint AS dynamic_launches,
         max(last_used_at) AS last_used_at
     FROM census_private.package_use
     GROUP BY package, version
+    HAVING count(last_used_at) > 0
 ) AS report
 ORDER BY
     census_private.measure(

@@ -6,6 +6,7 @@ SELECT
     username, package, version, links, launches, jobs,
     census_private.rounded(core_hours) AS core_hours, processes, last_used_at
 FROM census_private.package_use
+WHERE last_used_at IS NOT NULL
 ORDER BY
     census_private.measure(
         (SELECT order_by FROM census_private.asked), links, launches, jobs, 1, core_hours) DESC,

@@ -19,6 +19,7 @@ FROM (
 GROUP BY username, sets;
 
 -- Each user's use of each package. Names join once for each set and package.
+-- `last_used_at` is NULL where that use is only by a job that reaches into the period.
 CREATE OR REPLACE VIEW census_private.package_use AS
 WITH fact AS MATERIALIZED (SELECT * FROM census_private.fact),
 member AS MATERIALIZED (
@@ -57,8 +58,7 @@ SELECT
     static_links, static_launches, dynamic_launches, last_used_at,
     traits & 4 > 0 AS is_vendors, traits & 8 > 0 AS is_sites, traits & 16 > 0 AS is_users
 FROM summed
-JOIN (SELECT DISTINCT number, package, shown_version FROM member) AS named USING (number)
-WHERE last_used_at IS NOT NULL; -- and not only by a job that reaches into the period
+JOIN (SELECT DISTINCT number, package, shown_version FROM member) AS named USING (number);
 
 -- The period's links and runs, summed as far as they have the same user, compilers and calls.
 CREATE OR REPLACE VIEW census_private.build_fact AS

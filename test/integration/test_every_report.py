@@ -1,0 +1,69 @@
+"""However records are ordered and split into loads, each report says what the runs and links say."""
+
+import random
+import re
+from datetime import timedelta
+
+import pytest
+from harness import REPORTS, SOURCE
+from plain_reports import COLUMNS, PlainReports, compare
+from random_centre import DAYS, FIRST_DAY, RandomCentre
+
+pytestmark = [pytest.mark.uses_libc, pytest.mark.needs_root]
+
+CHOICES = {
+    "cluster": ["alpha", "beta", "beta,alpha"],
+    "user": ["7001", "7002,7003"],
+    "package": ["fft", "FFT/3.3", "fft/3.3.8", "mesh/2", "mpi", "idea", "rare"],
+    "origin": ["site", "user", "vendor"],
+    "in_jobs": [True],
+    "exclude_staff": [True],
+    "exclude_system": [True],
+    "exclude_runtimes": [True],
+    "all_versions": [True],
+}
+
+
+def random_filters(chance, report):
+    text = (SOURCE / f"schema/sql/reports/{report}.sql").read_text()
+    own_options = "".join(re.findall("-- options: (.*)", text)).replace("-", "_")
+    first, last = sorted(chance.randrange(-1, DAYS + 6) for _ in range(2))
+    filters = {"until": FIRST_DAY + timedelta(last if chance.random() < 0.5 else DAYS + 6)}
+    if chance.random() < 0.5:
+        filters["since"] = FIRST_DAY + timedelta(first)
+    return {name: time.date().isoformat() for name, time in filters.items()} | {
+        name: chance.choice(values)
+        for name, values in CHOICES.items()
+        if chance.random() < 0.25
+        and (name not in ("origin", "all_versions") or name in own_options)
+    }
+
+
+def rows_of(site, report, plain):
+    if report != "job":
+        return site.report(f"{report} {plain.options()}")
+    settings = {"username" if name == "user" else name: its for name, its in vars(plain).items()}
+    del settings["facts"]
+    lines = "".join(f"SET census.{name} = '{value}';" for name, value in settings.items() if value)
+    return [row._asdict() for row in site.query(lines + "TABLE census.report_job")]
+
+
+def test_no_report_is_left_out():
+    assert set(COLUMNS) == {*REPORTS, "job"}
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_random_filters(site, seed):
+    chance = random.Random(seed)
+    centre = RandomCentre(chance)
+    centre.load(site)
+    for report in COLUMNS:
+        right = 0
+        for filters in [{"until": "2024-01-01"}] + [
+            random_filters(chance, report) for _ in range(6)
+        ]:
+            plain = PlainReports(centre.facts, **filters)
+            score = compare(report, getattr(plain, report)(), rows_of(site, report, plain))
+            assert (score.missing, score.wrong) == ([], []), f"{report} {plain.options()}"
+            right += len(score.right)
+        assert right, report

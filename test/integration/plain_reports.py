@@ -334,12 +334,18 @@ class PlainReports:
                 if not dependents[needed] and needed not in in_use:
                     to_follow.append(needed)
                 dependents[needed].add(f"{installation.package}/{installation.version}")
-        return {
-            (it.package, it.version, it.prefix): {"needed_by": dependents[it]}
+        unused = [
+            it
             for it in self.facts.installations
             if it not in in_use
             and self.origin in ("", it.origin)
             and (not self.package or self.has_name(it.package, it.version))
+        ]
+        whole = {it.prefix for it in unused if not it.is_condas}
+        return {
+            (it.package, it.version, it.prefix): {"needed_by": dependents[it]}
+            for it in unused
+            if not (it.is_condas and it.prefix in whole)
         }
 
     def drift(self):

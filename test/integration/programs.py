@@ -8,6 +8,7 @@ HEADERS = "#define _GNU_SOURCE\n" + "".join(
 
 HELLO = 'int main(void) { void *volatile p = malloc(24); free(p); puts("hello"); }'
 
+USED = "int used(void) { return 0; }"
 CALLS_USED = "int used(void); int main(void) { return used(); }"
 
 LINKERS = ["bfd", "gold", "lld", "mold"]

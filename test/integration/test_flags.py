@@ -104,6 +104,15 @@ VERSIONS = "1.2 1.2.3 1.2.3-GCC-12 1.9 1.10 1.10.1 2 10.0".split()
         ("lib/<=1.10", "1.2", "1.10.1"),
         ("lib/>1.2, <2", "1.9", "1.10.1"),
         ("lib>=2.0", "2", "10.0"),
+        ("lib@1.9:1.10", "1.9", "1.10.1"),
+        ("lib@:1.9", "1.2", "1.9"),
+        ("lib@1.10:", "1.10", "10.0"),
+        ("lib@2:10", "2", "10.0"),
+        ("lib@=1.9", "1.9", "1.9"),
+        ("lib==1.10.*", "1.10", "1.10.1"),
+        ("lib~=1.9", "1.9", "1.10.1"),
+        ("lib << 1.9", "1.2", "1.2.3-GCC-12"),
+        ("lib[1.9,2)", "1.9", "1.10.1"),
     ],
 )
 def test_ranges(site, typed, first, last):
@@ -113,6 +122,15 @@ def test_ranges(site, typed, first, last):
     site.catalog("flag", typed)
     expected = VERSIONS[VERSIONS.index(first) : VERSIONS.index(last) + 1]
     assert {version for (version,) in site.report("flagged", "version")} == set(expected)
+
+
+@pytest.mark.parametrize(
+    "typed",
+    "lib/1.8-1.12 lib!=2 lib^1.2 lib@1.2+mpi lib%gcc lib@1.2,1.4 lib/1|2 lib:1.2 lib/*".split(),
+)
+def test_other_spellings_are_refused(site, typed):
+    outcome = site.libcensus("catalog", "flag", typed)
+    assert outcome.status == 2 and "cannot read" in outcome.stderr
 
 
 def test_an_empty_range_is_refused(site):

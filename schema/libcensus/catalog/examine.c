@@ -105,14 +105,23 @@ static bool may_be_packaged(const char *real, const struct stat *status, int cau
     return S_ISREG(status->st_mode) && status->st_mode & (S_IRGRP | S_IROTH);
 }
 
+/* Half of the system's packages list /lib, so the system is not asked about links to directories.
+ */
+static struct claims claims_on_symlink(struct package_lookup *lookup, const char *link,
+                                       const struct stat *status)
+{
+    struct stat target;
+    bool leads_to_directory = stat(link, &target) == 0 && S_ISDIR(target.st_mode);
+    return package_lookup_find(lookup, link, leads_to_directory ? NULL : status, FILE_SAME);
+}
+
 static bool has_further_claim(struct package_lookup *lookup, const char *link,
                               const struct claims *of_file)
 {
     struct stat status;
     if (lstat(link, &status) != 0)
         return false;
-    AUTO(claims_release)
-    struct claims claims = package_lookup_find(lookup, link, &status, FILE_SAME);
+    AUTO(claims_release) struct claims claims = claims_on_symlink(lookup, link, &status);
     for (size_t i = 0; i < claims.count; i++)
         if (!claims_include(of_file, &claims.items[i]))
             return true;
@@ -141,7 +150,7 @@ static void examine_symlink(struct package_lookup *lookup, struct findings *find
         return;
     findings->owner = status.st_uid;
     *is_naming = true;
-    findings->claims = package_lookup_find(lookup, findings->path, &status, FILE_SAME);
+    findings->claims = claims_on_symlink(lookup, findings->path, &status);
 }
 
 static void forget_content(struct findings *findings)

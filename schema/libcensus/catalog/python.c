@@ -1,4 +1,6 @@
 /* Python's NAME-VERSION.dist-info and .egg-info, which stand beside the packages' own folders. */
+#include <string.h>
+
 #include "audit/base/pattern.h"
 #include "schema/libcensus/catalog/sources.h"
 #include "schema/libcensus/util/csv.h"
@@ -36,6 +38,23 @@ static void add_top_level(struct installations *installed, struct span names)
     }
 }
 
+/* Not each of conda's packages names it as the installer. */
+static bool is_condas(struct installations *installed, const struct installation *distribution,
+                      const char *info)
+{
+    AUTO_FREE char *installer = read_part(installed, info, "INSTALLER");
+    if (span_starts_with(span_of(installer), SPAN("conda")))
+        return true;
+    AUTO_FREE char *records = installations_path(installed, "../../../conda-meta");
+    AUTO_FREE char *start = format("%s-%s-", distribution->package, distribution->version);
+    AUTO(strings_release) struct strings names = {0};
+    list_folder(records, ".json", &names);
+    for (size_t i = 0; i < names.count; i++)
+        if (strncasecmp(names.items[i], start, strlen(start)) == 0)
+            return true;
+    return false;
+}
+
 static void read_distribution(struct installations *installed, const char *info)
 {
     AUTO_FREE char *metadata = read_metadata(installed, info);
@@ -44,8 +63,7 @@ static void read_distribution(struct installations *installed, const char *info)
                           header_value(span_of(metadata), SPAN("Version")));
     if (!added)
         return;
-    AUTO_FREE char *installer = read_part(installed, info, "INSTALLER");
-    added->is_part_of_another = span_starts_with(span_of(installer), SPAN("conda"));
+    added->is_part_of_another = is_condas(installed, added, info);
     AUTO_FREE char *record = read_part(installed, info, "RECORD");
     if (record) {
         add_recorded(installed, span_of(record));

@@ -48,7 +48,8 @@ FROM (
     FROM census_source.scanned
     JOIN census_source.claim USING (file_id)
     JOIN census_source.installation USING (installation_id)
-    WHERE source NOT IN ('python', 'r') -- those are listed, unless they are a part of another
+    -- Python's and R's are listed, unless they are a part of another. A stray file among them makes no package.
+    WHERE source NOT IN ('python', 'r') AND NOT (source = 'path' AND prefix LIKE '%-packages')
 ) AS sighting
 CROSS JOIN (VALUES ('{binary, script, import, headers, nothing}'::text[])) AS best_first (kinds)
 GROUP BY installation_id, kinds;

@@ -8,19 +8,20 @@ WITH sighting AS MATERIALIZED (
 part AS MATERIALIZED (SELECT number, seen_as, unnest(sets) AS set_id FROM sighting),
 flagged AS MATERIALIZED (TABLE census_private.flagged_file),
 carrier AS MATERIALIZED (TABLE census_private.flag_carrier),
-found (flag_id, number, file_id, linkage, inside_id, is_certain, is_own) AS (
-    SELECT flag_id, number, file_id, linkage, inside_id, is_certain, is_own
+found (flag_id, number, file_id, linkage, inside_id, is_certain, is_own, first_id) AS (
+    SELECT flag_id, number, file_id, linkage, inside_id, is_certain, is_own, NULL::uuid
     FROM flagged JOIN census_private.set_file USING (file_id) JOIN part USING (set_id)
     WHERE linkage <> 'program' OR seen_as = 'run'
     UNION ALL
-    SELECT flag_id, number, file_id, 'symlink', NULL, is_certain, false
+    SELECT flag_id, number, file_id, 'symlink', NULL, is_certain, false, NULL
     FROM flagged JOIN census_source.set_member USING (file_id) JOIN part USING (set_id)
     WHERE evidence = 'symlink'
     UNION ALL -- a binary that never ran: what the libraries of its link need, or those that a scan found hold
-    SELECT flag_id, number, flagged_id, CASE WHEN inside_id IS NULL THEN 'shared' ELSE 'static' END, inside_id, is_certain, is_own
+    SELECT flag_id, number, flagged_id, CASE WHEN inside_id IS NULL THEN 'shared' ELSE 'static' END, inside_id,
+        is_certain, is_own, first_id
     FROM carrier JOIN census_source.set_member USING (file_id) JOIN part USING (set_id)
     WHERE evidence IN ('needed', 'listed') AND CASE
-        WHEN is_itself THEN inside_id IS NOT NULL
+        WHEN first_id IS NULL THEN inside_id IS NOT NULL
         ELSE seen_as = 'linked' AND NOT EXISTS (
             -- The loader takes the link's own library of that name instead.
             SELECT FROM census_source.set_member AS own JOIN census_source.file USING (file_id)
@@ -28,7 +29,7 @@ found (flag_id, number, file_id, linkage, inside_id, is_certain, is_own) AS (
     END
     UNION ALL
     SELECT flag_id, number, flagged_id, CASE WHEN inside_id IS NULL THEN 'shared' ELSE 'static' END, inside_id,
-        carrier.is_certain AND need.is_certain, is_own
+        carrier.is_certain AND need.is_certain, is_own, first_id
     FROM carrier
     JOIN census_private.assumed_need AS need ON needed_id = carrier.file_id
     JOIN sighting ON sighting.file_id = need.file_id AND seen_as = 'scanned'
@@ -36,10 +37,10 @@ found (flag_id, number, file_id, linkage, inside_id, is_certain, is_own) AS (
 -- Once for each run, however many of its sets hold the file.
 hit AS (
     SELECT flag_id, number, file_id, file.path AS library, package, version, linkage, holder.path AS inside,
-        is_certain, is_bundled, is_own
+        is_certain, is_bundled, is_own, needers
     FROM (
         SELECT flag_id, number, file_id, linkage, inside_id, bool_or(is_certain) AS is_certain, bool_or(is_own) AS is_own,
-            bool_or(bool_or(is_own)) OVER (PARTITION BY flag_id, number) AS has_own
+            array_agg(first_id) AS needers, bool_or(bool_or(is_own)) OVER (PARTITION BY flag_id, number) AS has_own
         FROM found
         GROUP BY flag_id, number, file_id, linkage, inside_id
     ) AS once
@@ -50,7 +51,8 @@ hit AS (
     -- What a package bundles matters only to those outside it who use nothing else of it.
     WHERE is_own OR (NOT has_own AND (scanned_id IS NULL OR (flag_id, scanned_id) NOT IN (SELECT flag_id, file_id FROM flagged)))
     UNION ALL
-    SELECT DISTINCT flag_id, number, NULL::uuid, NULL, compiler, version, 'compiler', NULL, is_in_range IS TRUE, false, true
+    SELECT DISTINCT flag_id, number, NULL::uuid, NULL, compiler, version, 'compiler', NULL, is_in_range IS TRUE,
+        false, true, NULL::uuid[]
     FROM (
         SELECT flag_id, set_id, compiler, version,
             census_private.is_in_range(census_private.version_key(version), lowest, beyond) AS is_in_range
@@ -62,7 +64,7 @@ hit AS (
     JOIN sighting ON sighting.unit_set_id = unit.set_id
     WHERE is_in_range IS NOT FALSE
     UNION ALL
-    SELECT flag_id, number, NULL, name, NULL, NULL, 'shared', NULL, true, false, true
+    SELECT flag_id, number, NULL, name, NULL, NULL, 'shared', NULL, true, false, true, NULL
     FROM census_private.flag
     JOIN (SELECT number, unnest(needed) AS name FROM sighting) AS needed USING (name)
     WHERE kind = 'soname' AND (flag_id, number) NOT IN (SELECT flag_id, number FROM found)
@@ -79,7 +81,7 @@ asker AS (
     LEFT JOIN LATERAL (
         SELECT file_id, path FROM census_source.file
         WHERE library.soname = ANY (needed) AND file_id = ANY (
-            sighting.file_id || ARRAY(SELECT file_id FROM census_source.set_member WHERE set_id = ANY (sets)))
+            sighting.file_id || needers || ARRAY(SELECT file_id FROM census_source.set_member WHERE set_id = ANY (sets)))
             AND NOT (seen_as = 'linked' AND EXISTS (
                 SELECT FROM census_source.set_member WHERE set_id = ANY (sets) AND file_id = ending.file_id))
     ) AS asker ON true

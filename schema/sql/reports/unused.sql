@@ -60,21 +60,26 @@ dependents AS (
     JOIN place ON place.number = by_number
     JOIN member USING (installation_id)
     GROUP BY needed.number
+),
+unused AS (
+    SELECT place.*, package, version, source, origin, prefix,
+        bool_or(source <> 'conda') OVER (PARTITION BY prefix) AS is_prefix_unused
+    FROM place JOIN member USING (number, installation_id)
+    WHERE place.is_installed AND is_asked AND NOT is_in_use AND NOT is_unobserved
+        AND origin = coalesce((SELECT origin FROM census_private.asked), origin)
+        AND NOT (census_private.is_system(prefix || '/') AND (SELECT exclude_system FROM census_private.asked))
 )
 SELECT
     package, version, source, origin, prefix, place.last_used_at, observed.first_day AS observed_since,
     observed.last_day AS observed_until, observed.days AS observed_days, coalesce(loads.module, place.module) AS module,
     CASE WHEN coalesce(loads.module, place.module) IS NOT NULL THEN coalesce(loads.launches, 0) END AS module_loads,
     place.seen_by, dependents.names AS needed_by
-FROM place
+FROM unused AS place
 LEFT JOIN loads USING (number)
 LEFT JOIN dependents USING (number)
-JOIN member USING (installation_id)
 CROSS JOIN observed
 WHERE census_access.sees_all() AND observed.days > 0
-    AND place.is_installed AND is_asked AND NOT is_in_use AND NOT is_unobserved
-    AND origin = coalesce((SELECT origin FROM census_private.asked), origin)
-    AND NOT (census_private.is_system(prefix || '/') AND (SELECT exclude_system FROM census_private.asked))
+    AND NOT (source = 'conda' AND is_prefix_unused) -- an environment's row stands for its packages
 ORDER BY
     dependents.names IS NOT NULL, origin = 'user', place.seen_by IS DISTINCT FROM 'binary',
     place.last_used_at NULLS FIRST, package, version, prefix;

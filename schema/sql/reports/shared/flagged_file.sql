@@ -89,19 +89,21 @@ FROM every_way
 GROUP BY flag_id, file_id;
 
 -- The binaries that bring a flagged file with them, by themselves or by what they need.
--- `inside_id` is the shared object that holds a flagged archive.
+-- `inside_id` is the shared object that holds a flagged archive. `first_id` is the first binary on the
+-- way that needs it; NULL for the file itself, and for that shared object.
 CREATE OR REPLACE VIEW census_private.flag_carrier AS
 WITH RECURSIVE need AS MATERIALIZED (TABLE census_private.need),
 flagged AS MATERIALIZED (TABLE census_private.flagged_file),
-carrier (flag_id, flagged_id, is_own, inside_id, file_id, is_certain, is_itself) AS (
-    SELECT flag_id, file_id, is_own, NULL::uuid, file_id, is_certain, true FROM flagged
+carrier (flag_id, flagged_id, is_own, inside_id, file_id, is_certain, first_id) AS (
+    SELECT flag_id, file_id, is_own, NULL::uuid, file_id, is_certain, NULL::uuid FROM flagged
     UNION
-    SELECT flag_id, flagged.file_id, is_own, holder.file_id, holder.file_id, is_certain, true
+    SELECT flag_id, flagged.file_id, is_own, holder.file_id, holder.file_id, is_certain, NULL
     FROM flagged
     JOIN census_source.set_member USING (file_id)
     JOIN census_private.file_link AS holder ON holder.archive_set_id = set_id
     UNION
-    SELECT flag_id, flagged_id, is_own, inside_id, need.file_id, carrier.is_certain AND need.is_certain, false
+    SELECT flag_id, flagged_id, is_own, inside_id, need.file_id, carrier.is_certain AND need.is_certain,
+        coalesce(first_id, need.file_id)
     FROM carrier JOIN need ON needed_id = carrier.file_id
 )
 TABLE carrier;

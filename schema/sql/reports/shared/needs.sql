@@ -67,3 +67,13 @@ FROM (
 JOIN census_source.set_member AS member ON member.set_id = shared_set_id
 UNION ALL
 TABLE census_private.assumed_need;
+
+-- The scanned binaries that need the package that is asked for, by way of a name that the loader does not find.
+CREATE OR REPLACE VIEW census_private.asked_needer AS
+WITH RECURSIVE need AS MATERIALIZED (TABLE census_private.need),
+carrier AS (
+    SELECT file_id FROM census_private.asked_file
+    UNION
+    SELECT need.file_id FROM carrier JOIN need ON needed_id = carrier.file_id
+)
+SELECT file_id FROM census_private.assumed_need WHERE needed_id IN (TABLE carrier);

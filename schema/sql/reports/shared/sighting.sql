@@ -41,6 +41,7 @@ WHERE scanned.kind NOT IN ('archive', 'script', 'import', 'headers', 'nothing', 
          OR file_id IN (TABLE census_private.asked_set)
          OR scanned.shared_set_id IN (TABLE census_private.asked_set)
          OR unfound.set_id IN (TABLE census_private.asked_set)
-         OR link.archive_set_id IN (TABLE census_private.asked_set)),
+         OR link.archive_set_id IN (TABLE census_private.asked_set)
+         OR file_id IN (TABLE census_private.asked_needer)),
     false
 );

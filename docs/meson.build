@@ -22,6 +22,7 @@ install_data(
   'privacy.md',
   'reports.md',
   'scaling.md',
+  'site.md',
   'traces.md',
   'views.md',
   'xalt.md',

@@ -93,7 +93,7 @@ class Truth:
             link=link,
             libraries={pair for pair in link.libraries if pair[1] == "static"} if link else set(),
             symlinks=self.disk.symlinks(opened),
-            gpu=week.GPU_PROGRAMS.get(start.program),
+            gpu=week.GPU_PROGRAMS.get(os.path.basename(start.program)),
             processes=0,
             launches=0,
         )

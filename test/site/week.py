@@ -140,7 +140,8 @@ LARGE_WORK = [
     Work(5, "carol", "lammps", "lammps/2024", MELT, ""),
 ]
 
-GPU_PROGRAMS = {"/srv/home/carol/saxpy": "CUDA"}
+# conda-forge builds GROMACS for OpenCL, and that loads the runtime also where there is no GPU.
+GPU_PROGRAMS = {"saxpy": "CUDA", "gmx": "OpenCL"}
 
 FLAGS = [
     Flag("hdf5@1.8:1.12", "hdf5", ("1.12.2",), is_fault=False, ends_sonames=True),

@@ -61,7 +61,7 @@ def run_week(site, work, variables, before="", after=""):
 def rehearse(site, work):
     """Without libcensus. Returns what the witness has noted."""
     source = Path(__file__).with_name("witness.c")
-    succeed(run(["gcc", "-shared", "-fPIC", source, "-o", "/srv/witness.so"]))
+    succeed(run(["gcc", "-D_GNU_SOURCE", "-shared", "-fPIC", source, "-o", "/srv/witness.so"]))
     write("/srv/witness", "", 0o666)
     make_homes(work)
     run_week(site, work, {"LD_AUDIT": "/srv/witness.so", "SITE_SECONDS": 0})

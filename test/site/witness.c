@@ -1,5 +1,4 @@
 /* Notes each process and library of the rehearsal, in which libcensus has no part. */
-#define _GNU_SOURCE 1
 #include <fcntl.h>
 #include <limits.h>
 #include <link.h>

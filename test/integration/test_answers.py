@@ -6,7 +6,7 @@ from centre import DAY, MPI, STAMP, SYSTEM, job
 from harness import REPORTS, query, succeed
 from programs import HELLO
 
-pytestmark = [pytest.mark.uses_libc, pytest.mark.needs_root]
+pytestmark = [pytest.mark.of_the_command, pytest.mark.needs_root]
 
 
 def test_packages_and_users(centre):

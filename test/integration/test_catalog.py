@@ -8,7 +8,7 @@ import spool_format as spool
 from harness import conda_tool, succeed
 from programs import HELLO
 
-pytestmark = pytest.mark.uses_libc
+pytestmark = pytest.mark.of_the_command
 
 
 def spack_prefix(site, name, version):

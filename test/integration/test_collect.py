@@ -12,7 +12,7 @@ from harness import NOBODY, as_user, succeed, wait_until
 from services import collector, processes
 from spool_format import NOON, SECOND
 
-pytestmark = pytest.mark.uses_libc
+pytestmark = pytest.mark.of_the_command
 
 STAMP = b"sixteen byte id!"
 

@@ -6,7 +6,7 @@ import pytest
 import spool_format as spool
 from harness import succeed
 
-pytestmark = pytest.mark.uses_libc
+pytestmark = pytest.mark.of_the_command
 
 DEFAULT_ORIGINS = {
     "/usr/lib64/liba.so": "vendor",

@@ -5,7 +5,7 @@ import shutil
 import pytest
 from harness import succeed, sysroot
 
-pytestmark = pytest.mark.uses_libc
+pytestmark = pytest.mark.of_the_command
 
 
 def failures(outcome):

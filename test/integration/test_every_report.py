@@ -9,7 +9,7 @@ from harness import REPORTS, SOURCE
 from plain_reports import COLUMNS, PlainReports, compare
 from random_centre import DAYS, FIRST_DAY, RandomCentre
 
-pytestmark = [pytest.mark.uses_libc, pytest.mark.needs_root]
+pytestmark = [pytest.mark.of_the_command, pytest.mark.needs_root]
 
 CHOICES = {
     "cluster": ["alpha", "beta", "beta,alpha"],

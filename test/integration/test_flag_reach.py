@@ -7,7 +7,7 @@ import pytest
 from harness import succeed
 from programs import CALLS_USED, HELLO, USED
 
-pytestmark = pytest.mark.uses_libc
+pytestmark = pytest.mark.of_the_command
 
 ZLIB = "/usr/lib/x86_64-linux-gnu/libz.so.1"
 

@@ -8,7 +8,7 @@ import spool_format as spool
 from harness import succeed
 from programs import CALLS_USED, HELLO
 
-pytestmark = pytest.mark.uses_libc
+pytestmark = pytest.mark.of_the_command
 
 
 def install_version(site, version):

@@ -8,7 +8,7 @@ import pytest
 import spool_format as spool
 from harness import as_user, succeed
 
-pytestmark = [pytest.mark.uses_libc, pytest.mark.needs_root]
+pytestmark = [pytest.mark.of_the_command, pytest.mark.needs_root]
 
 JULIA, BOB = 7001, 7002
 NAMES = f"""#include <pwd.h>

@@ -9,7 +9,7 @@ from harness import JOB, NOBODY, as_user, succeed, wait_until
 from programs import OPENS_PLUGIN
 from services import processes, service
 
-pytestmark = pytest.mark.uses_libc
+pytestmark = pytest.mark.of_the_command
 
 
 def folder(site, name):

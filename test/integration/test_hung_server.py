@@ -10,7 +10,7 @@ import spool_format as spool
 from harness import succeed, wait_until
 from services import service
 
-pytestmark = [pytest.mark.uses_libc, pytest.mark.needs_root]
+pytestmark = [pytest.mark.of_the_command, pytest.mark.needs_root]
 
 
 @pytest.fixture

@@ -6,7 +6,7 @@ import json
 import pytest
 from harness import PYTHON, succeed
 
-pytestmark = pytest.mark.uses_libc
+pytestmark = pytest.mark.of_the_command
 
 NOON = 1_700_049_600
 FFTW = "/eb/software/FFTW/3.3.10/lib/libfftw3.a"

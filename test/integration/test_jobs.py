@@ -7,7 +7,7 @@ import spool_format as spool
 from harness import JOB, succeed
 from services import service
 
-pytestmark = pytest.mark.uses_libc
+pytestmark = pytest.mark.of_the_command
 
 BURNS = """#include <omp.h>
 int main(void) {

@@ -12,7 +12,7 @@ from harness import succeed, wait_until
 from services import collector
 from turmoil import Turmoil
 
-pytestmark = [pytest.mark.uses_libc, pytest.mark.needs_root]
+pytestmark = [pytest.mark.of_the_command, pytest.mark.needs_root]
 
 PRUNE = ["db", "prune", "--before", "2024", "--arguments-before", "2024", "--yes"]
 LATER = spool.NOON + 100 * DAY

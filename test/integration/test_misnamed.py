@@ -33,7 +33,8 @@ def test_a_build_with_cgo_is_one_link(site):
 @pytest.mark.needs_packages
 def test_mold_run_is_stamped(site):
     site.write("main.c", "int main(void) {}")
-    succeed(site.tracked("mold -run gcc main.c -o program"))
+    after_preload = {"ASAN_OPTIONS": "verify_asan_link_order=0"}  # mold preloads a library
+    succeed(site.tracked("mold -run gcc main.c -o program", after_preload))
     assert "mold" in site.stamp("program")["linker"]
     assert "mold" in succeed(site.plain("readelf -p .comment program"))
     doctor = [site.prefix / "bin/libcensus", "doctor", "--compiler", "mold -run gcc"]

@@ -9,7 +9,7 @@ import spool_format as spool
 from harness import NOBODY, PYTHON, as_user, conda_tool, succeed
 from programs import HELLO
 
-pytestmark = pytest.mark.uses_libc
+pytestmark = pytest.mark.of_the_command
 
 HASH = "abcdefghijklmnopqrstuvwxyz234567"
 SPEC = {"spec": {"_meta": {"version": 4}, "nodes": [{"name": "netcdf-c", "version": "4.9.2"}]}}

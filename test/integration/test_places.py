@@ -9,7 +9,7 @@ from centre import DAY
 from harness import succeed
 from programs import CALLS_USED, HELLO, USED
 
-pytestmark = pytest.mark.uses_libc
+pytestmark = pytest.mark.of_the_command
 
 
 def catalogue(site):

@@ -6,7 +6,7 @@ import shlex
 import pytest
 from harness import NOBODY, as_user, succeed
 
-pytestmark = pytest.mark.uses_libc
+pytestmark = pytest.mark.of_the_command
 
 
 @pytest.mark.parametrize(

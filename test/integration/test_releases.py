@@ -9,7 +9,7 @@ from collections import Counter
 import pytest
 from harness import SOURCE, query, succeed
 
-pytestmark = pytest.mark.uses_libc
+pytestmark = pytest.mark.of_the_command
 
 RELEASES = sorted((SOURCE / "test/fixtures").glob("schema-*"))
 LAST_RELEASE = "f1b8597"

@@ -9,7 +9,7 @@ import pytest
 import spool_format as spool
 from harness import REPORTS, succeed
 
-pytestmark = pytest.mark.uses_libc
+pytestmark = pytest.mark.of_the_command
 
 STAMP = b"sixteen byte id!"
 ODD = '/apps/a,"b"\n\x1b[31mé'

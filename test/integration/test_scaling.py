@@ -12,7 +12,7 @@ from harness import NOBODY, REPORTS, as_user, query, succeed, wait_until
 from programs import HELLO
 from services import OwnServer, collector, processes
 
-pytestmark = [pytest.mark.uses_libc, pytest.mark.needs_root]
+pytestmark = [pytest.mark.of_the_command, pytest.mark.needs_root]
 
 
 @pytest.mark.needs_packages

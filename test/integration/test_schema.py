@@ -7,7 +7,7 @@ import pytest
 import spool_format as spool
 from harness import SOURCE, query, succeed
 
-pytestmark = pytest.mark.uses_libc
+pytestmark = pytest.mark.of_the_command
 
 MIGRATIONS = sorted((SOURCE / "schema/sql/migrations").iterdir())
 

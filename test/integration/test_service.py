@@ -10,7 +10,7 @@ import spool_format as spool
 from harness import JOB, NOBODY, as_user, succeed, wait_until
 from services import collector, processes, service
 
-pytestmark = pytest.mark.uses_libc
+pytestmark = pytest.mark.of_the_command
 
 SLEEPS = "int main(int count, char **words) { usleep(atof(words[1]) * 1e6); }"
 SHIFTS_CLOCK = """#include <time.h>

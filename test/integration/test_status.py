@@ -9,7 +9,7 @@ import pytest
 import spool_format as spool
 from harness import succeed
 
-pytestmark = pytest.mark.uses_libc
+pytestmark = pytest.mark.of_the_command
 
 
 def status(site, *arguments):

@@ -10,7 +10,7 @@ import pytest
 import spool_format as spool
 from harness import JOB, succeed
 
-pytestmark = pytest.mark.uses_libc
+pytestmark = pytest.mark.of_the_command
 
 SETTINGS = "SCOREP_TIMER='tsc'\r\nSCOREP_METRIC_PAPI=''\r\nSCOREP_MPI_ENABLE_GROUPS='cg','coll'\r\n"
 

@@ -10,7 +10,7 @@ import pytest
 import spool_format as spool
 from harness import as_user, query, succeed
 
-pytestmark = pytest.mark.uses_libc
+pytestmark = pytest.mark.of_the_command
 
 
 @pytest.fixture

@@ -11,7 +11,7 @@ import spool_format as spool
 from centre import DAY, STAMP
 from harness import JOB, NOBODY, as_user, succeed
 
-pytestmark = [pytest.mark.uses_libc, pytest.mark.needs_root]
+pytestmark = [pytest.mark.of_the_command, pytest.mark.needs_root]
 
 TOTALS = "package version links launches processes jobs users core_hours"
 

@@ -38,7 +38,7 @@ def test_mold_run_is_stamped(site):
     assert "mold" in site.stamp("program")["linker"]
     assert "mold" in succeed(site.plain("readelf -p .comment program"))
     doctor = [site.prefix / "bin/libcensus", "doctor", "--compiler", "mold -run gcc"]
-    assert "are stamped" in succeed(site.tracked(doctor))
+    assert "are stamped" in succeed(site.tracked(doctor, after_preload))
 
 
 def test_a_static_program_that_may_dlopen_is_partial(site):

@@ -39,7 +39,8 @@ hostname node
 ip link set lo up
 ip address add 127.0.0.2/8 dev lo
 mount -t overlay -o lowerdir=$1/etc:/etc none /etc
-[ -z "$2" ] || { mount -t tmpfs none /opt; mkdir /opt/libcensus; ln -s "$2" /opt/libcensus/current; }
+[ -z "$2" ] || { mount -t tmpfs none /opt; mkdir /opt/libcensus
+    ln -s "$2" /opt/libcensus/current; }
 slurmctld
 slurmd
 until [ "$(sinfo -h -o %t)" = idle ]; do sleep 0.1; done

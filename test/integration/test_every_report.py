@@ -1,4 +1,4 @@
-"""However records are ordered and split into loads, each report says what the runs and links say."""
+"""However records are ordered and split into loads, each report agrees with the runs and links."""
 
 import random
 import re

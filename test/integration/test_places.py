@@ -1,4 +1,4 @@
-"""Software in use is not offered for removal, however it is reached and whatever the filters are."""
+"""Software in use is not offered for removal, however it is reached, under any filter."""
 
 import json
 import shutil

@@ -1,4 +1,4 @@
-"""What the files on the site's disk are, by the word of readelf, the loader and the package managers."""
+"""What the site's files are, by the word of readelf, the loader and the package managers."""
 
 import os
 import re

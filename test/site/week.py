@@ -45,7 +45,8 @@ class Build:
 
     def work(self):
         commands = f"""{self.compiler} -w -c {self.name}.c {self.flags}
-            {self.compiler} -w {self.name}.o -o {self.name} {self.flags} {" ".join(self.archives)}"""
+            {self.compiler} -w {self.name}.o -o {self.name} {self.flags} \
+                {" ".join(self.archives)}"""
         return Work(0, self.user, "build-" + self.name, self.modules, commands)
 
 

@@ -1,5 +1,6 @@
 executable('interleave', 'bench/interleave.c', build_by_default: false)
 executable('multiply', 'bench/multiply.c', dependencies: schema_dependency, build_by_default: false)
+executable('centre', 'bench/centre.c', dependencies: schema_dependency, build_by_default: false)
 subdir('fuzz')
 
 cmocka = dependency('cmocka', required: get_option('tests'))

@@ -5,6 +5,7 @@ subdir('estimate/probe')
 libpq = dependency('libpq')
 libcsv = cc.find_library('csv', has_headers: 'csv.h')
 threads = dependency('threads')
+libm = meson.get_compiler('c').find_library('m')
 subdir('trace/reader')
 schema_library = static_library(
   'schema',
@@ -61,6 +62,7 @@ schema_library = static_library(
   'import/modules.c',
   'import/scanned.c',
   'import/site_lists.c',
+  'import/varied_centre.c',
   'import/xalt.c',
   'import/xalt_file.c',
   'import/xalt_rows.c',
@@ -94,12 +96,12 @@ schema_library = static_library(
   'util/progress.c',
   'util/render.c',
   'util/table.c',
-  dependencies: [linkstamp_dependency, libcsv, libpq, threads],
+  dependencies: [linkstamp_dependency, libcsv, libpq, libm, threads],
 )
 schema_dependency = declare_dependency(
   sources: sql[1],
   link_with: schema_library,
-  dependencies: [linkstamp_dependency, libcsv, libpq, threads],
+  dependencies: [linkstamp_dependency, libcsv, libpq, libm, threads],
 )
 
 executable(

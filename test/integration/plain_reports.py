@@ -80,7 +80,7 @@ class PlainReports:
     """The members after `facts` are the options of `libcensus report`."""
 
     facts: Facts
-    until: str
+    until: str = ""
     since: str = ""
     cluster: str = ""
     user: str = ""
@@ -98,6 +98,10 @@ class PlainReports:
             f"--{name.replace('_', '-')}" + ("" if value is True else f"={value}")
             for name, value in given.items()
         )
+
+    @property
+    def last_day(self):
+        return self.until or "9999"
 
     def has_name(self, name, version):
         wanted, _, wanted_version = self.package.partition("/")
@@ -134,7 +138,7 @@ class PlainReports:
         )
 
     def is_in_period(self, use):
-        return self.since <= use.day <= self.until
+        return self.since <= use.day <= self.last_day
 
     def is_left_out(self, use):
         """Of the lists of programs."""
@@ -159,7 +163,7 @@ class PlainReports:
         in_jobs = [
             run
             for runs in grouped(self.facts.runs, lambda run: [job_of(run)]).values()
-            if max(r.day for r in runs) >= self.since and min(r.day for r in runs) <= self.until
+            if max(r.day for r in runs) >= self.since and min(r.day for r in runs) <= self.last_day
             for run in runs
             if run.job and self.asks(run)
         ]

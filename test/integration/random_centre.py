@@ -8,7 +8,7 @@ import spool_format as spool
 from facts import Facts, File, Flag, Installation, Link, Run
 
 FIRST_DAY = datetime.fromtimestamp(spool.NOON // spool.SECOND, timezone.utc)
-DAYS = 20  # into the next month
+DAYS = 60  # a whole month, and a part of two others
 USERS = ["7001", "7002", "7003"]
 CLUSTERS = ["alpha", "beta"]
 VERSIONS = {
@@ -222,7 +222,7 @@ class RandomCentre:
             if occasion["job"] and self.chance.random() < 0.3:
                 self.add_run(occasion, program, libraries, launches=0)
 
-    def load(self, site):
+    def load(self, site, before_last_load=lambda: None):
         """In any order and any number of loads, with the catalogue somewhere between them."""
         records = [(link.cluster, int(link.user), link_record(link)) for link in self.facts.links]
         for key, run in enumerate(self.facts.runs):
@@ -231,8 +231,10 @@ class RandomCentre:
         folders = {it.prefix + "/lib": it.module for it in INSTALLED}
         site.write("map", json.dumps({"reverseMapT": folders}))
         loads = 4
-        catalogued_at = self.chance.randrange(loads)
+        catalogued_at = self.chance.randrange(loads - 1)
         for number in range(loads):
+            if number == loads - 1:
+                before_last_load()
             for cluster in CLUSTERS:
                 site.configure(f"cluster = {cluster}")
                 for its_cluster, uid, record in records[number::loads]:

@@ -2,8 +2,10 @@
 
 import random
 import re
+from contextlib import closing
 from datetime import timedelta
 
+import psycopg2
 import pytest
 from harness import REPORTS, SOURCE
 from plain_reports import COLUMNS, PlainReports, compare
@@ -28,8 +30,10 @@ def random_filters(chance, report):
     text = (SOURCE / f"schema/sql/reports/{report}.sql").read_text()
     own_options = "".join(re.findall("-- options: (.*)", text)).replace("-", "_")
     first, last = sorted(chance.randrange(-1, DAYS + 6) for _ in range(2))
-    filters = {"until": FIRST_DAY + timedelta(last if chance.random() < 0.5 else DAYS + 6)}
-    if chance.random() < 0.5:
+    filters = {}
+    if chance.random() < 0.4 or report == "coverage":  # whose silent days go on until today
+        filters["until"] = FIRST_DAY + timedelta(last if chance.random() < 0.5 else DAYS + 6)
+    if chance.random() < 0.4:
         filters["since"] = FIRST_DAY + timedelta(first)
     return {name: time.date().isoformat() for name, time in filters.items()} | {
         name: chance.choice(values)
@@ -52,16 +56,21 @@ def test_no_report_is_left_out():
     assert set(COLUMNS) == {*REPORTS, "job"}
 
 
-@pytest.mark.parametrize("seed", range(3))
-def test_random_filters(site, seed):
+@pytest.mark.parametrize("seed, sums", enumerate(["whole", "behind", "stale"]))
+def test_random_filters(site, seed, sums):
     chance = random.Random(seed)
     centre = RandomCentre(chance)
-    centre.load(site)
+    with closing(psycopg2.connect(site.address)) as other:
+        lock = "SELECT" if sums == "whole" else "LOCK census_private.sums_lock"
+        centre.load(site, before_last_load=lambda: other.cursor().execute(lock))
+    assert bool(site.query("TABLE census_private.unsummed_use")) == (sums != "whole")
+    if sums == "stale":
+        site.query("INSERT INTO census_private.sum_change (username) VALUES ('7002')")
+        site.query("UPDATE census_private.package_sum SET launches = 99 WHERE username = '7002'")
     for report in COLUMNS:
         right = 0
-        for filters in [{"until": "2024-01-01"}] + [
-            random_filters(chance, report) for _ in range(6)
-        ]:
+        no_filter = {"until": "2024-03-01"} if report == "coverage" else {}
+        for filters in [no_filter] + [random_filters(chance, report) for _ in range(6)]:
             plain = PlainReports(centre.facts, **filters)
             score = compare(report, getattr(plain, report)(), rows_of(site, report, plain))
             assert (score.missing, score.wrong) == ([], []), f"{report} {plain.options()}"

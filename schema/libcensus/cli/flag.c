@@ -62,8 +62,10 @@ static bool store(PGconn *db, const char *const *values, struct error *error)
     struct new_flag flag = {values, NULL};
     bool is_set = servers_visit(db, add_flag, &flag, error);
     AUTO_FREE char *id = flag.id;
+    if (!is_set || !db_execute(db, sql_ask_for_flag, DB_PARAMETERS(id), error))
+        return false;
     AUTO(db_result_release)
-    PGresult *found = is_set ? db_query(db, sql_count_flagged, DB_PARAMETERS(id), error) : NULL;
+    PGresult *found = db_query(db, sql_count_flagged, DB_PARAMETERS(id), error);
     if (!found)
         return false;
     printf(

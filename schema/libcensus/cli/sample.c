@@ -1,6 +1,7 @@
 /* The action sample of `libcensus db`. */
 #include "schema/libcensus/cli/cli.h"
 #include "schema/libcensus/db/migrate.h"
+#include "schema/libcensus/db/sums.h"
 #include "schema/libcensus/util/dates.h"
 #include "schema/libcensus/util/progress.h"
 #include "schema/sql/sql.h"
@@ -39,7 +40,8 @@ static bool fill(PGconn *db, const char *const *options, uint64_t runs, struct e
             return false;
         staged = 0;
     }
-    return db_execute(db, sql_tidy_sample, NULL, error);
+    progress_clear(&progress);
+    return db_add_up(db, error) && db_execute(db, sql_tidy_sample, NULL, error);
 }
 
 bool db_sample(const struct settings *settings, char **words, struct error *error)

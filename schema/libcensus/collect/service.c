@@ -9,10 +9,13 @@
 #include <sys/resource.h>
 
 #include "audit/base/sys.h"
+#include "schema/libcensus/collect/add_up.h"
 #include "schema/libcensus/collect/drain.h"
 #include "schema/libcensus/collect/watch/proc.h"
 #include "schema/libcensus/collect/watch/watcher.h"
 #include "schema/libcensus/config/settings.h"
+
+#define SUMS_MAY_AGE_SECONDS "30"
 
 enum {
     BACK_OFF_SECONDS_MAX = 300,
@@ -62,6 +65,20 @@ static bool provide_spool(const char *spool, bool *was_created, struct error *er
     return true;
 }
 
+/* A service leaves it to others that have just done it, and pauses as it does in loading. */
+static bool add_up(struct pass *pass, struct error *error)
+{
+    if (!pass->should_pause)
+        return add_up_all(pass->db, error);
+    bool has_more = true;
+    while (has_more && !pass->is_unfinished) {
+        if (!add_up_some(pass->db, SUMS_MAY_AGE_SECONDS, &has_more, error))
+            return false;
+        pass->is_unfinished = has_more && pass->should_pause(pass->context);
+    }
+    return true;
+}
+
 /* With `is_silent`, it says nothing of a pass that found nothing. */
 static bool make_pass(const struct settings *settings, struct pass *pass, FILE *log, bool is_silent,
                       struct error *error)
@@ -77,8 +94,9 @@ static bool make_pass(const struct settings *settings, struct pass *pass, FILE *
     const struct tally *tally = &pass->tally;
     if (tally->records || tally->not_kept || tally->set_aside || (is_drained && !is_silent))
         tally_print(log, pass->forward ? "Forwarded" : "Loaded", tally);
+    bool is_summed = !is_drained || !db || add_up(pass, error);
     pass->db = NULL;
-    return is_drained;
+    return is_drained && is_summed;
 }
 
 static struct site collectors_site(const struct settings *settings, struct examiner *examiner)

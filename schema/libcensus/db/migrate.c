@@ -77,7 +77,8 @@ static bool migrate(PGconn *db, void *context, struct error *error)
         return false;
     if (!provide_secret(db, error))
         return false;
-    return db_execute(db, sql_note_catalog_change, NULL, error);
+    return db_execute(db, sql_note_change_of_all_names, NULL, error) &&
+           db_execute(db, sql_note_catalog_change, NULL, error);
 }
 
 bool db_migrate(PGconn *db, struct migration *migration, struct error *error)

@@ -1,6 +1,7 @@
 #include "schema/libcensus/db/removal.h"
 
 #include "schema/libcensus/db/steps.h"
+#include "schema/libcensus/db/sums.h"
 #include "schema/sql/sql.h"
 
 static bool drop_months(PGconn *db, const char *terms, struct error *error)
@@ -21,11 +22,26 @@ static bool drop_months(PGconn *db, const char *terms, struct error *error)
     return months != NULL;
 }
 
+static bool fold_temporary_workloads(PGconn *db, const char *first_kept, struct error *error)
+{
+    AUTO(db_result_release)
+    PGresult *lists = db_query(db, sql_workloads_to_fold, DB_PARAMETERS(first_kept), error);
+    for (int row = 0; lists && row < PQntuples(lists); row++) {
+        struct step step = {.sql = sql_fold_workloads,
+                            .parameters = DB_PARAMETERS(PQgetvalue(lists, row, 0), first_kept),
+                            .tables = "^workload$",
+                            .stops_loads = true};
+        if (!step_run(db, &step, error))
+            return false;
+    }
+    return lists != NULL;
+}
+
 static bool drop_unused(PGconn *db, struct error *error)
 {
     const struct step trace_names = {.sql = sql_drop_unused_trace_names, .tables = "^trace_lock$"};
     return steps_run_task(db, "drop unused environments", "{}", error) &&
-           step_run(db, &trace_names, error);
+           step_run(db, &trace_names, error) && db_add_up(db, error);
 }
 
 /* Arguments go first, since no reader can be in the way of that. */
@@ -41,6 +57,8 @@ bool removal_prune(PGconn *db, const char *first_kept, const char *first_argumen
     if (!drop_months(db, terms, error))
         return false;
     if (!steps_run_task(db, "prune runs", terms, error))
+        return false;
+    if (!fold_temporary_workloads(db, first_kept, error))
         return false;
     return drop_unused(db, error);
 }

@@ -4,7 +4,9 @@
 #include <string.h>
 #include <time.h>
 
+#include "audit/base/sys.h"
 #include "linkstamp/base/options.h"
+#include "schema/libcensus/util/progress.h"
 #include "schema/sql/sql.h"
 
 #define UPKEEP_LOCK "^upkeep_lock$"
@@ -37,9 +39,7 @@ bool steps_set_wait(const char *seconds, struct error *error)
 
 static uint64_t now_in_seconds(void)
 {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (uint64_t)now.tv_sec;
+    return sys_clock(CLOCK_MONOTONIC) / NANOSECONDS_PER_SECOND;
 }
 
 static uint64_t patience(bool is_for_loads)
@@ -113,6 +113,41 @@ bool step_run(PGconn *db, const struct step *step, struct error *error)
                         "finish, at a quieter time",
                         PQdb(db));
         usleep(POLL_MICROSECONDS);
+    }
+    return true;
+}
+
+struct counted_step {
+    const char *sql;
+    char *done; /* empty at the end */
+};
+
+static bool run_counted_step(PGconn *db, void *context, struct error *error)
+{
+    struct counted_step *counted = context;
+    free(counted->done);
+    counted->done = db_value(db, counted->sql, NULL, error);
+    return counted->done != NULL;
+}
+
+bool steps_run_counted(PGconn *db, const struct counted_steps *work, struct error *error)
+{
+    AUTO_FREE char *total = db_value(db, work->total_sql, NULL, error);
+    if (!total)
+        return false;
+    AUTO(progress_clear)
+    struct progress progress = {.unit = work->unit, .total = strtoull(total, NULL, 10)};
+    for (uint64_t all_done = 0; all_done <= 2 * progress.total;) {
+        struct counted_step counted = {work->step_sql, NULL};
+        const struct step step = {
+            .run = run_counted_step, .context = &counted, .tables = work->tables};
+        bool has_run = step_run(db, &step, error);
+        AUTO_FREE char *done = counted.done;
+        if (!has_run || !*done)
+            return has_run;
+        all_done += strtoull(done, NULL, 10);
+        while (progress.done < all_done && progress.done < progress.total)
+            progress_step(&progress);
     }
     return true;
 }

@@ -25,6 +25,18 @@ bool step_run(PGconn *db, const struct step *step, struct error *error);
 /* Makes all the changes that census_private.change lists for a task. `given` is a JSON object. */
 bool steps_run_task(PGconn *db, const char *task, const char *given, struct error *error);
 
+/* Work that one statement does step by step. */
+struct counted_steps {
+    const char *total_sql; /* counts what there is to do */
+    const char *step_sql;  /* returns how much of that it has done; NULL if nothing was left */
+    const char *unit;
+    const char *tables;
+};
+
+/* Shows its progress. It ends once the total is done twice over, since loads may go on adding to
+ * it. */
+bool steps_run_counted(PGconn *db, const struct counted_steps *work, struct error *error);
+
 /* Waits for the loads that are under way to end, and holds up none. */
 bool steps_await_loads(PGconn *db, struct error *error);
 

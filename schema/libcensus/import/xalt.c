@@ -2,6 +2,7 @@
 
 #include "linkstamp/base/text.h"
 #include "linkstamp/base/walk.h"
+#include "schema/libcensus/collect/add_up.h"
 #include "schema/libcensus/collect/load.h"
 #include "schema/libcensus/import/xalt_file.h"
 #include "schema/libcensus/import/xalt_rows.h"
@@ -139,5 +140,5 @@ bool xalt_import(PGconn *db, const struct site *site, const char *folder,
         if (import.counts[import.kind] &&
             !(walk_tree(&walker, folder, error) && flush(&import, error)))
             return false;
-    return true;
+    return add_up_all(db, error);
 }

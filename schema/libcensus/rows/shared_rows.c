@@ -12,6 +12,10 @@ static void add_member(struct file_set *set, struct digest file_id, struct span 
     struct set_member *member = APPEND(set->members, set->count);
     *member = (struct set_member){.file_id = file_id};
     span_copy(member->evidence, span_head(evidence, sizeof member->evidence - 1));
+    /* A record may claim anything, and this goes into an array without quotes. */
+    for (char *letter = member->evidence; *letter; letter++)
+        if (*letter < 'a' || *letter > 'z')
+            *letter = '?';
 }
 
 static void add_symlinks(struct file_set *set, const struct staged_file *staged)
@@ -63,6 +67,27 @@ void file_set_release(struct file_set *set)
     free(set->members);
 }
 
+static void write_set(struct batch *batch, struct digest id, const struct file_set *set)
+{
+    bool has_evidence = false;
+    struct row row = batch_row(batch, STAGE_FILE_SET);
+    row_id(&row, id);
+    row_text(&row, "{");
+    for (size_t i = 0; i < set->count; i++) {
+        AUTO_FREE char *digits = text_hexadecimal(BYTES_OF(set->members[i].file_id));
+        fputs(digits, row.stream);
+        fputc(i + 1 < set->count ? ',' : '}', row.stream);
+        has_evidence |= set->members[i].evidence[0] != 0;
+    }
+    row_text(&row, has_evidence ? "{" : NULL);
+    for (size_t i = 0; has_evidence && i < set->count; i++) {
+        const char *evidence = set->members[i].evidence;
+        fputs(*evidence ? evidence : "NULL", row.stream);
+        fputc(i + 1 < set->count ? ',' : '}', row.stream);
+    }
+    row_end(&row);
+}
+
 struct digest stage_set(struct batch *batch, struct file_set *set)
 {
     if (set->count == 0)
@@ -70,13 +95,8 @@ struct digest stage_set(struct batch *batch, struct file_set *set)
     file_set_compact(set);
     struct span members = {(const char *)set->members, set->count * sizeof *set->members};
     struct digest id = DIGEST(SPAN("set"), members);
-    for (size_t i = 0, count = is_first_in_batch(batch, id) ? set->count : 0; i < count; i++) {
-        struct row row = batch_row(batch, STAGE_SET_MEMBER);
-        row_id(&row, id);
-        row_id(&row, set->members[i].file_id);
-        row_bytes(&row, span_of(set->members[i].evidence));
-        row_end(&row);
-    }
+    if (is_first_in_batch(batch, id))
+        write_set(batch, id, set);
     return id;
 }
 
@@ -113,8 +133,9 @@ struct digest stage_environment(struct batch *batch, const struct event *event)
 void batch_write_origin(struct batch *batch, struct row *row, uid_t uid, const struct event *event)
 {
     row_number(row, uid);
-    row_bytes(row,
-              event->imported ? event->imported->user : span_of(users_name(&batch->users, uid)));
+    struct span user =
+        event->imported ? event->imported->user : span_of(users_name(&batch->users, uid));
+    row_bytes(row, span_head(user, LOGIN_NAME_MAX));
     row_bytes(row, event->imported ? event->imported->cluster : span_of(batch->site->cluster));
     row_bytes(row, event->host);
     row_bytes(row, event->job.id);

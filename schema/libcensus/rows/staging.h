@@ -10,7 +10,7 @@
 enum staging_table {
     STAGE_SEGMENT,
     STAGE_FILE,
-    STAGE_SET_MEMBER,
+    STAGE_SET_MEMBER, /* only from collectors before schema 10 */
     STAGE_ENVIRONMENT,
     STAGE_RUN,
     STAGE_RUN_DLOPEN,
@@ -29,6 +29,7 @@ enum staging_table {
     STAGE_RUN_POINT,
     STAGE_POSTPONED_FILE,
     STAGE_EXAMINED_FILE,
+    STAGE_FILE_SET,
     STAGE_LISTING, /* these two are not for collectors */
     STAGE_SCANNED,
     STAGE_COUNT,

@@ -11,8 +11,26 @@ FROM census_source.installation;
 CREATE OR REPLACE VIEW census_private.versioned_claim AS
 SELECT file_id, installation_id
 FROM census_private.claim
-JOIN census_private.installation USING (installation_id)
-WHERE is_fixed AND version IS NOT NULL;
+WHERE is_fixed AND (SELECT version IS NOT NULL FROM census_private.installation WHERE installation_id = claim.installation_id);
+
+CREATE OR REPLACE FUNCTION census_private.has_versioned_claim(id uuid) RETURNS boolean
+LANGUAGE plpgsql STABLE AS $$
+BEGIN
+    RETURN EXISTS (SELECT FROM census_private.versioned_claim WHERE file_id = id);
+END
+$$;
+
+-- The other files with its build-id in its directory; without a build-id, those with its path.
+CREATE OR REPLACE FUNCTION census_private.twins_of(one census_private.file) RETURNS SETOF census_private.file
+LANGUAGE sql STABLE AS $$
+    SELECT * FROM census_private.file
+    WHERE build_id = one.build_id AND census_private.directory_key(path) = census_private.directory_key(one.path)
+        AND file_id <> one.file_id
+    UNION ALL
+    SELECT * FROM census_private.file
+    WHERE one.build_id IS NULL AND census_private.path_key(path) = census_private.path_key(one.path) AND path = one.path
+        AND file_id <> one.file_id
+$$;
 
 -- The site's patterns, then the built-in ones. Those of the source "path" are for files that
 -- nothing else claims, as where their folder cannot be read.

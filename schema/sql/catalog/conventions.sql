@@ -21,7 +21,9 @@ VALUES
        libpmi, libpmix, libpmi2, libpals, libfabric, libuc[mpst], libhwloc}'),
     (7, 'runtime_packages', 'The packages that --exclude-runtimes leaves out. Letter case does not count.',
      '{gcc, gcccore, gcc-runtime, llvm, cce, aocc, nvhpc, intel-compilers, intel-oneapi-compilers, intel-oneapi-runtime,
-       intel-oneapi-mpi, mpich, cray-mpich, openmpi, mvapich, mvapich2, impi, ucx, pmix, libfabric}');
+       intel-oneapi-mpi, mpich, cray-mpich, openmpi, mvapich, mvapich2, impi, ucx, pmix, libfabric}'),
+    (8, 'temporary_directories', 'Once their runs are pruned, the many programs and scripts in one of these count as one.',
+     '{tmp, /dev/shm, .snakemake, work/[0-9abcdef][0-9abcdef], cromwell-executions, runinfo, go-build*, CMakeTmp, CMakeScratch}');
 
 -- Those in force. The site's lines with "=" replace a default, and those with "+=" add to it.
 CREATE OR REPLACE VIEW census_private.convention AS

@@ -1,95 +1,154 @@
--- Stores the package of each of these files.
-CREATE OR REPLACE FUNCTION census_private.store_names(ids uuid[]) RETURNS void
-LANGUAGE plpgsql STRICT SET search_path = pg_catalog, pg_temp AS $$
-BEGIN
-    INSERT INTO census_private.file_name AS old
-    SELECT
-        file.file_id,
-        file.is_system,
-        census_private.is_runtime(file.stem, census_private.name_key(name.package)),
-        file.is_bundled,
-        CASE
-            WHEN is_in_image THEN 'user'
-            WHEN census_private.kind_of_source(source) = 'system' THEN 'vendor'
-            ELSE census_private.origin_of(
-                path, file.is_system, held.is_by_site,
-                census_private.is_system_account(owner_uid) OR owner_uid IN (SELECT uid FROM census_private.staff))
-        END,
-        file.stem,
-        name.package,
-        name.version,
-        name.project,
-        census_private.gpu_runtime_of(file.stem),
-        name.named_by,
-        file.content,
-        name.rank,
-        name.own_ids,
-        name.original_ids
+-- The files that a file with this content may be a copy of. A wheel may lie in a thousand homes, so it takes only
+-- some of the best rank: the site's, its owner's, and both ends of the others, which differ if any of them do.
+CREATE OR REPLACE FUNCTION census_private.originals_of(its_content bytea, its_id uuid, its_uid bigint, kinds text[])
+RETURNS SETOF census_private.file_name
+LANGUAGE sql STABLE AS $$
+    SELECT twin.*
     FROM (
-        SELECT
-            file_id, path, owner_uid, is_in_image, census_private.stem_of(coalesce(soname, path)) AS stem,
-            census_private.is_system(path) AND NOT is_in_image AS is_system,
-            path ~ '\.libs/[^/]*-[0-9a-f]{8}[.-][^/]*$' AS is_bundled,
-            coalesce(build_id, uuid_send(stamp_id)) AS content
-        FROM census_private.file
-        WHERE file_id = ANY (ids)
-        OFFSET 0 -- these are worked out once, and not at each of their uses
-    ) AS file
+        SELECT kind, best.rank, rank() OVER (ORDER BY best.rank) AS place
+        FROM unnest(kinds) AS kind, LATERAL (
+            SELECT rank FROM census_private.file_name
+            WHERE content = its_content AND named_by = kind AND rank IS NOT NULL AND file_id <> its_id
+            ORDER BY rank LIMIT 1
+        ) AS best
+    ) AS best
     CROSS JOIN LATERAL (
-        SELECT
-            array_agg(installation ORDER BY
-                census_private.specificity(source), depth * (source = 'lmod')::integer DESC NULLS FIRST,
-                length(prefix) * (census_private.specificity(source) = 2)::integer DESC,
-                census_private.precedence(source), version IS NULL, installation_id) AS holders,
-            bool_or(source IN ('lmod', 'site')) AS is_by_site
-        FROM census_private.claim
-        JOIN census_private.installation USING (installation_id)
-        WHERE claim.file_id = file.file_id
-    ) AS held
-    CROSS JOIN LATERAL (SELECT (holders[1]).source, (holders[1]).package, (holders[1]).version, (holders[1]).project) AS best
-    LEFT JOIN LATERAL (
-        SELECT *
+        WITH alike AS NOT MATERIALIZED (
+            SELECT * FROM census_private.file_name
+            WHERE content = its_content AND named_by = kind AND rank = best.rank AND file_id <> its_id
+        )
+        (SELECT * FROM alike WHERE user_uid = -2 LIMIT 100)
+        UNION ALL (SELECT * FROM alike WHERE user_uid = its_uid LIMIT 20)
+        UNION ALL (SELECT * FROM alike ORDER BY label_id, user_uid LIMIT 4)
+        UNION ALL (SELECT * FROM alike ORDER BY label_id DESC, user_uid DESC LIMIT 4)
+    ) AS twin
+    WHERE place = 1
+$$;
+
+-- What such a file takes from its originals. Where they disagree, nothing is said.
+CREATE OR REPLACE FUNCTION census_private.name_as_copy(file census_private.file, kinds text[]) RETURNS census_private.file_name
+LANGUAGE plpgsql STABLE AS $$
+DECLARE
+    name census_private.file_name;
+BEGIN
+    SELECT
+        CASE WHEN count(DISTINCT census_private.name_key(its.package)) = 1 THEN min(its.package) END,
+        CASE WHEN count(DISTINCT (census_private.name_key(its.package), its.version)) = 1 THEN min(its.version) END,
+        CASE WHEN count(DISTINCT census_private.name_key(its.package)) = 1 THEN min(its.project) END,
+        array_agg(DISTINCT holder_id) FILTER (WHERE holder_id = ANY (its.own_ids)),
+        array_agg(DISTINCT holder_id) FILTER (
+            WHERE NOT file.is_in_image OR file.path = (SELECT path FROM census_private.file AS twin WHERE twin.file_id = its.file_id))
+    INTO name.package, name.version, name.project, name.own_ids, name.original_ids
+    FROM (
+        SELECT *, rank() OVER (ORDER BY user_uid NOT IN (-2, coalesce(file.owner_uid, -1))) AS place
+        FROM census_private.originals_of(
+            coalesce(file.build_id, uuid_send(file.stamp_id)), file.file_id, coalesce(file.owner_uid, -1), kinds)
+    ) AS its, unnest(holder_ids) AS holder_id
+    WHERE place = 1;
+    RETURN name;
+END
+$$;
+
+-- Stores the package of each of these files, and returns their labels.
+CREATE OR REPLACE FUNCTION census_private.store_names(ids uuid[]) RETURNS census_private.label[]
+LANGUAGE plpgsql STRICT SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    labels census_private.label[];
+BEGIN
+    -- Files with the same claims have the same package, so that is worked out once for them.
+    WITH alike AS (
+        SELECT claims, array_agg(file) AS files
         FROM (
-            -- Where the originals disagree, nothing is said.
+            SELECT file, ARRAY(
+                SELECT ROW(NULL, installation_id, NULL, depth)::census_private.claim
+                FROM census_private.claim WHERE file_id = file.file_id ORDER BY installation_id) AS claims
+            FROM census_private.file
+            WHERE file_id = ANY (ids)
+        ) AS claimed
+        GROUP BY claims
+    ),
+    held AS MATERIALIZED (
+        SELECT files, (holders[1]).source, (holders[1]).package, (holders[1]).version, (holders[1]).project, is_by_site, holder_ids,
+            own_ids, census_private.known_as(own_ids)
+        FROM alike
+        CROSS JOIN LATERAL (
             SELECT
-                'copy' AS named_by,
-                CASE WHEN count(DISTINCT census_private.name_key(package)) = 1 THEN min(package) END AS package,
-                CASE WHEN count(DISTINCT (census_private.name_key(package), version)) = 1 THEN min(version) END AS version,
-                CASE WHEN count(DISTINCT census_private.name_key(package)) = 1 THEN min(project) END AS project,
-                NULL::integer AS rank,
-                array_agg(DISTINCT installation_id) FILTER (WHERE installation_id = ANY (own_ids)) AS own_ids,
-                array_agg(DISTINCT installation_id) FILTER (WHERE NOT file.is_in_image OR path = file.path) AS original_ids
-            FROM (
-                SELECT twin.*, its.path, rank() OVER (
-                    ORDER BY twin.rank, twin.origin = 'user' AND its.owner_uid IS DISTINCT FROM file.owner_uid) AS place
-                FROM census_private.file_name AS twin
-                JOIN census_private.file AS its USING (file_id)
-                WHERE twin.content = file.content AND twin.rank IS NOT NULL AND twin.file_id <> file.file_id
-                    AND NOT file.is_system AND coalesce(best.source, 'path') = 'path'
-                    AND (best.source IS NULL OR twin.named_by = 'listed')
-            ) AS original
-            JOIN census_private.claim USING (file_id)
-            WHERE place = 1
-            HAVING count(*) > 0
+                array_agg(installation ORDER BY
+                    census_private.specificity(source), depth * (source = 'lmod')::integer DESC NULLS FIRST,
+                    length(prefix) * (census_private.specificity(source) = 2)::integer DESC,
+                    census_private.precedence(source), version IS NULL, installation_id) AS holders,
+                array_agg(installation_id ORDER BY installation_id) AS holder_ids,
+                bool_or(source IN ('lmod', 'site')) AS is_by_site
+            FROM unnest(claims) JOIN census_private.installation USING (installation_id)
+        ) AS every_holder
+        CROSS JOIN LATERAL (
+            SELECT array_agg(installation_id ORDER BY installation_id) AS own_ids
+            FROM unnest(holders) AS holder
+            WHERE census_private.is_same_package(holder, holders[1])
+        ) AS own
+    ),
+    -- Each MATERIALIZED has its columns worked out once, and not at each of their uses.
+    described AS MATERIALIZED (
+        SELECT
+            file, (file).*, source, package, version, project, is_by_site, holder_ids, own_ids, known_as,
+            census_private.stem_of(coalesce((file).soname, (file).path)) AS stem,
+            census_private.is_system((file).path) AND NOT (file).is_in_image AS is_system,
+            strpos((file).path, '.libs/') > 0 AND (file).path ~ '\.libs/[^/]*-[0-9a-f]{8}[.-][^/]*$' AS is_bundled,
+            coalesce((file).build_id, uuid_send((file).stamp_id)) AS content
+        FROM (SELECT unnest(files) AS file, * FROM held) AS each_file
+    ),
+    compared AS MATERIALIZED (
+        SELECT *,
+            CASE WHEN NOT is_system AND coalesce(source, 'path') = 'path' AND EXISTS (
+                SELECT FROM census_private.file_name
+                WHERE content = described.content AND named_by = ANY (kinds) AND rank IS NOT NULL AND file_id <> described.file_id
+                OFFSET 0
+            ) THEN census_private.name_as_copy(file, kinds) END AS copy
+        FROM described, LATERAL (SELECT CASE WHEN source IS NULL THEN '{listed, guess}' ELSE '{listed}' END::text[]) AS wanted (kinds)
+    ),
+    named AS MATERIALIZED (
+        SELECT
+            file_id, is_system, census_private.is_runtime(stem, census_private.name_key(name.package)), is_bundled,
+            CASE
+                WHEN is_in_image THEN 'user'
+                WHEN census_private.kind_of_source(source) = 'system' THEN 'vendor'
+                ELSE census_private.origin_of(
+                    path, is_system, is_by_site,
+                    census_private.is_system_account(owner_uid) OR owner_uid IN (SELECT uid FROM census_private.staff))
+            END AS origin,
+            stem, name.*, content, holder_ids, owner_uid, census_private.is_basic(is_system, path)
+        FROM compared
+        LEFT JOIN LATERAL (
+            SELECT (copy).package, (copy).version, (copy).project, (copy).own_ids, (copy).original_ids,
+                'copy' AS named_by, NULL::integer AS rank, census_private.known_as((copy).own_ids)
+            WHERE (copy).own_ids IS NOT NULL
             UNION ALL
-            SELECT
-                CASE best.source WHEN 'path' THEN 'guess' ELSE 'listed' END, best.package, best.version, best.project,
-                CASE WHEN file.content IS NOT NULL
-                    THEN census_private.rank_of(best.source, best.package, file.stem, file.is_bundled) END,
-                ARRAY(SELECT installation_id FROM unnest(holders) AS holder
-                      WHERE census_private.is_same_package(holder, holders[1]) ORDER BY 1),
-                NULL
-            WHERE best.source IS NOT NULL
-        ) AS candidate
-        ORDER BY named_by <> 'copy'
-        LIMIT 1
-    ) AS name ON true
-    ON CONFLICT (file_id) DO UPDATE
-    SET (is_system, is_runtime, is_bundled, origin, stem, package, version, project, gpu_runtime, named_by, content,
-         rank, own_ids, original_ids) = (
-        excluded.is_system, excluded.is_runtime, excluded.is_bundled, excluded.origin, excluded.stem,
-        excluded.package, excluded.version, excluded.project, excluded.gpu_runtime, excluded.named_by,
-        excluded.content, excluded.rank, excluded.own_ids, excluded.original_ids)
-    WHERE old IS DISTINCT FROM excluded;
+            SELECT package, version, project, own_ids, NULL, CASE source WHEN 'path' THEN 'guess' ELSE 'listed' END,
+                CASE WHEN content IS NOT NULL THEN census_private.rank_of(source, package, stem, is_bundled) END, known_as
+            WHERE (copy).own_ids IS NULL AND source IS NOT NULL
+        ) AS name ON true
+    ),
+    labelled AS MATERIALIZED (
+        SELECT named.*, label
+        FROM named, census_private.label_of(is_system, is_runtime, is_basic, origin, package, version, project, known_as) AS label
+    ),
+    stored AS (
+        INSERT INTO census_private.file_name AS old
+        SELECT
+            file_id, is_system, is_runtime, is_bundled, origin, stem, package, version, project,
+            census_private.gpu_runtime_of(stem), named_by, content, rank, own_ids, original_ids, (label).label_id, holder_ids,
+            CASE WHEN origin = 'user' THEN coalesce(owner_uid, -1) ELSE -2 END
+        FROM labelled
+        ON CONFLICT (file_id) DO UPDATE
+        SET (is_system, is_runtime, is_bundled, origin, stem, package, version, project, gpu_runtime, named_by, content,
+             rank, own_ids, original_ids, label_id, holder_ids, user_uid) = (
+            excluded.is_system, excluded.is_runtime, excluded.is_bundled, excluded.origin, excluded.stem,
+            excluded.package, excluded.version, excluded.project, excluded.gpu_runtime, excluded.named_by,
+            excluded.content, excluded.rank, excluded.own_ids, excluded.original_ids, excluded.label_id, excluded.holder_ids,
+            excluded.user_uid)
+        WHERE old IS DISTINCT FROM excluded
+    )
+    SELECT ARRAY(SELECT DISTINCT ON ((label).label_id) label FROM labelled) INTO labels;
+    RETURN labels;
 END
 $$;

@@ -10,6 +10,11 @@ LANGUAGE sql STABLE PARALLEL SAFE AS $$
     SELECT ('x' || encode(substr(sha256(content), 1, 8), 'hex'))::bit(64)::bigint
 $$;
 
+CREATE OR REPLACE FUNCTION census_private.text_id_of(content text) RETURNS bigint
+LANGUAGE sql STABLE PARALLEL SAFE AS $$
+    SELECT census_private.short_id_of(convert_to(content, 'UTF8'))
+$$;
+
 CREATE OR REPLACE FUNCTION census_private.job_group_id(first_day date, last_day date, mix uuid[])
 RETURNS bigint
 LANGUAGE sql STABLE PARALLEL SAFE AS $$

@@ -10,18 +10,18 @@ LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     texts_max constant integer := 16;
 BEGIN
-    IF NOT EXISTS (SELECT FROM census_load.run_detail) THEN
+    IF NOT EXISTS (SELECT FROM census_staged.run_detail) THEN
         RETURN;
     END IF;
 
-    WITH staged AS (DELETE FROM census_load.run_detail RETURNING *)
+    WITH staged AS (DELETE FROM census_staged.run_detail RETURNING *)
     INSERT INTO census_private.run_detail AS old SELECT * FROM staged ORDER BY run_id
     ON CONFLICT (run_id, day) DO UPDATE SET
         processes = old.processes + excluded.processes,
         is_partial = old.is_partial OR excluded.is_partial,
         counts_all = old.counts_all OR excluded.counts_all;
 
-    WITH staged AS (DELETE FROM census_load.run_function RETURNING *)
+    WITH staged AS (DELETE FROM census_staged.run_function RETURNING *)
     INSERT INTO census_private.run_function AS old SELECT * FROM staged ORDER BY run_id, function_id, file_id
     ON CONFLICT (run_id, day, function_id, file_id) DO UPDATE SET
         processes = old.processes + excluded.processes,
@@ -30,7 +30,7 @@ BEGIN
         most_calls = greatest(old.most_calls, excluded.most_calls),
         was_called = old.was_called OR excluded.was_called;
 
-    WITH staged AS (DELETE FROM census_load.run_point RETURNING *)
+    WITH staged AS (DELETE FROM census_staged.run_point RETURNING *)
     INSERT INTO census_private.run_point AS old SELECT * FROM staged ORDER BY run_id, point
     ON CONFLICT (run_id, day, point) DO UPDATE SET
         count = census_private.capped(old.count + excluded.count),

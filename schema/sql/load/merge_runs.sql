@@ -51,7 +51,7 @@ DECLARE
     changes census_private.run_change[];
     unstarted census_private.early_time[];
 BEGIN
-    WITH staged AS (DELETE FROM census_load.run RETURNING *),
+    WITH staged AS (DELETE FROM census_staged.run RETURNING *),
     keyed AS (
         SELECT *, census_private.short_id_of(record_send(ROW(
             uid, executable_id, set_id, environment_id, script_id, in_container, cluster, username, account, queue
@@ -66,15 +66,16 @@ BEGIN
         ORDER BY context_id
         ON CONFLICT DO NOTHING
     ),
-    staged_time AS (DELETE FROM census_load.run_time RETURNING *),
+    staged_time AS (DELETE FROM census_staged.run_time RETURNING *),
     later AS (
         SELECT run_id, day, sum(seconds) AS seconds, sum(core_hours) AS core_hours, min(uid) AS uid
-        FROM (TABLE staged_time UNION ALL SELECT run_id, day, NULL, NULL, NULL FROM census_load.run_dlopen) AS part
+        FROM (TABLE staged_time UNION ALL SELECT run_id, day, NULL, NULL, NULL FROM census_staged.run_dlopen) AS part
         GROUP BY run_id, day
     ),
     incoming AS (
         SELECT
-            coalesce(started_at, 'infinity') AS started_at, coalesce(last_started_at, '-infinity') AS last_started_at,
+            coalesce(started_at, (day + 1)::timestamp AT TIME ZONE 'UTC') AS started_at,
+            coalesce(last_started_at, '-infinity') AS last_started_at,
             coalesce(processes, 0) AS processes, coalesce(launches, 0) AS launches, coalesce(context_id, 0) AS context_id,
             seconds, core_hours, day, run_id, is_partial IS TRUE AS is_partial,
             later.uid, cluster, host, job_id, step, script, command, directory,

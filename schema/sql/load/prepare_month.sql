@@ -1,3 +1,16 @@
+-- Tells the planner when the runs of a month's partition have started, so that it can leave that out.
+CREATE OR REPLACE PROCEDURE census_private.bound_starts(partition name)
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET timezone = 'UTC' SET datestyle = 'ISO' AS $$
+DECLARE
+    month timestamptz := to_date(substring(partition FROM '^run_row_([0-9]{4}_[0-9]{2})$'), 'YYYY_MM');
+BEGIN
+    IF month IS NOT NULL THEN
+        EXECUTE format('ALTER TABLE census_private.%I ADD CONSTRAINT starts CHECK (started_at BETWEEN %L AND %L)',
+                       partition, month, month + interval '1 month');
+    END IF;
+END
+$$;
+
 -- Makes sure that each partitioned table has a partition for this day.
 -- Days before 2000 and after 2099 come from a wrong clock, and share one partition each.
 -- Other days that are far from today get one for their year, so that they cannot make thousands.
@@ -38,6 +51,7 @@ BEGIN
         CONTINUE WHEN to_regclass(format('census_private.%I', parent || '_' || suffix)) IS NOT NULL;
         EXECUTE format('CREATE TABLE census_private.%I (LIKE census_private.%I)',
                        parent || '_' || suffix, parent);
+        CALL census_private.bound_starts((parent || '_' || suffix)::name);
         EXECUTE format('ALTER TABLE census_private.%I ATTACH PARTITION census_private.%I FOR VALUES %s',
                        parent, parent || '_' || suffix, bounds);
     END LOOP;

@@ -1,24 +1,21 @@
 -- What these runs add to each day's workloads. A run that has gained libraries leaves its old
--- workload for a new one. Their rows must be locked, and later libraries still staged.
-CREATE OR REPLACE FUNCTION census_private.usage_changes(changes census_private.run_change[])
-RETURNS census_private.usage_change[]
+-- workload for a new one. Their rows must be locked.
+CREATE OR REPLACE FUNCTION census_private.usage_changes(
+    changes census_private.run_change[], late_changes census_private.late_change[]
+) RETURNS census_private.usage_change[]
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     result census_private.usage_change[];
 BEGIN
-    -- MATERIALIZED has old_sets looked up once, and not at each of its uses.
+    -- MATERIALIZED has the sets looked up once, and not at each of their uses.
     WITH change AS MATERIALIZED (
         SELECT
-            run.*,
+            run.*, later.old_sets, later.run_id IS NOT NULL AS has_grown,
             (SELECT array_agg(set_id ORDER BY set_id) FROM census_private.run_dlopen
-             WHERE run_id = run.run_id AND day = run.day) AS old_sets,
-            nullif(core_hours - coalesce(added_core_hours, 0), 0) AS old_hours,
-            later.added_sets
+             WHERE run_id = run.run_id AND day = run.day) AS sets,
+            nullif(core_hours - coalesce(added_core_hours, 0), 0) AS old_hours
         FROM unnest(changes) AS run
-        LEFT JOIN (
-            SELECT run_id, array_agg(set_id ORDER BY set_id) AS added_sets
-            FROM census_load.run_dlopen GROUP BY run_id
-        ) AS later USING (run_id)
+        LEFT JOIN unnest(late_changes) AS later USING (run_id)
     ),
     summed AS (
         SELECT
@@ -32,8 +29,8 @@ BEGIN
         FROM change
         CROSS JOIN LATERAL (
             VALUES
-                (old_sets, added_processes - processes, added_launches - launches, -old_hours),
-                (old_sets || added_sets, processes, launches, nullif(core_hours, 0))
+                (CASE WHEN has_grown THEN old_sets ELSE change.sets END, added_processes - processes, added_launches - launches, -old_hours),
+                (change.sets, processes, launches, nullif(core_hours, 0))
         ) AS side (sets, processes, launches, hours)
         WHERE side.processes <> 0
         GROUP BY 1, 2, 3, 4, 5
@@ -46,45 +43,38 @@ BEGIN
             FROM census_private.run_context WHERE context_id = summed.context_id OFFSET 0
         ) AS context
     ),
-    -- However its libraries were split into batches, a run's later ones make the same set.
+    -- However a run's later libraries were split over a few batches, they make the same set.
+    -- Those of many batches stay apart, or else each would store them all again.
     late AS (
-        SELECT origin.*, member.*
+        SELECT origin.set_id AS start_set_id, origin.sets, united.*
         FROM (SELECT DISTINCT set_id, sets FROM side WHERE sets IS NOT NULL) AS origin
         CROSS JOIN LATERAL (
-            SELECT
-                census_private.id_of(string_agg(file_id || linkage, '' ORDER BY file_id)) AS late_set_id,
-                array_agg(file_id) AS files,
-                array_agg(linkage) AS linkages
-            FROM (
-                SELECT file_id, min(coalesce(evidence, 'dlopen')) AS linkage
-                FROM census_private.set_member
-                WHERE set_id = ANY (origin.sets) AND file_id <> ALL (ARRAY(
-                    SELECT file_id FROM census_private.set_member WHERE set_id = origin.set_id))
-                GROUP BY file_id
-            ) AS member
-        ) AS member
+            SELECT sets WHERE cardinality(sets) <= 3
+            UNION ALL
+            SELECT ARRAY[id] FROM unnest(sets) AS id WHERE cardinality(sets) > 3
+        ) AS part (sets)
+        CROSS JOIN census_private.late_set_of(part.sets, origin.set_id) AS united
     ),
     stored AS (
-        INSERT INTO census_private.set_member
-        SELECT DISTINCT late_set_id, file_id, linkage
-        FROM late, unnest(files, linkages) AS member (file_id, linkage)
-        WHERE (SELECT true FROM census_private.set_member WHERE set_id = late_set_id LIMIT 1) IS NULL
-        ORDER BY 1, 2
+        INSERT INTO census_private.file_set SELECT set_id, file_ids, evidence FROM late ORDER BY set_id
         ON CONFLICT DO NOTHING
     ),
     -- MATERIALIZED has the modules looked up once, and not at each of their uses.
     described AS MATERIALIZED (
-        SELECT side.*, late.late_set_id,
-            (SELECT modules FROM census_private.environment
-             WHERE environment_id = side.environment_id) AS modules
+        SELECT side.*, late_ids[1] AS late_set_id, nullif(late_ids[2:], '{}') AS more_set_ids,
+            (SELECT modules FROM census_private.environment WHERE environment_id = side.environment_id) AS modules,
+            (SELECT census_private.is_libcensus(path) FROM census_private.file WHERE file_id = executable_id) AS is_libcensus
         FROM side
-        LEFT JOIN late ON late.sets = side.sets AND late.set_id IS NOT DISTINCT FROM side.set_id
+        LEFT JOIN (
+            SELECT sets || start_set_id AS key, array_agg(DISTINCT set_id) AS late_ids FROM late GROUP BY 1
+        ) AS late ON key = side.sets || side.set_id
     )
     SELECT array_agg(ROW(
-        ROW(census_private.id_of(ROW(executable_id, script_id, set_id, late_set_id, uid, in_job,
-                                     cluster, username, account, script, modules)::text),
+        ROW(census_private.id_of(concat(
+                ROW(executable_id, script_id, set_id, late_set_id, uid, in_job, cluster, username, account, script, modules),
+                more_set_ids)),
             executable_id, script_id, set_id, late_set_id, uid, in_job, cluster, username, account,
-            script, modules),
+            script, modules, more_set_ids, is_libcensus IS TRUE),
         day, processes, launches, timed_launches, core_hours, last_started_at, job_ids
     )::census_private.usage_change)
     INTO result
@@ -95,25 +85,42 @@ $$;
 
 -- Brings the roll-ups up to date. Each is written in the order of its key.
 -- The settings keep plans sound whatever the statistics say: tables are probed, batches are hashed.
-CREATE OR REPLACE FUNCTION census_private.roll_up(changes census_private.run_change[]) RETURNS void
-LANGUAGE plpgsql STRICT SET search_path = pg_catalog, pg_temp
+CREATE OR REPLACE FUNCTION census_private.roll_up(changes census_private.run_change[], late_changes census_private.late_change[])
+RETURNS void
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp
 SET jit = off SET enable_seqscan = off SET enable_nestloop = off SET work_mem = '32MB'
 SET plan_cache_mode = force_generic_plan AS $$
 DECLARE
-    usage census_private.usage_change[] := census_private.usage_changes(changes);
+    usage census_private.usage_change[];
     emptied tid[];
 BEGIN
+    IF changes IS NULL THEN
+        RETURN;
+    END IF;
+    usage := census_private.usage_changes(changes, late_changes);
+
     INSERT INTO census_private.workload
     SELECT (workload).* FROM unnest(usage) ORDER BY 1
     ON CONFLICT DO NOTHING;
 
-    WITH summed AS (
-        INSERT INTO census_private.usage_day AS old
-        SELECT sum(processes), sum(launches), sum(timed_launches), sum(core_hours), max(last_started_at),
-            day, (workload).workload_id
+    WITH change AS (
+        SELECT sum(processes) AS processes, sum(launches) AS launches, sum(timed_launches) AS timed_launches,
+            sum(core_hours) AS core_hours, max(last_started_at) AS last_started_at, day, (workload).workload_id,
+            min((workload).username) AS username
         FROM unnest(usage)
-        GROUP BY 6, 7
-        ORDER BY 6, 7
+        GROUP BY day, workload_id
+    ),
+    noted AS (
+        INSERT INTO census_private.unsummed_use
+        SELECT day, day, 0, processes, launches, 0, nullif(core_hours, 0), last_started_at, username, ARRAY[workload_id]
+        FROM change
+        WHERE processes <> 0 OR launches <> 0 OR core_hours <> 0
+    ),
+    summed AS (
+        INSERT INTO census_private.usage_day AS old
+        SELECT processes, launches, timed_launches, core_hours, last_started_at, day, workload_id
+        FROM change
+        ORDER BY day, workload_id
         ON CONFLICT (day, workload_id) DO UPDATE SET
             processes = old.processes + excluded.processes,
             launches = old.launches + excluded.launches,
@@ -124,6 +131,11 @@ BEGIN
     )
     SELECT array_agg(ctid) INTO emptied FROM summed WHERE processes = 0;
     DELETE FROM census_private.usage_day WHERE ctid = ANY (emptied);
+
+    INSERT INTO census_private.cluster_day
+    SELECT day, census_private.id_of(cluster), cluster
+    FROM (SELECT DISTINCT day, cluster FROM unnest(changes) WHERE added_processes > 0) AS heard
+    WHERE (SELECT true FROM census_private.cluster_day WHERE day = heard.day AND cluster = heard.cluster LIMIT 1) IS NULL;
 
     INSERT INTO census_private.node
     SELECT census_private.id_of(ROW(cluster, host)::text), cluster, host

@@ -66,20 +66,28 @@ BEGIN
     INTO left_groups, jobs
     FROM grown;
 
-    WITH summed AS (
-        INSERT INTO census_private.job_group AS old
-        SELECT sum(count), min(first_day), min(last_day), group_id,
-            census_private.id_of(min(mix)::text), min(mix)
+    WITH change AS (
+        SELECT sum(count) AS count, min(first_day) AS first_day, min(last_day) AS last_day, group_id, min(mix) AS mix,
+            min(username) AS username
         FROM (
-            SELECT 1 AS count, group_id, first_day, last_day, mix FROM unnest(jobs)
+            SELECT 1 AS count, group_id, first_day, last_day, mix, username FROM unnest(jobs)
             UNION ALL
             SELECT -1, old.*
             FROM unnest(left_groups) AS id, LATERAL (
                 -- OFFSET 0 makes this one probe of the index for each row, and not a join with the whole table.
-                SELECT group_id, first_day, last_day, mix FROM census_private.job_group WHERE group_id = id OFFSET 0
+                SELECT group_id, first_day, last_day, mix, username FROM census_private.job_group WHERE group_id = id OFFSET 0
             ) AS old
-        ) AS change
+        ) AS part
         GROUP BY group_id
+    ),
+    noted AS (
+        INSERT INTO census_private.unsummed_use
+        SELECT first_day, last_day, 0, 0, 0, count, NULL, NULL, username, mix FROM change WHERE count <> 0
+    ),
+    summed AS (
+        INSERT INTO census_private.job_group AS old
+        SELECT count, first_day, last_day, group_id, census_private.id_of(mix::text), mix, username
+        FROM change
         ORDER BY group_id
         ON CONFLICT (group_id) DO UPDATE SET jobs = old.jobs + excluded.jobs
         RETURNING ctid, old.jobs AS count

@@ -2,36 +2,31 @@
 -- options: --by --by-field
 
 CREATE OR REPLACE VIEW census_body.report_accounts AS
-WITH workload AS MATERIALIZED (
-    SELECT workload_id, username, account, field, dense_rank() OVER (ORDER BY account, field) AS number
+WITH project AS NOT MATERIALIZED (SELECT account AS key, field FROM census_private.account_field),
+summed AS (
+    SELECT
+        CASE WHEN NOT census_asked.has('by_field') THEN account END AS account, field, count(DISTINCT username) AS users,
+        sum(launches)::bigint AS launches, sum(processes)::bigint AS processes, sum(core_hours) AS core_hours, max(last_used_at) AS last_run_at
+    FROM census_private.asked_usage LEFT JOIN project ON key = lower(account)
+    WHERE in_job AND NOT is_excluded
+    GROUP BY 1, 2
+),
+job_counts AS (
+    SELECT ARRAY[account, field] AS name, sum(jobs)::bigint AS jobs
     FROM (
-        SELECT workload_id, username, field,
-            CASE WHEN NOT (SELECT by_field FROM census_private.asked) THEN workload.account END AS account
-        FROM census_private.asked_workload AS workload
-        LEFT JOIN census_private.account_field AS known ON known.account = lower(workload.account)
-        WHERE in_job AND NOT is_excluded
-    ) AS named
+        SELECT DISTINCT mix_id, jobs, CASE WHEN NOT census_asked.has('by_field') THEN account END AS account, field
+        FROM census_private.period_jobs
+        JOIN census_private.asked_workload USING (workload_id)
+        LEFT JOIN project ON key = lower(account)
+        WHERE NOT is_excluded
+    ) AS mix
+    GROUP BY 1
 )
 SELECT account, field, users, coalesce(jobs, 0) AS jobs, launches, processes,
     census_private.rounded(core_hours) AS core_hours, last_run_at
-FROM (
-    SELECT
-        number, account, field, count(DISTINCT username) AS users, sum(launches)::bigint AS launches,
-        sum(processes)::bigint AS processes, sum(core_hours) AS core_hours,
-        max(last_used_at) AS last_run_at
-    FROM census_private.period_usage JOIN workload USING (workload_id)
-    GROUP BY number, account, field
-) AS summed
-LEFT JOIN (
-    SELECT number, sum(jobs)::bigint AS jobs
-    FROM (
-        SELECT DISTINCT mix_id, jobs, number FROM census_private.period_jobs JOIN workload USING (workload_id)
-    ) AS mix
-    GROUP BY number
-) AS job_counts USING (number)
+FROM summed LEFT JOIN job_counts ON name = ARRAY[account, field]
 ORDER BY
-    census_private.measure(
-        (SELECT order_by FROM census_private.asked), 0, launches, jobs, users, core_hours) DESC,
+    census_private.measure(census_asked.text('order_by'), 0, launches, jobs, users, core_hours) DESC,
     launches DESC, account, field;
 
 CALL census_private.publish(

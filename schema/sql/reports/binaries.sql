@@ -1,50 +1,38 @@
 -- summary: every known binary, run or only scanned
 
 CREATE OR REPLACE VIEW census_body.report_binaries AS
-WITH sighting AS MATERIALIZED (
-    SELECT *, dense_rank() OVER (ORDER BY path COLLATE "C", cluster COLLATE "C", build_id, stamp_id) AS number
-    FROM census_private.sighting
-),
-content AS (
-    SELECT number, string_agg(name, ', ' ORDER BY name COLLATE "C") AS contents
-    FROM (
-        SELECT number, name
-        FROM (SELECT DISTINCT number, unnest(sets) AS set_id FROM sighting) AS part
-        JOIN (
-            SELECT DISTINCT set_id, coalesce(package || '/' || version, package, stem) AS name
-            FROM census_private.set_file
-            JOIN (SELECT file_id, package, version, stem FROM census_source.file_name
-                  WHERE NOT (is_system AND (SELECT exclude_system FROM census_private.asked))
-                      AND NOT (is_runtime AND (SELECT exclude_runtimes FROM census_private.asked))
-            ) AS file USING (file_id)
-            WHERE linkage IN ('static', 'shared')
-        ) AS member USING (set_id)
-        UNION
-        SELECT number, unnest(needed) FROM sighting
-    ) AS named
-    GROUP BY number
-),
-owner AS (
-    SELECT uid, min(username) AS name
-    FROM (SELECT uid, username FROM census_source.workload UNION VALUES (0, 'root')) AS known
-    WHERE uid = 0 OR census_access.may_see(username)
-    GROUP BY uid
-)
-SELECT
-    path, cluster, coalesce(found.owner, owner.name, nullif(owner_uid, -1)::text) AS owner, kind, seen_as, contents,
-    linked_by, launches, last_run_at, encode(build_id, 'hex') AS build_id,
-    replace(stamp_id::text, '-', '') AS stamp_id
-FROM (
+WITH found AS (
     SELECT
-        number, path, cluster, build_id, stamp_id, min(owner) AS owner, min(owner_uid) AS owner_uid,
-        min(kind) AS kind, string_agg(DISTINCT seen_as, ', ') AS seen_as, min(linked_by) AS linked_by,
-        sum(launches)::bigint AS launches, max(last_used_at) FILTER (WHERE seen_as = 'run') AS last_run_at
-    FROM sighting
-    GROUP BY number, path, cluster, build_id, stamp_id
-) AS found
-LEFT JOIN content USING (number)
-LEFT JOIN owner ON owner.uid = found.owner_uid
-ORDER BY last_run_at DESC NULLS LAST, path, cluster, build_id;
+        path, cluster, build_id, stamp_id, min(owner) AS owner, min(owner_uid) AS owner_uid, min(kind) AS kind,
+        concat_ws(', ', min(seen_as) FILTER (WHERE seen_as = 'linked'), min(seen_as) FILTER (WHERE seen_as = 'run'),
+                  min(seen_as) FILTER (WHERE seen_as = 'scanned')) AS seen_as,
+        min(linked_by) AS linked_by, census_private.total(launches) AS launches, max(last_used_at) FILTER (WHERE seen_as = 'run') AS last_run_at,
+        string_agg(nullif(array_to_string(sets, ','), ''), ',') AS sets, jsonb_agg(needed) FILTER (WHERE needed IS NOT NULL) AS needed
+    FROM (TABLE census_private.run_sighting UNION ALL TABLE census_private.link_sighting UNION ALL TABLE census_private.scan_sighting) AS sighting
+    GROUP BY path, cluster, build_id, stamp_id
+    ORDER BY last_run_at DESC NULLS LAST, path, cluster, build_id
+)
+-- They are sorted first, so that only the rows that are read get their owner's name and their contents.
+SELECT
+    path, cluster,
+    coalesce(owner, CASE WHEN owner_uid = 0 THEN 'root' END, (
+        SELECT username FROM census_source.workload WHERE uid = owner_uid AND census_access.may_see(username) ORDER BY uid, username LIMIT 1
+    ), nullif(owner_uid, -1)::text) AS owner,
+    kind, seen_as,
+    (
+        SELECT string_agg(name, ', ' ORDER BY name COLLATE "C")
+        FROM (
+            SELECT coalesce(package || '/' || version, package, stem)
+            FROM census_source.file_name
+            WHERE file_id = ANY (ARRAY(SELECT file_id FROM census_source.members_of(string_to_array(sets, ',')::uuid[])
+                                       WHERE linkage IN ('static', 'shared')))
+                AND census_asked.admits_file(is_system, is_runtime)
+            UNION
+            SELECT jsonb_array_elements_text(list) FROM jsonb_array_elements(needed) AS list
+        ) AS named (name)
+    ) AS contents,
+    linked_by, launches, last_run_at, encode(build_id, 'hex') AS build_id, replace(stamp_id::text, '-', '') AS stamp_id
+FROM found;
 
 CALL census_private.publish(
     'report_binaries',

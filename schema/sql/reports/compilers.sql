@@ -17,15 +17,15 @@ FROM (
         max(last_used_at) AS last_used_at
     FROM fact
     JOIN (
-        SELECT DISTINCT set_id, compiler, CASE WHEN NOT (SELECT all_versions FROM census_private.asked) THEN version END AS version
+        SELECT DISTINCT set_id, compiler, CASE WHEN NOT census_asked.has('all_versions') THEN version END AS version
         FROM census_source.unit
         WHERE compiler !~ '^(GNU AS|[$]|@[(]#[)])' -- nor are the assembler and #ident compilers
+            AND (NOT census_asked.is_narrow() OR set_id = ANY (ARRAY(SELECT unit_set_id FROM fact)))
     ) AS unit ON unit.set_id = fact.unit_set_id
     GROUP BY compiler, version
 ) AS report
 ORDER BY
-    census_private.measure(
-        (SELECT order_by FROM census_private.asked), links, launches, 0, users, core_hours) DESC,
+    census_private.measure(census_asked.text('order_by'), links, launches, 0, users, core_hours) DESC,
     launches DESC, links DESC, compiler, version;
 
 CALL census_private.publish(

@@ -1,16 +1,20 @@
 -- summary: how far to trust the rest
 
 CREATE OR REPLACE VIEW census_body.report_coverage AS
-WITH heard AS MATERIALIZED (
+WITH node_day AS MATERIALIZED (
+    SELECT * FROM census_source.node_day JOIN census_source.node USING (node_id)
+    WHERE census_access.sees_all() AND day <= census_asked.until() AND census_asked.admits_cluster(cluster)
+),
+heard AS MATERIALIZED (
     SELECT cluster, day, sum(launches) AS launches, sum(partial_launches) AS partial_launches
-    FROM census_private.asked_node_day_so_far
+    FROM node_day
     GROUP BY cluster, day
 ),
 -- From the cluster's first record to today, within what was asked.
 period AS MATERIALIZED (
-    SELECT cluster, greatest(min(day), min(since)) AS first_day,
-        greatest(max(day), least(min(until), (now() AT TIME ZONE 'UTC')::date)) AS last_day
-    FROM heard, census_private.asked
+    SELECT cluster, greatest(min(day), census_asked.since()) AS first_day,
+        greatest(max(day), least(census_asked.until(), (now() AT TIME ZONE 'UTC')::date)) AS last_day
+    FROM heard
     GROUP BY cluster
 ),
 observed AS MATERIALIZED (SELECT heard.* FROM heard JOIN period USING (cluster) WHERE day >= first_day),
@@ -27,8 +31,8 @@ node AS MATERIALIZED (
         (SELECT count(*) FROM observed WHERE cluster = node.cluster AND day >= node.first_day) AS possible_days
     FROM (
         SELECT min(cluster) AS cluster, min(host) AS host, min(day) AS first_day, max(day) AS last_day,
-            count(*) FILTER (WHERE day >= (SELECT since FROM census_private.asked)) AS days
-        FROM census_private.asked_node_day_so_far
+            count(*) FILTER (WHERE day >= census_asked.since()) AS days
+        FROM node_day
         WHERE host IS NOT NULL
         GROUP BY node_id
     ) AS node

@@ -2,13 +2,23 @@
 -- options: --origin
 
 CREATE OR REPLACE VIEW census_body.report_drift AS
-WITH file AS MATERIALIZED (
-    SELECT file_id, path, build_id, stem, package, version FROM census_private.asked_file
-),
--- Runs against their links: each pair of sets once.
-usage AS MATERIALIZED (
+-- Where few runs are asked for, all are looked at; else only those that lack a file of some link with their stamp.
+WITH usage AS MATERIALIZED (
     SELECT cluster, username, executable, set_id, shared_set_id, processes, last_used_at
-    FROM census_private.asked_usage
+    FROM (
+        SELECT * FROM census_private.asked_workload WHERE census_asked.is_narrow()
+        UNION ALL
+        SELECT * FROM census_private.admitted_workload
+        WHERE NOT census_asked.is_narrow() AND workload_id = ANY (ARRAY(
+            SELECT workload_id
+            FROM census_source.link
+            JOIN census_source.file USING (stamp_id)
+            JOIN census_source.workload ON executable_id = file_id
+            JOIN census_source.file_set AS expected ON expected.set_id = shared_set_id
+            JOIN census_source.file_set AS loaded ON loaded.set_id = workload.set_id
+            WHERE stamp_id IS NOT NULL AND NOT expected.file_ids <@ loaded.file_ids))
+    ) AS workload
+    CROSS JOIN LATERAL (SELECT * FROM census_private.period_usage WHERE workload_id = workload.workload_id OFFSET 0) AS usage
     WHERE shared_set_id IS NOT NULL AND set_id IS NOT NULL
 ),
 -- Within a step of a job, the processes of one program that are alike.
@@ -20,21 +30,16 @@ variant AS MATERIALIZED (
     FROM (
         SELECT job_key, cluster, username, job_id, min(day) AS first_day, max(day) AS last_day
         FROM census_source.uneven_job
-        WHERE coalesce(
-            coalesce(username = ANY ((SELECT included FROM census_private.asked_users)::text[]), true)
-            AND coalesce(username <> ALL ((SELECT excluded FROM census_private.asked_users)::text[]), true)
-            AND coalesce(cluster = ANY ((SELECT clusters FROM census_private.asked)::text[]), true),
-            false
-        )
+        WHERE census_asked.admits(username, cluster, true, false) AND username NOT IN (TABLE census_private.left_out_user)
         GROUP BY job_key, cluster, username, job_id
-        HAVING max(day) >= (SELECT since FROM census_private.asked)
+        HAVING max(day) >= census_asked.since()
     ) AS job
     CROSS JOIN LATERAL (
         SELECT step, script, executable_id, set_id, launches, processes, last_started_at
         FROM census_source.run
         WHERE job_id = job.job_id AND octet_length(job_id) <= 255 AND cluster = job.cluster
             AND username = job.username AND day BETWEEN first_day AND last_day
-            AND day BETWEEN (SELECT since FROM census_private.asked) AND (SELECT until FROM census_private.asked)
+            AND day BETWEEN census_asked.since() AND census_asked.until()
         OFFSET 0
     ) AS run
     JOIN census_source.file AS executable ON executable.file_id = executable_id
@@ -54,26 +59,40 @@ comparison AS MATERIALIZED (
         AS pair (expected_set_id, set_id)
     WHERE other.launches = 0 AND pair.expected_set_id <> pair.set_id
 ),
-member AS MATERIALIZED (
-    SELECT set_id, file.*
-    FROM (
-        SELECT set_id, file_id FROM census_source.set_member WHERE evidence IS DISTINCT FROM 'symlink'
-        UNION ALL SELECT file_id, file_id FROM file
-    ) AS member
-    JOIN file USING (file_id)
-    WHERE set_id IN (SELECT unnest(ARRAY[expected_set_id, set_id]) FROM comparison)
+compared_set AS MATERIALIZED (
+    SELECT * FROM census_source.file_set WHERE set_id = ANY (ARRAY(SELECT unnest(ARRAY[expected_set_id, set_id]) FROM comparison))
+),
+-- What was expected and not loaded. A program is a set of one.
+missed AS MATERIALIZED (
+    SELECT expected_set_id, pair.set_id, coalesce(loaded.file_ids, ARRAY[pair.set_id]) AS loaded_ids, ARRAY(
+        SELECT file_id FROM unnest(coalesce(expected.file_ids, ARRAY[expected_set_id]), expected.evidence) AS member (file_id, evidence)
+        WHERE evidence IS DISTINCT FROM 'symlink' AND (file_id = ANY (loaded.file_ids)) IS NOT TRUE) AS expected_ids,
+        loaded.evidence
+    FROM (SELECT DISTINCT expected_set_id, set_id FROM comparison) AS pair
+    LEFT JOIN compared_set AS expected ON expected.set_id = expected_set_id
+    LEFT JOIN compared_set AS loaded ON loaded.set_id = pair.set_id
+    WHERE (expected.file_ids <@ loaded.file_ids) IS NOT TRUE
+),
+file AS MATERIALIZED (
+    SELECT file_id, path, build_id, stem, package, version
+    FROM census_source.file_name JOIN census_source.file USING (file_id)
+    WHERE file_id = ANY (ARRAY(SELECT DISTINCT unnest(expected_ids || loaded_ids) FROM missed))
+        AND (NOT census_asked.filters_files() OR label_id IN (SELECT label_id FROM census_private.asked_label))
 ),
 difference AS (
     SELECT
-        expected_set_id, pair.set_id, expected.path AS expected, expected.version AS expected_version,
+        expected_set_id, set_id, expected.path AS expected, expected.version AS expected_version,
         loaded.path AS loaded, loaded.version AS loaded_version, loaded.package,
         expected.version = loaded.version AND expected.package = loaded.package AS is_same_version
-    FROM (SELECT DISTINCT expected_set_id, set_id FROM comparison) AS pair
-    JOIN member AS expected ON expected.set_id = pair.expected_set_id
-    JOIN member AS loaded ON loaded.set_id = pair.set_id AND loaded.stem = expected.stem
-    WHERE expected.file_id <> loaded.file_id AND coalesce(
-        expected.build_id <> loaded.build_id,
-        expected.path <> loaded.path OR expected.version <> loaded.version)
+    FROM (
+        SELECT * FROM (SELECT expected_set_id, set_id, unnest(expected_ids) AS file_id FROM missed) AS member JOIN file USING (file_id)
+    ) AS expected
+    JOIN (
+        SELECT * FROM (SELECT expected_set_id, set_id, unnest(loaded_ids) AS file_id, unnest(evidence) AS evidence FROM missed) AS member
+        JOIN file USING (file_id)
+        WHERE evidence IS DISTINCT FROM 'symlink'
+    ) AS loaded USING (expected_set_id, set_id, stem)
+    WHERE coalesce(expected.build_id <> loaded.build_id, expected.path <> loaded.path OR expected.version <> loaded.version)
 )
 SELECT
     compared_with, cluster, username, job_id, executable, package, expected_version, loaded_version,

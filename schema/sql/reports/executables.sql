@@ -2,38 +2,41 @@
 -- options: --by
 
 CREATE OR REPLACE VIEW census_body.report_executables AS
-WITH workload AS MATERIALIZED (
-    SELECT workload_id, username, executable, script, linked_by, linked_on, package, version,
-        dense_rank() OVER (ORDER BY executable COLLATE "C", script COLLATE "C") AS number
-    FROM census_private.asked_workload
-    WHERE NOT is_excluded
-),
-job_counts AS (
-    SELECT number, sum(jobs)::bigint AS jobs
+WITH job_counts AS (
+    SELECT name, census_private.total(jobs) AS jobs
     FROM (
-        SELECT DISTINCT mix_id, jobs, number FROM census_private.period_jobs JOIN workload USING (workload_id)
+        SELECT DISTINCT mix_id, jobs, ARRAY[executable, script] AS name
+        FROM census_private.period_jobs JOIN census_private.asked_workload USING (workload_id)
+        WHERE NOT is_excluded
     ) AS mix
-    GROUP BY number
+    GROUP BY name
 )
+-- They are sorted first, so that only the rows that are read get their links and packages.
 SELECT
-    executable, script, processes, launches, coalesce(jobs, 0) AS jobs, users, linked_by, last_run_at,
+    executable, script, processes, launches, jobs, users, linked_by, last_run_at,
     census_private.rounded(core_hours) AS core_hours, linked_on, package, version
 FROM (
-    SELECT
-        number, min(executable) AS executable, min(script) AS script, sum(processes)::bigint AS processes,
-        sum(launches)::bigint AS launches, count(DISTINCT username) AS users,
-        string_agg(DISTINCT linked_by, ', ') AS linked_by, max(last_used_at) AS last_run_at,
-        sum(core_hours) AS core_hours,
-        string_agg(DISTINCT linked_on, ', ') AS linked_on,
-        string_agg(DISTINCT package, ', ') AS package, string_agg(DISTINCT version, ', ') AS version
-    FROM census_private.period_usage JOIN workload USING (workload_id)
-    GROUP BY number
+    SELECT summed.*, coalesce(jobs, 0) AS jobs,
+        census_private.measure(census_asked.text('order_by'), 0, launches, jobs, users, core_hours)
+    FROM (
+        SELECT
+            executable, script, census_private.total(processes) AS processes, census_private.total(launches) AS launches,
+            count(DISTINCT username) AS users, max(last_used_at) AS last_run_at, sum(core_hours) AS core_hours, array_agg(workload_id) AS ids
+        FROM census_private.asked_usage
+        WHERE NOT is_excluded
+        GROUP BY 1, 2
+    ) AS summed
+    LEFT JOIN job_counts ON name = ARRAY[executable, script]
+    ORDER BY measure DESC, launches DESC
 ) AS report
-LEFT JOIN job_counts USING (number)
-ORDER BY
-    census_private.measure(
-        (SELECT order_by FROM census_private.asked), 0, launches, jobs, users, core_hours) DESC,
-    launches DESC, executable, script;
+CROSS JOIN LATERAL (
+    SELECT
+        string_agg(DISTINCT linked_by, ', ') AS linked_by, string_agg(DISTINCT linked_on, ', ') AS linked_on,
+        string_agg(DISTINCT package, ', ') AS package, string_agg(DISTINCT version, ', ') AS version
+    FROM census_private.admitted_workload
+    WHERE workload_id = ANY (ids)
+) AS described
+ORDER BY measure DESC, launches DESC, executable, script;
 
 CALL census_private.publish(
     'report_executables',

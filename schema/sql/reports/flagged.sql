@@ -1,27 +1,82 @@
 -- summary: who still uses what 'libcensus catalog flag' has marked
 
 CREATE OR REPLACE VIEW census_body.report_flagged AS
-WITH sighting AS MATERIALIZED (
-    SELECT row_number() OVER () AS number, * FROM census_private.sighting
-    WHERE EXISTS (SELECT FROM census_private.flag)
+WITH RECURSIVE flagged AS MATERIALIZED (TABLE census_private.flagged_file),
+-- The sets with a flagged file, and the binaries that have one as an archive.
+held AS MATERIALIZED (SELECT * FROM census_source.holders_of(ARRAY(SELECT DISTINCT file_id FROM flagged))),
+embedded AS MATERIALIZED (
+    SELECT held.file_id, link.file_id AS inside_id
+    FROM held
+    JOIN census_source.links_of(ARRAY(
+        SELECT file_id FROM census_source.file WHERE stamp_id = ANY (ARRAY(
+            SELECT stamp_id FROM census_source.link
+            WHERE archive_set_id = ANY (ARRAY(SELECT set_id FROM held WHERE linkage = 'static')) AND kind = 'shared'))), NULL) AS link
+        ON archive_set_id = set_id
+),
+need AS MATERIALIZED (
+    SELECT * FROM census_source.needs_leading_to(ARRAY(SELECT file_id FROM flagged UNION SELECT inside_id FROM embedded))
+),
+-- The libraries that bring a flagged file with them, by themselves or by what they need. `inside_id` is the shared object
+-- that holds a flagged archive. `first_id` is the first on the way that needs it; NULL for the file itself, and for that shared object.
+carrier (flag_id, flagged_id, is_own, inside_id, file_id, is_certain, first_id) AS (
+    SELECT flag_id, file_id, is_own, NULL::uuid, file_id, is_certain, NULL::uuid FROM flagged
+    UNION
+    SELECT flag_id, file_id, is_own, inside_id, inside_id, is_certain, NULL FROM flagged JOIN embedded USING (file_id)
+    UNION
+    SELECT flag_id, flagged_id, is_own, inside_id, need.file_id, carrier.is_certain AND need.is_certain, coalesce(first_id, need.file_id)
+    FROM carrier JOIN need ON needed_id = carrier.file_id
+),
+carried AS MATERIALIZED (
+    SELECT * FROM census_source.holders_of(ARRAY(SELECT DISTINCT file_id FROM carrier WHERE first_id IS NOT NULL OR inside_id IS NOT NULL))
+    WHERE evidence IN ('needed', 'listed') AND inside_id IS NULL
+),
+compiled AS MATERIALIZED (
+    SELECT flag_id, set_id, compiler, version, is_in_range
+    FROM census_private.asked_flag AS flag
+    JOIN (SELECT DISTINCT set_id, compiler, version FROM census_source.unit) AS unit
+        ON strpos(' ' || lower(compiler) || ' ', ' ' || lower(flag.name) || ' ') > 0 -- clang means Debian clang too
+    CROSS JOIN census_private.is_in_range(census_private.version_key(version), lowest, beyond)
+    WHERE kind = 'compiler' AND is_in_range IS NOT FALSE
+),
+compiled_link AS MATERIALIZED (
+    SELECT stamp_id, output FROM census_source.link WHERE EXISTS (TABLE compiled) AND unit_set_id IN (SELECT set_id FROM compiled)
+),
+-- Where few runs and links are asked for, all are looked at; else only those that may have something flagged.
+sighting AS MATERIALIZED (
+    SELECT row_number() OVER () AS number, *
+    FROM (
+        SELECT * FROM census_private.run_sighting WHERE census_asked.is_narrow()
+        UNION ALL
+        SELECT 'run', cluster, username, executable, script, build_id, stamp_id, owner_uid, NULL, NULL,
+            sets, unit_set_id, NULL, linked_by, launches, last_used_at, executable_id
+        FROM census_source.workloads_with(ARRAY(
+            SELECT set_id FROM held
+            UNION SELECT file_id FROM census_source.file WHERE stamp_id = ANY (ARRAY(SELECT stamp_id FROM compiled_link)))) AS wanted
+        JOIN census_private.admitted_workload USING (workload_id)
+        CROSS JOIN LATERAL (SELECT * FROM census_private.period_usage WHERE workload_id = wanted.workload_id OFFSET 0) AS usage
+        WHERE NOT census_asked.is_narrow() AND NOT is_excluded
+        UNION ALL
+        SELECT * FROM census_private.link_sighting
+        WHERE census_asked.is_narrow() OR path = ANY (ARRAY(
+            SELECT output FROM census_source.links_with(ARRAY(SELECT set_id FROM held UNION SELECT set_id FROM carried))
+            JOIN census_source.link USING (link_id)
+            UNION SELECT output FROM compiled_link))
+        UNION ALL
+        TABLE census_private.scan_sighting
+    ) AS every_sighting
+    WHERE EXISTS (TABLE census_private.asked_flag)
 ),
 part AS MATERIALIZED (SELECT number, seen_as, unnest(sets) AS set_id FROM sighting),
-flagged AS MATERIALIZED (TABLE census_private.flagged_file),
-carrier AS MATERIALIZED (TABLE census_private.flag_carrier),
 found (flag_id, number, file_id, linkage, inside_id, is_certain, is_own, first_id) AS (
-    SELECT flag_id, number, file_id, linkage, inside_id, is_certain, is_own, NULL::uuid
-    FROM flagged JOIN census_private.set_file USING (file_id) JOIN part USING (set_id)
+    SELECT flag_id, number, file_id, linkage, inside_id, is_certain, is_own AND linkage <> 'symlink', NULL::uuid
+    FROM flagged JOIN held USING (file_id) JOIN part USING (set_id)
     WHERE linkage <> 'program' OR seen_as = 'run'
-    UNION ALL
-    SELECT flag_id, number, file_id, 'symlink', NULL, is_certain, false, NULL
-    FROM flagged JOIN census_source.set_member USING (file_id) JOIN part USING (set_id)
-    WHERE evidence = 'symlink'
     UNION ALL -- a binary that never ran: what the libraries of its link need, or those that a scan found hold
-    SELECT flag_id, number, flagged_id, CASE WHEN inside_id IS NULL THEN 'shared' ELSE 'static' END, inside_id,
+    SELECT flag_id, number, flagged_id, CASE WHEN carrier.inside_id IS NULL THEN 'shared' ELSE 'static' END, carrier.inside_id,
         is_certain, is_own, first_id
-    FROM carrier JOIN census_source.set_member USING (file_id) JOIN part USING (set_id)
-    WHERE evidence IN ('needed', 'listed') AND CASE
-        WHEN first_id IS NULL THEN inside_id IS NOT NULL
+    FROM carrier JOIN carried USING (file_id) JOIN part USING (set_id)
+    WHERE CASE
+        WHEN first_id IS NULL THEN carrier.inside_id IS NOT NULL
         ELSE seen_as = 'linked' AND NOT EXISTS (
             -- The loader takes the link's own library of that name instead.
             SELECT FROM census_source.set_member AS own JOIN census_source.file USING (file_id)
@@ -31,8 +86,13 @@ found (flag_id, number, file_id, linkage, inside_id, is_certain, is_own, first_i
     SELECT flag_id, number, flagged_id, CASE WHEN inside_id IS NULL THEN 'shared' ELSE 'static' END, inside_id,
         carrier.is_certain AND need.is_certain, is_own, first_id
     FROM carrier
-    JOIN census_private.assumed_need AS need ON needed_id = carrier.file_id
+    JOIN need ON needed_id = carrier.file_id AND is_assumed
     JOIN sighting ON sighting.file_id = need.file_id AND seen_as = 'scanned'
+),
+described AS MATERIALIZED (
+    SELECT file_id, path, package, version, is_bundled
+    FROM census_source.file JOIN census_source.file_name USING (file_id)
+    WHERE file_id = ANY (ARRAY(SELECT file_id FROM found UNION SELECT inside_id FROM found))
 ),
 -- Once for each run, however many of its sets hold the file.
 hit AS (
@@ -44,28 +104,18 @@ hit AS (
         FROM found
         GROUP BY flag_id, number, file_id, linkage, inside_id
     ) AS once
-    JOIN census_source.file_name USING (file_id)
-    JOIN census_source.file USING (file_id)
-    LEFT JOIN (SELECT file_id AS inside_id, path FROM census_source.file) AS holder USING (inside_id)
+    JOIN described AS file USING (file_id)
+    LEFT JOIN (SELECT file_id AS inside_id, path FROM described) AS holder USING (inside_id)
     JOIN (SELECT number, CASE seen_as WHEN 'scanned' THEN file_id END AS scanned_id FROM sighting) AS seen USING (number)
     -- What a package bundles matters only to those outside it who use nothing else of it.
     WHERE is_own OR (NOT has_own AND (scanned_id IS NULL OR (flag_id, scanned_id) NOT IN (SELECT flag_id, file_id FROM flagged)))
     UNION ALL
     SELECT DISTINCT flag_id, number, NULL::uuid, NULL, compiler, version, 'compiler', NULL, is_in_range IS TRUE,
         false, true, NULL::uuid[]
-    FROM (
-        SELECT flag_id, set_id, compiler, version,
-            census_private.is_in_range(census_private.version_key(version), lowest, beyond) AS is_in_range
-        FROM census_private.flag
-        JOIN (SELECT DISTINCT set_id, compiler, version FROM census_source.unit) AS unit
-            ON strpos(' ' || lower(compiler) || ' ', ' ' || lower(flag.name) || ' ') > 0 -- clang means Debian clang too
-        WHERE kind = 'compiler'
-    ) AS unit
-    JOIN sighting ON sighting.unit_set_id = unit.set_id
-    WHERE is_in_range IS NOT FALSE
+    FROM compiled JOIN sighting ON unit_set_id = set_id
     UNION ALL
     SELECT flag_id, number, NULL, name, NULL, NULL, 'shared', NULL, true, false, true, NULL
-    FROM census_private.flag
+    FROM census_private.asked_flag
     JOIN (SELECT number, unnest(needed) AS name FROM sighting) AS needed USING (name)
     WHERE kind = 'soname' AND (flag_id, number) NOT IN (SELECT flag_id, number FROM found)
 ),
@@ -118,10 +168,10 @@ SELECT
     launches, last_used_at, note, (latest.linked_at > last_used_at) IS TRUE AS was_relinked
 FROM summed
 JOIN census_private.flag USING (flag_id)
-LEFT JOIN (
-    SELECT cluster AS on_cluster, output, max(linked_at) AS linked_at
-    FROM census_private.known_link WHERE exit_status = 0 GROUP BY cluster, output
-) AS latest ON on_cluster = cluster AND output = coalesce(inside, asker, path)
+CROSS JOIN LATERAL (
+    SELECT max(linked_at) AS linked_at FROM census_private.known_link
+    WHERE exit_status = 0 AND cluster = summed.cluster AND output = coalesce(inside, asker, path)
+) AS latest
 ORDER BY status DESC, flag_id, last_used_at DESC NULLS LAST, username, path, script, library, linkage, cluster;
 
 CALL census_private.publish(

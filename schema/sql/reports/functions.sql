@@ -6,21 +6,22 @@ WITH item AS MATERIALIZED (
     SELECT function_id, family, function, dense_rank() OVER (ORDER BY function COLLATE "C", family) AS number
     FROM (
         SELECT function_id, family,
-            CASE WHEN NOT (SELECT by_family FROM census_private.asked) THEN name END AS function
+            CASE WHEN NOT census_asked.has('by_family') THEN name END AS function
         FROM census_source.function
     ) AS named
     WHERE family IS NOT NULL OR function IS NOT NULL
 ),
+fact AS MATERIALIZED (SELECT * FROM census_private.build_fact WHERE census_asked.text('job_id') IS NULL),
 called AS MATERIALIZED (
     SELECT DISTINCT set_id, number, package
-    FROM (SELECT DISTINCT set_id, function_id, file_id FROM census_source.call) AS call
+    FROM (
+        SELECT DISTINCT set_id, function_id, file_id FROM census_source.call
+        WHERE NOT census_asked.is_narrow() OR set_id = ANY (ARRAY(SELECT call_set_id FROM fact))
+    ) AS call
     JOIN item USING (function_id)
-    LEFT JOIN census_private.asked_file USING (file_id)
-    WHERE asked_file.file_id IS NOT NULL
-        OR (call.file_id IS NULL AND (SELECT package IS NULL AND origin IS NULL FROM census_private.asked))
-),
-fact AS MATERIALIZED (
-    SELECT * FROM census_private.build_fact WHERE (SELECT job_id IS NULL FROM census_private.asked)
+    LEFT JOIN census_source.file_name USING (file_id)
+    WHERE label_id IN (SELECT label_id FROM census_private.asked_label)
+        OR (file_id IS NULL AND NOT census_asked.has_package() AND census_asked.text('origin') IS NULL)
 ),
 binding AS MATERIALIZED (SELECT * FROM census_private.asked_binding JOIN item USING (function_id)),
 -- A rank that never bound a function made no call of it.
@@ -79,8 +80,7 @@ JOIN (
     GROUP BY number
 ) AS provided USING (number)
 ORDER BY
-    census_private.measure(
-        (SELECT order_by FROM census_private.asked), links, launches, 0, users, core_hours) DESC,
+    census_private.measure(census_asked.text('order_by'), links, launches, 0, users, core_hours) DESC,
     launches DESC, calls DESC NULLS LAST, links DESC, family, function;
 
 CALL census_private.publish(

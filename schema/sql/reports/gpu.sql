@@ -2,12 +2,25 @@
 -- options: --by
 
 CREATE OR REPLACE VIEW census_body.report_gpu AS
+-- Where few workloads are asked for, all are looked at; else only those that have a runtime.
+WITH candidate AS MATERIALIZED (
+    SELECT * FROM census_private.asked_workload WHERE census_asked.is_narrow() AND NOT is_excluded
+    UNION ALL
+    SELECT * FROM census_private.admitted_workload
+    JOIN census_source.workloads_with(ARRAY(SELECT set_id FROM census_source.holders_of(ARRAY(
+        SELECT file_id FROM census_source.file_name WHERE gpu_runtime IS NOT NULL)))) USING (workload_id)
+    WHERE NOT census_asked.is_narrow() AND NOT is_excluded
+),
+member AS MATERIALIZED (
+    SELECT * FROM census_source.members_of(ARRAY(SELECT DISTINCT unnest(sets) FROM candidate)) WHERE linkage <> 'symlink'
+),
 -- Libraries that look for GPUs in any program load their runtimes: hwloc, MPI and its transports, and OpenCL's drivers.
-WITH file AS (
+file AS (
     SELECT file_id, stem, gpu_runtime, needed,
         stem ~ '^(lib)?(hwloc|mca_|uc[cmpst](_|$)|fabric|mpi(ch)?(_|$)|open-pal|pmix|psm2|hcoll|.*-fi$|nvidia-|amdocl|igdrcl|pocl)'
             AS is_probe
     FROM census_source.file JOIN census_source.file_name USING (file_id)
+    WHERE file_id = ANY (ARRAY(SELECT DISTINCT file_id FROM member))
 ),
 sign AS (
     SELECT file_id, gpu_runtime AS runtime, 'is' AS role FROM file WHERE gpu_runtime IS NOT NULL
@@ -22,7 +35,7 @@ sign AS (
 ),
 runtime AS MATERIALIZED (
     SELECT DISTINCT set_id, runtime, role, linkage = 'static' AS is_static
-    FROM sign JOIN census_private.set_file USING (file_id)
+    FROM sign JOIN member USING (file_id)
 ),
 workload AS MATERIALIZED (
     SELECT workload_id, username, executable, script, runtimes,
@@ -31,8 +44,7 @@ workload AS MATERIALIZED (
         SELECT workload_id, username, executable, script, string_agg(runtime, ', ' ORDER BY runtime) AS runtimes
         FROM (
             SELECT workload_id, username, executable, script, runtime
-            FROM (SELECT *, unnest(sets || executable_id) AS part FROM census_private.asked_workload WHERE NOT is_excluded)
-                AS workload
+            FROM (SELECT *, unnest(sets) AS part FROM candidate) AS workload
             JOIN runtime ON runtime.set_id = part
             GROUP BY workload_id, username, executable, script, runtime
             HAVING bool_or(role = 'is') AND (bool_or(role = 'needs' OR (role = 'is' AND is_static)) OR every(role <> 'probes'))
@@ -47,19 +59,19 @@ FROM (
         number, executable, script, runtimes, sum(launches)::bigint AS launches,
         count(DISTINCT username) AS users, sum(core_hours) AS core_hours,
         max(last_used_at) AS last_run_at
-    FROM census_private.period_usage JOIN workload USING (workload_id)
+    FROM workload, LATERAL (SELECT * FROM census_private.period_usage WHERE workload_id = workload.workload_id OFFSET 0) AS usage
     GROUP BY number, executable, script, runtimes
 ) AS summed
 LEFT JOIN (
     SELECT number, sum(jobs)::bigint AS jobs
     FROM (
         SELECT DISTINCT mix_id, jobs, number FROM census_private.period_jobs JOIN workload USING (workload_id)
+        WHERE EXISTS (TABLE workload)
     ) AS mix
     GROUP BY number
 ) AS job_counts USING (number)
 ORDER BY
-    census_private.measure(
-        (SELECT order_by FROM census_private.asked), 0, launches, jobs, users, core_hours) DESC,
+    census_private.measure(census_asked.text('order_by'), 0, launches, jobs, users, core_hours) DESC,
     launches DESC, executable, script, runtimes;
 
 CALL census_private.publish(

@@ -12,8 +12,7 @@ SELECT
         FROM census_source.set_member JOIN census_source.file_name USING (file_id)
         WHERE set_id = ANY (program.sets || program.late_sets || chosen.archive_set_id)
             AND evidence IS DISTINCT FROM 'symlink'
-            AND NOT (is_system AND (SELECT exclude_system FROM census_private.asked))
-            AND NOT (is_runtime AND (SELECT exclude_runtimes FROM census_private.asked))
+            AND census_asked.admits_file(is_system, is_runtime)
     ) AS contents
 FROM (
     SELECT
@@ -34,15 +33,10 @@ FROM (
         ) AS run_exit ON true
     ) AS run
     -- A user's own condition on the job does not reach this far, so the command also sets census.job_id.
-    WHERE census_access.may_see(username) AND octet_length(job_id) <= 255 AND coalesce(
-        job_id = coalesce((SELECT job_id FROM census_private.asked), job_id)
-        AND (step = (SELECT step FROM census_private.asked) OR (SELECT step IS NULL FROM census_private.asked))
-        AND day BETWEEN (SELECT since FROM census_private.asked) AND (SELECT until FROM census_private.asked)
-        AND coalesce(username = ANY ((SELECT included FROM census_private.asked_users)::text[]), true)
-        AND coalesce(username <> ALL ((SELECT excluded FROM census_private.asked_users)::text[]), true)
-        AND coalesce(cluster = ANY ((SELECT clusters FROM census_private.asked)::text[]), true),
-        false
-    )
+    WHERE octet_length(job_id) <= 255 AND census_asked.covers(day)
+        AND (census_asked.text('job_id') IS NULL OR job_id = census_asked.text('job_id'))
+        AND (census_asked.text('step') IS NULL OR step = census_asked.text('step'))
+        AND census_asked.admits(username, cluster, true, false) AND username NOT IN (TABLE census_private.left_out_user)
     GROUP BY job_id, cluster, username, uid, step, executable_id, script
 ) AS program
 JOIN census_source.file AS executable ON executable.file_id = executable_id
@@ -56,9 +50,9 @@ LEFT JOIN LATERAL (
 ) AS chosen ON true
 LEFT JOIN LATERAL (SELECT * FROM census_private.known_link WHERE link_id = chosen.link_id OFFSET 0) AS link ON true
 WHERE NOT (name.is_system AND coalesce(census_private.is_system(script), true)
-           AND (SELECT exclude_system FROM census_private.asked))
-    AND (NOT census_private.is_libcensus(executable.path) OR (SELECT include_libcensus FROM census_private.asked))
-    AND ((SELECT package IS NULL FROM census_private.asked) OR EXISTS (
+           AND census_asked.has('exclude_system'))
+    AND (NOT census_private.is_libcensus(executable.path) OR census_asked.has('include_libcensus'))
+    AND (NOT census_asked.has_package() OR EXISTS (
         SELECT FROM unnest(program.sets || program.late_sets || chosen.archive_set_id || executable_id) AS id
         WHERE id IN (TABLE census_private.asked_set)))
 ORDER BY program.cluster, started_at, executable.path, script, program.step;

@@ -2,52 +2,47 @@
 -- options: --origin --by --all-versions
 
 CREATE OR REPLACE VIEW census_body.report_libraries AS
-WITH fact AS MATERIALIZED (SELECT * FROM census_private.fact),
-file AS MATERIALIZED (
-    SELECT file_id, library, package, version, origin,
-        dense_rank() OVER (ORDER BY library COLLATE "C")::integer AS number
-    FROM (
-        SELECT *, CASE WHEN (SELECT all_versions FROM census_private.asked) THEN stem ELSE path END AS library
-        FROM census_private.asked_file
-    ) AS file
+WITH sums AS NOT MATERIALIZED (SELECT * FROM census_private.asked_file_sum WHERE linkage NOT IN ('program', 'symlink')),
+listed AS (SELECT file_id FROM census_private.asked_file),
+used AS (
+    SELECT CASE WHEN census_asked.has('all_versions') THEN stem_id ELSE path_id END AS library_id, file_id, linkage, username,
+        links, processes, launches, jobs, core_hours, last_used_at
+    FROM sums
+    WHERE other_ids IS NULL AND CASE WHEN census_asked.has_package() AND NOT census_asked.has_period() THEN file_id = ANY (ARRAY(TABLE listed))
+        ELSE NOT census_asked.filters_files() OR file_id IN (TABLE listed) END
+    UNION ALL -- files of one stem that were used together count once for each library among them
+    SELECT together.*, linkage, username, links, processes, launches, jobs, core_hours, last_used_at
+    FROM sums, LATERAL (
+        SELECT DISTINCT ON (1) CASE WHEN census_asked.has('all_versions') THEN stem_id ELSE its.path_id END, its.file_id
+        FROM unnest(file_id || other_ids, path_id || other_path_ids) AS its (file_id, path_id)
+        WHERE NOT census_asked.filters_files() OR its.file_id IN (TABLE listed)
+    ) AS together
+    WHERE other_ids IS NOT NULL
 ),
-member AS MATERIALIZED (
-    SELECT set_id, file_id, number, linkage
-    FROM census_private.set_file JOIN file USING (file_id)
-    WHERE linkage <> 'program'
-),
-part AS MATERIALIZED (SELECT fact_number, unnest(sets) AS set_id FROM fact),
 summed AS (
-    SELECT
-        number, linkage, sum(links)::bigint AS links, sum(processes)::bigint AS processes,
-        sum(launches)::bigint AS launches, sum(jobs)::bigint AS jobs, count(last_used_at) AS users,
-        max(last_used_at) AS last_used_at, sum(core_hours) AS core_hours
+    SELECT *, census_private.measure(census_asked.text('order_by'), links, launches, jobs, users, core_hours)
     FROM (
         SELECT
-            number, linkage, sum(links) AS links, sum(processes) AS processes, sum(launches) AS launches,
-            sum(jobs) AS jobs, max(last_used_at) AS last_used_at, sum(core_hours) AS core_hours
-        FROM (SELECT DISTINCT fact_number, number, linkage FROM part JOIN member USING (set_id)) AS used
-        JOIN fact USING (fact_number)
-        GROUP BY number, linkage, username
-    ) AS by_user
-    GROUP BY number, linkage
-    HAVING count(last_used_at) > 0
-),
-named AS (
-    SELECT
-        number, library, string_agg(DISTINCT package, ', ') AS package,
-        string_agg(DISTINCT version, ', ') AS version, string_agg(DISTINCT origin, ', ') AS origin
-    FROM file
-    WHERE file_id IN (SELECT file_id FROM member WHERE set_id IN (SELECT set_id FROM part))
-    GROUP BY number, library
+            linkage, census_private.total(links) AS links, census_private.total(processes) AS processes, census_private.total(launches) AS launches,
+            census_private.total(jobs) AS jobs, count(DISTINCT username COLLATE "C") FILTER (WHERE last_used_at IS NOT NULL) AS users,
+            max(last_used_at) AS last_used_at, sum(core_hours) AS core_hours, array_agg(file_id) AS file_ids
+        FROM used
+        GROUP BY library_id, linkage
+    ) AS library
+    WHERE users > 0
+    ORDER BY measure DESC, launches DESC, links DESC
 )
+-- The figures are sorted first, so that only the rows that are read get their names.
 SELECT library, linkage, links, processes, launches, jobs, users, last_used_at,
     census_private.rounded(core_hours) AS core_hours, package, version, origin
-FROM summed JOIN named USING (number)
-ORDER BY
-    census_private.measure(
-        (SELECT order_by FROM census_private.asked), links, launches, jobs, users, core_hours) DESC,
-    launches DESC, links DESC, library, linkage;
+FROM summed, LATERAL (
+    SELECT
+        CASE WHEN census_asked.has('all_versions') THEN min(stem) ELSE (SELECT path FROM census_source.file WHERE file_id = file_ids[1]) END AS library,
+        string_agg(DISTINCT package, ', ') AS package, string_agg(DISTINCT version, ', ') AS version, string_agg(DISTINCT origin, ', ') AS origin
+    FROM census_source.file_name
+    WHERE file_id = ANY (file_ids)
+) AS named
+ORDER BY measure DESC, launches DESC, links DESC, library, linkage;
 
 CALL census_private.publish(
     'report_libraries',

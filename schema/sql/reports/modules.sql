@@ -1,74 +1,46 @@
 -- summary: loaded, and used or not
 
 CREATE OR REPLACE VIEW census_body.report_modules AS
-WITH loading AS MATERIALIZED (
-    SELECT
-        row_number() OVER () AS number, modules, username, sets, sum(launches)::bigint AS launches,
-        max(last_used_at) AS last_used_at
-    FROM (
-        SELECT modules, username, sets, launches, last_used_at FROM census_private.asked_usage
-        UNION ALL
-        SELECT modules, username, sets, 0, linked_at
-        FROM census_private.asked_link JOIN census_source.environment USING (environment_id)
-    ) AS every_use
-    WHERE modules IS NOT NULL
-    GROUP BY modules, username, sets
-),
-provided AS MATERIALIZED (TABLE census_private.module_installation),
-member AS MATERIALIZED (
-    SELECT DISTINCT set_id, module FROM census_private.set_place JOIN provided USING (installation_id)
+WITH sums AS (SELECT * FROM census_private.asked_module_sum),
+provided AS (
+    SELECT module, array_agg(installation_id) AS ids
+    FROM census_source.installations_of(ARRAY(SELECT DISTINCT module FROM sums))
+    GROUP BY module
 ),
 -- The verdict rests on all use since the start of the period, whatever the other filters are.
 in_use AS (
-    SELECT module, bool_or(module = ANY (modules)) AS while_loaded
-    FROM (
-        SELECT DISTINCT modules, unnest(sets) AS set_id FROM census_private.any_use
-        WHERE used_at AT TIME ZONE 'UTC' >= (SELECT since FROM census_private.asked)
-    ) AS part
-    JOIN member USING (set_id)
-    GROUP BY module
+    SELECT installation_id FROM census_source.last_uses(ARRAY(SELECT unnest(ids) FROM provided), census_access.visible_users())
+    WHERE last_used_at AT TIME ZONE 'UTC' >= census_asked.since()
+),
+used_while_loaded AS (
+    SELECT DISTINCT module FROM census_private.any_module_sum JOIN provided USING (module)
+    WHERE installation_ids && ids AND last_used_at AT TIME ZONE 'UTC' >= census_asked.since()
 ),
 loaded AS (
-    SELECT module, count(DISTINCT username) AS users, sum(launches)::bigint AS launches,
-        max(last_loaded_at) AS last_loaded_at
-    FROM (
-        SELECT modules, username, sum(launches) AS launches, max(last_used_at) AS last_loaded_at
-        FROM loading GROUP BY modules, username
-    ) AS alike, unnest(modules) AS module
+    SELECT
+        module, count(DISTINCT username) AS users, count(DISTINCT username) FILTER (WHERE installation_ids && ids) AS users_using,
+        sum(launches)::bigint AS launches, coalesce(sum(launches) FILTER (WHERE installation_ids && ids), 0)::bigint AS launches_using,
+        max(last_used_at) AS last_loaded_at, max(last_used_at) FILTER (WHERE installation_ids && ids) AS last_used_at
+    FROM sums LEFT JOIN provided USING (module)
     GROUP BY module
 ),
-used AS (
-    SELECT module, count(*) AS users, sum(launches)::bigint AS launches, max(last_used_at) AS last_used_at
-    FROM (
-        SELECT module, sum(launches) AS launches, max(last_used_at) AS last_used_at
-        FROM (
-            SELECT DISTINCT number, module
-            FROM (SELECT number, modules, unnest(sets) AS set_id FROM loading) AS part
-            JOIN member USING (set_id)
-            WHERE module = ANY (modules)
-        ) AS pair
-        JOIN loading USING (number)
-        GROUP BY module, username
-    ) AS by_user
-    GROUP BY module
-)
+each_installation AS (SELECT module, unnest(ids) AS installation_id FROM provided)
 SELECT *
 FROM (
     SELECT
         module,
         CASE
-            WHEN while_loaded THEN 'used'
-            WHEN in_use.module IS NOT NULL THEN 'used without the module'
+            WHEN module IN (TABLE used_while_loaded) THEN 'used'
+            WHEN module IN (SELECT module FROM each_installation JOIN in_use USING (installation_id)) THEN 'used without the module'
             WHEN module IN (
-                SELECT module FROM provided JOIN census_private.installed USING (installation_id)
+                SELECT module FROM each_installation JOIN census_private.installed USING (installation_id)
                 GROUP BY module HAVING bool_and(content IN ('headers', 'nothing'))
             ) THEN 'use cannot be seen'
             WHEN module IN (SELECT module FROM provided) THEN 'never used'
             ELSE 'not catalogued'
         END AS verdict,
-        loaded.users, coalesce(used.users, 0) AS users_using, loaded.launches,
-        coalesce(used.launches, 0) AS launches_using, last_loaded_at, last_used_at
-    FROM loaded LEFT JOIN used USING (module) LEFT JOIN in_use USING (module)
+        users, users_using, launches, launches_using, last_loaded_at, last_used_at
+    FROM loaded
 ) AS report
 ORDER BY verdict, users DESC, launches DESC, module;
 

@@ -11,18 +11,17 @@ FROM (
         concat_ws(', ', CASE WHEN bool_or(is_vendors) THEN 'vendor' END,
                   CASE WHEN bool_or(is_sites) THEN 'site' END,
                   CASE WHEN bool_or(is_users) THEN 'user' END) AS origin,
-        sum(links)::bigint AS links, sum(launches)::bigint AS launches, sum(jobs)::bigint AS jobs,
+        census_private.total(links) AS links, census_private.total(launches) AS launches, census_private.total(jobs) AS jobs,
         count(last_used_at) AS users, sum(core_hours) AS core_hours,
-        sum(processes)::bigint AS processes, sum(static_links)::bigint AS static_links,
-        sum(static_launches)::bigint AS static_launches, sum(dynamic_launches)::bigint AS dynamic_launches,
+        census_private.total(processes) AS processes, census_private.total(static_links) AS static_links,
+        census_private.total(static_launches) AS static_launches, census_private.total(dynamic_launches) AS dynamic_launches,
         max(last_used_at) AS last_used_at
     FROM census_private.package_use
     GROUP BY package, version
     HAVING count(last_used_at) > 0
 ) AS report
 ORDER BY
-    census_private.measure(
-        (SELECT order_by FROM census_private.asked), links, launches, jobs, users, core_hours) DESC,
+    census_private.measure(census_asked.text('order_by'), links, launches, jobs, users, core_hours) DESC,
     launches DESC, links DESC, package, version;
 
 CALL census_private.publish(

@@ -4,16 +4,23 @@
 CREATE OR REPLACE VIEW census_body.report_unused AS
 WITH RECURSIVE observed AS (
     SELECT min(day) AS first_day, max(day) AS last_day, count(DISTINCT day) AS days
-    FROM (SELECT DISTINCT day FROM census_private.asked_node_day) AS heard
+    FROM census_private.observed_day
 ),
+listed_need AS MATERIALIZED (TABLE census_private.dependency),
 -- Sources that agree on a folder of its own, as Spack and Lmod may, mean one installation.
 -- So do the versions of a package that is upgraded in place.
-member AS MATERIALIZED (
-    SELECT installations.*, precedence, last_used_at, dense_rank() OVER (ORDER BY prefix COLLATE "C", CASE
+known AS MATERIALIZED (
+    SELECT *, dense_rank() OVER (ORDER BY prefix COLLATE "C", CASE
         WHEN census_private.kind_of_source(source) IN ('shared', 'system') THEN ARRAY[source, package] END) AS number
-    FROM census_body.installations
-    JOIN (SELECT installation_id, precedence FROM census_private.ranked_installation) AS ranked USING (installation_id)
-    LEFT JOIN census_private.last_use USING (installation_id)
+    FROM census_private.described_installation
+    WHERE prefix IN (
+        SELECT prefix FROM census_source.installation
+        WHERE installation_id IN (SELECT installation_id FROM census_private.installed UNION SELECT needed_id FROM listed_need))
+),
+member AS MATERIALIZED (
+    SELECT known.*, census_private.precedence(source), last_used_at
+    FROM known
+    LEFT JOIN census_source.last_uses(ARRAY(SELECT installation_id FROM known WHERE census_access.sees_all()), NULL) USING (installation_id)
 ),
 place AS MATERIALIZED (
     SELECT
@@ -22,30 +29,26 @@ place AS MATERIALIZED (
         (array_agg(module ORDER BY NOT is_installed, source <> 'lmod', precedence))[1] AS module,
         (array_agg(seen_by ORDER BY seen_by IS NULL, precedence))[1] AS seen_by,
         max(last_used_at) AS last_used_at,
-        (max(last_used_at) AT TIME ZONE 'UTC' >= (SELECT since FROM census_private.asked)) IS TRUE AS is_in_use,
+        (max(last_used_at) AT TIME ZONE 'UTC' >= census_asked.since()) IS TRUE AS is_in_use,
         bool_or(is_installed) AS is_installed,
-        bool_or(installation_id IN (TABLE census_private.asked_installation)) AS is_asked,
+        bool_or(NOT census_asked.has_package() OR installation_id IN (TABLE census_private.asked_installation)) AS is_asked,
         bool_or(installation_id IN (SELECT installation_id FROM census_private.unobserved_installation)) AS is_unobserved
     FROM member
     GROUP BY number
 ),
+loaded AS (SELECT module, sum(launches) AS launches FROM census_private.asked_module_sum GROUP BY module HAVING sum(launches) > 0),
 loads AS (
-    SELECT number, sum(launches)::bigint AS launches, min(loaded.module) AS module
-    FROM (
-        SELECT module, sum(launches) AS launches
-        FROM (SELECT modules, sum(launches) AS launches FROM census_private.asked_usage GROUP BY modules) AS alike,
-            unnest(modules) AS module
-        GROUP BY module
-    ) AS loaded
+    SELECT number, sum(launches)::bigint AS launches, min(module) AS module
+    FROM loaded
     JOIN (
         SELECT DISTINCT number, provided.module
-        FROM census_private.module_installation AS provided JOIN member USING (installation_id)
+        FROM census_source.installations_of(ARRAY(SELECT module FROM loaded)) AS provided JOIN member USING (installation_id)
     ) AS provided USING (module)
     GROUP BY number
 ),
 dependency AS MATERIALIZED (
     SELECT DISTINCT dependent.number, needed.number AS needed
-    FROM census_private.dependency
+    FROM listed_need
     JOIN member AS dependent USING (installation_id)
     JOIN member AS needed ON needed.installation_id = needed_id
 ),
@@ -66,8 +69,8 @@ unused AS (
         bool_or(source <> 'conda') OVER (PARTITION BY prefix) AS is_prefix_unused
     FROM place JOIN member USING (number, installation_id)
     WHERE place.is_installed AND is_asked AND NOT is_in_use AND NOT is_unobserved
-        AND origin = coalesce((SELECT origin FROM census_private.asked), origin)
-        AND NOT (census_private.is_system(prefix || '/') AND (SELECT exclude_system FROM census_private.asked))
+        AND census_asked.admits_origin(origin)
+        AND NOT (census_private.is_system(prefix || '/') AND census_asked.has('exclude_system'))
 )
 SELECT
     package, version, source, origin, prefix, place.last_used_at, observed.first_day AS observed_since,

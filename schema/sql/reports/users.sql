@@ -8,8 +8,7 @@ SELECT
 FROM census_private.package_use
 WHERE last_used_at IS NOT NULL
 ORDER BY
-    census_private.measure(
-        (SELECT order_by FROM census_private.asked), links, launches, jobs, 1, core_hours) DESC,
+    census_private.measure(census_asked.text('order_by'), links, launches, jobs, 1, core_hours) DESC,
     launches DESC, links DESC, username, package, version;
 
 CALL census_private.publish(

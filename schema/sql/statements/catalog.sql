@@ -24,8 +24,25 @@ SELECT catalog_version FROM census_private.site
 ANALYZE (SKIP_LOCKED) census_private.file, census_private.file_name, census_private.claim, census_private.installation,
     census_private.folder, census_private.scanned, census_private.listing
 
--- name: name_files_after
-SELECT census_private.name_files_after($1)
+-- name: note_change_of_all_names
+INSERT INTO census_private.catalog_change (catalog_version, expression) SELECT catalog_version + 1, '' FROM census_private.site
+
+-- name: queue_renaming
+SELECT census_private.queue_renaming($1)
+
+-- name: count_files_to_rename
+SELECT count(*) FROM census_private.file_to_rename
+
+-- name: rename_next_files
+SELECT census_private.rename_next_files()
+
+-- name: count_users_to_sum
+SELECT count(*) FROM (
+    SELECT unnest(census_private.users_of_changes()) UNION SELECT username FROM census_private.unsummed_use
+) AS waiting
+
+-- name: sum_next_uses
+SELECT census_private.sum_next_uses()
 
 -- name: note_files_named
 UPDATE census_private.site SET named_version = greatest(named_version, $1)
@@ -63,12 +80,12 @@ WHERE installation.installation_id = listing.installation_id AND source = 'lmod'
 -- name: files_of_remapped_folders
 -- The files of modules whose folders the staged map gives to other modules.
 SELECT DISTINCT file_id, claim.installation_id, path, encode(build_id, 'hex')
-FROM census_load.listing
+FROM census_staged.listing
 JOIN census_private.folder ON folder_id = census_private.id_of(listing.folder) AND source = 'lmod'
 JOIN census_private.claim ON claim.installation_id = folder.installation_id
 JOIN census_private.file USING (file_id)
 WHERE NOT is_fixed
-    AND (listing.folder, folder.installation_id) NOT IN (SELECT folder, installation_id FROM census_load.listing)
+    AND (listing.folder, folder.installation_id) NOT IN (SELECT folder, installation_id FROM census_staged.listing)
 
 -- name: fix_claim
 UPDATE census_private.claim SET is_fixed = true WHERE file_id = $1 AND installation_id = $2
@@ -123,6 +140,9 @@ added AS (
     RETURNING flag_id, lowest >= beyond AS is_empty
 )
 SELECT flag_id, false FROM same UNION ALL SELECT * FROM added
+
+-- name: ask_for_flag
+SELECT set_config('census.flag_id', $1, false), set_config('jit', 'off', false), set_config('work_mem', '128MB', false)
 
 -- name: count_flagged
 SELECT count(DISTINCT executable), (

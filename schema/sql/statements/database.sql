@@ -44,7 +44,7 @@ DO $$
 DECLARE
     name text;
 BEGIN
-    FOREACH name IN ARRAY '{census_private.upkeep_lock, census_load.segment, census_private.load_lock}'::text[] LOOP
+    FOREACH name IN ARRAY '{census_private.upkeep_lock, census_private.sums_lock, census_load.segment, census_private.load_lock}'::text[] LOOP
         IF to_regclass(name) IS NOT NULL THEN
             EXECUTE format('LOCK %s IN EXCLUSIVE MODE', name);
         END IF;

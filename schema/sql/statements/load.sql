@@ -14,11 +14,17 @@ SELECT census_load.take_staged()
 SELECT census_load.take_staged();
 COMMIT
 
+-- name: add_up
+SELECT census_load.add_up($1)
+
 -- name: copy_segment
 COPY census_load.segment (segment_id, from_byte, to_byte, is_imported_record) FROM STDIN
 
 -- name: copy_file
 COPY census_load.file (file_id, stamp_id, owner_uid, path, build_id, soname, needed, is_in_image) FROM STDIN
+
+-- name: copy_file_set
+COPY census_load.file_set (set_id, file_ids, evidence) FROM STDIN
 
 -- name: copy_set_member
 COPY census_load.set_member (set_id, file_id, evidence) FROM STDIN

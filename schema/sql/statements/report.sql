@@ -47,30 +47,23 @@ SELECT * FROM census.report_flagged LIMIT $1
 SELECT * FROM census.report_unused WHERE needed_by IS NULL LIMIT $1
 
 -- name: page_totals
-SELECT
-    count(DISTINCT username) AS users, count(DISTINCT package) AS packages,
-    (SELECT count(DISTINCT account) FROM census.report_accounts) AS accounts,
-    (SELECT sum(core_hours) FROM census.report_accounts) AS core_hours
-FROM census.report_users
+SELECT *
+FROM (SELECT count(DISTINCT username) AS users, count(DISTINCT package) AS packages FROM census.report_users) AS by_user,
+    (SELECT count(DISTINCT account) AS accounts, sum(core_hours) AS core_hours FROM census.report_accounts) AS by_account
 LIMIT $1
 
 -- name: page_adoption
 -- The launches of each version, month by month, of the packages whose use is spread the most over versions.
-WITH monthly AS (
-    SELECT package, version, month, sum(launches)::bigint AS launches
-    FROM census.package_usage
+SELECT package, version, month, sum(launches)::bigint AS launches
+FROM census.package_usage
+WHERE version IS NOT NULL AND package = ANY (ARRAY(
+    SELECT package FROM census.report_packages
     WHERE version IS NOT NULL
-    GROUP BY package, version, month
-)
-SELECT * FROM monthly
-WHERE package IN (
-    SELECT package
-    FROM (SELECT package, sum(launches) AS launches FROM monthly GROUP BY package, version) AS by_version
     GROUP BY package
     HAVING sum(launches) > max(launches)
     ORDER BY sum(launches) - max(launches) DESC, package
-    LIMIT $1
-)
+    LIMIT $1))
+GROUP BY package, version, month
 ORDER BY package, month, version
 
 -- name: page_flags

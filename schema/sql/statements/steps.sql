@@ -32,7 +32,8 @@ SELECT
         ORDER BY xact_start, pid))[:3], ' and '),
     bool_and(is_ours)
 FROM (
-    SELECT pid, bool_or(relation IN (to_regclass('census_private.load_lock'), to_regclass('census_private.upkeep_lock'))
+    SELECT pid, bool_or(relation IN (to_regclass('census_private.load_lock'), to_regclass('census_private.upkeep_lock'),
+                                      to_regclass('census_private.sums_lock'))
                         AND mode <> 'AccessShareLock') IS TRUE AS is_ours
     FROM pg_locks
     WHERE virtualtransaction = ANY ($1)

@@ -71,6 +71,12 @@ ORDER BY month
 -- name: drop_month
 SELECT census_private.drop_month($1)
 
+-- name: workloads_to_fold
+SELECT census_private.workloads_to_fold($1)
+
+-- name: fold_workloads
+SELECT census_private.fold_workloads($1, $2)
+
 -- name: drop_unused_trace_names
 SELECT census_private.drop_unused_trace_names()
 

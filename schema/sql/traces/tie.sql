@@ -14,7 +14,7 @@ BEGIN
     LIMIT 1;
     sets := ARRAY[run.executable_id, run.set_id, link.archive_set_id]
         || ARRAY(SELECT set_id FROM census_source.run_dlopen WHERE run_id = run.run_id AND day = run.day);
-    used := ARRAY(SELECT DISTINCT file_id FROM census_private.set_file WHERE set_id = ANY (sets) ORDER BY 1);
+    used := ARRAY(SELECT DISTINCT file_id FROM census_source.members_of(sets) WHERE linkage <> 'symlink' ORDER BY 1);
     id := census_private.id_of(ROW(link.unit_set_id, used)::text);
     INSERT INTO census_private.trace_build VALUES (id, link.unit_set_id, used) ON CONFLICT DO NOTHING;
     RETURN id;

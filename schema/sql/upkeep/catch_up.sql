@@ -1,5 +1,37 @@
--- The views of earlier versions read this.
-DROP VIEW IF EXISTS census_private.viewer;
+DO $$
+DECLARE
+    partition name;
+BEGIN
+    IF to_regnamespace('census_retired') IS NULL THEN
+        RETURN;
+    END IF;
+    SET LOCAL client_min_messages = warning;
+    DROP SCHEMA census_retired CASCADE;
+
+    -- Before schema 10, files had no labels. All sums are still to be made, so no change needs a note.
+    ALTER TABLE census_private.file_name DISABLE TRIGGER changes_sums;
+    WITH labelled AS MATERIALIZED (
+        SELECT file_id, owner_uid, label
+        FROM census_private.file_name
+        JOIN census_private.file USING (file_id)
+        CROSS JOIN LATERAL (SELECT census_private.known_as(own_ids) OFFSET 0) AS own (known_as)
+        CROSS JOIN census_private.label_of(
+            is_system, is_runtime, census_private.is_basic(is_system, path), origin, package, version, project, known_as) AS label
+    ),
+    stored AS (INSERT INTO census_private.label SELECT DISTINCT (label).* FROM labelled)
+    UPDATE census_private.file_name SET
+        label_id = (label).label_id,
+        holder_ids = (SELECT array_agg(installation_id ORDER BY installation_id) FROM census_private.claim WHERE file_id = labelled.file_id),
+        user_uid = CASE WHEN origin = 'user' THEN coalesce(owner_uid, -1) ELSE -2 END
+    FROM labelled
+    WHERE labelled.file_id = file_name.file_id;
+    ALTER TABLE census_private.file_name ENABLE TRIGGER changes_sums;
+
+    FOR partition IN SELECT relname FROM pg_class WHERE relnamespace = 'census_private'::regnamespace AND relkind = 'r' LOOP
+        CALL census_private.bound_starts(partition);
+    END LOOP;
+END
+$$;
 
 -- Before schema 9, every Cray module had "cray-" in front, and Spack's 1.8:1.12 was taken for one version.
 UPDATE census_private.installation SET module = census_private.cray_module(package, version)
@@ -24,7 +56,7 @@ BEGIN
     END IF;
     FOREACH each_day IN ARRAY ARRAY(SELECT DISTINCT day FROM census_private.unconverted_run ORDER BY day) LOOP
         PERFORM census_load.prepare_month(each_day);
-        INSERT INTO census_load.run SELECT * FROM census_private.unconverted_run WHERE day = each_day;
+        INSERT INTO census_staged.run SELECT * FROM census_private.unconverted_run WHERE day = each_day;
         PERFORM census_load.take_staged();
         TRUNCATE census_load.run;
     END LOOP;

@@ -66,7 +66,7 @@ BEGIN
         EXECUTE format('SELECT ARRAY(SELECT ctid FROM %s WHERE ctid = ANY ($2) AND (%s) FOR UPDATE NOWAIT)',
                        target, change.condition)
         INTO places USING given, places;
-        chosen := 'WHERE ctid = ANY ($2)';
+        chosen := format('WHERE ctid = ANY ($2) AND (%s)', change.condition); -- a load may have ended in between
     END IF;
     IF change.assignments IS NOT NULL THEN
         EXECUTE format('UPDATE %s SET %s %s', target, change.assignments, chosen) USING given, places;

@@ -36,7 +36,9 @@ LANGUAGE sql STABLE STRICT SET search_path = pg_catalog, pg_temp AS $$
     SELECT CASE
         WHEN NOT census_private.is_theirs(own_path, who) AND (
             census_private.origin_by_path(own_path) <> 'user' OR own_path ~ (who ->> 'inside_kept')
-            OR EXISTS (SELECT FROM census_private.file WHERE path = own_path AND NOT who -> 'files' ? file_id::text))
+            OR EXISTS (SELECT FROM census_private.file
+                       WHERE census_private.path_key(path) = census_private.path_key(own_path) AND path = own_path
+                           AND NOT who -> 'files' ? file_id::text))
         THEN own_path
         ELSE census_private.hidden_path(own_path, who)
     END
@@ -119,10 +121,10 @@ FROM term, LATERAL (
         (101, 'forget at once', NULL, 'run_context', 'username = ' || person, NULL, NULL, NULL),
         (102, 'forget at once', NULL, 'uneven_job', 'username = ' || person, NULL, NULL, NULL),
         (103, 'forget at once', NULL, 'job',
-         format('group_id IN (SELECT group_id FROM census_private.job_group WHERE mix[1] IN %s)', workloads), NULL, NULL, NULL),
-        (104, 'forget at once', NULL, 'job_group', 'mix[1] IN ' || workloads,
+         format('group_id IN (SELECT group_id FROM census_private.job_group WHERE username = %s)', person), NULL, NULL, NULL),
+        (104, 'forget at once', NULL, 'job_group', 'username = ' || person,
          $$group_id = census_private.short_id_of(convert_to(($1 ->> 'key_salt') || group_id, 'UTF8')),
-           mix_id = census_private.hidden_key(mix_id, $1),
+           mix_id = census_private.hidden_key(mix_id, $1), username = $1 ->> 'pseudonym',
            mix = ARRAY(SELECT census_private.hidden_key(id, $1) FROM unnest(mix) AS id)$$, NULL, NULL),
         (105, 'forget at once', NULL, 'usage_day', 'workload_id IN ' || workloads,
          'workload_id = census_private.hidden_key(workload_id, $1)', NULL, NULL),

@@ -206,7 +206,7 @@ BEGIN
     WITH use AS (
         SELECT coalesce(set_member.file_id, id) AS file_id, username
         FROM (
-            SELECT username, unnest(ARRAY[executable_id, script_id, set_id, late_set_id]) FROM census_private.workload
+            SELECT username, unnest(ARRAY[executable_id, script_id, set_id, late_set_id] || more_set_ids) FROM census_private.workload
             UNION SELECT username, unnest(ARRAY[archive_set_id, shared_set_id]) FROM census_private.link
         ) AS use (username, id)
         LEFT JOIN census_private.set_member ON set_id = id

@@ -37,7 +37,7 @@ FROM given, LATERAL (
         (40, 'drop unused installations', 'installation',
          'NOT EXISTS (SELECT FROM census_private.claim WHERE installation_id = installation.installation_id OFFSET 0)
           AND NOT EXISTS (SELECT FROM census_private.listing WHERE installation_id = installation.installation_id)
-          AND NOT EXISTS (SELECT FROM census_private.folder WHERE installation_id = installation.installation_id)', NULL, true)
+          AND NOT EXISTS (SELECT FROM census_private.folder WHERE installation_id = installation.installation_id)', NULL, false)
 ) AS change;
 
 -- Drops a month, such as 2023_11, from each partitioned table. Loads must be stopped.

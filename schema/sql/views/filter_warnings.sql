@@ -9,26 +9,25 @@ WITH sighted (cluster, username) AS NOT MATERIALIZED (
 )
 SELECT NULL::text AS report, format('no record is of a cluster ''%s''%s', name, (
     SELECT '; there are ' || string_agg(DISTINCT cluster, ', ') FROM sighted)) AS warning
-FROM census_private.asked, unnest(clusters) AS name
+FROM unnest(census_asked.list('cluster')) AS name
 WHERE (SELECT true FROM sighted WHERE cluster = name LIMIT 1) IS NULL
 UNION ALL
 SELECT NULL, format('no record that you may see is of a user ''%s''', name)
-FROM census_private.asked, unnest(usernames) AS name
+FROM unnest(census_asked.list('username')) AS name
 WHERE (SELECT true FROM sighted WHERE username = name LIMIT 1) IS NULL
 UNION ALL
-SELECT NULL, format('no package ''%s'' is known; census.packages lists those that are', current_setting('census.package', true))
-FROM census_private.asked
-WHERE CASE WHEN package IS NOT NULL THEN NOT EXISTS (
+SELECT NULL, format('no package ''%s'' is known; census.packages lists those that are', census_asked.text('package'))
+WHERE CASE WHEN census_asked.has_package() THEN NOT EXISTS (
     SELECT FROM census_private.asked_installation
     WHERE census_access.sees_all() OR installation_id IN (SELECT installation_id FROM census_private.last_use)) END
 UNION ALL
 SELECT 'unused', CASE
     WHEN NOT census_access.sees_all() THEN 'only those who see everyone''s use are told what is unused'
-    WHEN NOT EXISTS (TABLE census_private.asked_node_day)
+    WHEN NOT EXISTS (TABLE census_private.observed_day)
         THEN 'no run was observed in this period and on these clusters, so nothing is called unused'
     ELSE 'what is installed on a cluster without any run in this period is left out'
 END
-WHERE NOT EXISTS (TABLE census_private.asked_node_day) OR EXISTS (TABLE census_private.unobserved_installation);
+WHERE NOT EXISTS (TABLE census_private.observed_day) OR EXISTS (TABLE census_private.unobserved_installation);
 
 CALL census_private.publish(
     'filter_warnings',

@@ -22,22 +22,25 @@ DECLARE
     query text;
 BEGIN
     -- Rows with a key may be on several servers, and count once: the one that knows the most.
+    -- A key also lists what follows from it, so that conditions on those columns reach the shards.
     FOR source IN
         SELECT unnest('{run, run_dlopen, run_exit, link, set_aside, usage_day, job_group, uneven_job, node_day,
-                        collector, listing, scanned, detailed_run, run_function, run_point, postponed_file}'::text[]) AS name,
+                        collector, listing, scanned, detailed_run, run_function, run_point, postponed_file,
+                        cluster_day, stored_use, unsummed_use, sum_change, package_sum, set_parts, file_sum, module_sum, basis}'::text[]) AS name,
             NULL AS key, NULL AS preference
         UNION ALL
         VALUES
-            ('file', 'file_id', 'census_private.is_forgotten(path), owner_uid, soname, needed'),
+            ('file', 'file_id, stamp_id', 'census_private.is_forgotten(path), owner_uid, soname, needed'),
             ('file_name', 'file_id', 'version IS NULL, package IS NULL, origin, stem LIKE ''forgotten-%'''),
-            ('set_member', 'set_id, file_id', NULL),
+            ('file_set', 'set_id, file_ids', NULL),
+            ('label', 'label_id', NULL),
             ('environment', 'environment_id', NULL),
             ('function', 'function_id', 'family'),
             ('call', 'set_id, place', 'caller'),
             ('unit', 'set_id, place', NULL),
             ('installation', 'installation_id', 'owner_uid'),
             ('claim', 'file_id, installation_id', NULL),
-            ('workload', 'workload_id', NULL),
+            ('workload', 'workload_id, username, executable_id, script_id, set_id, late_set_id, more_set_ids', NULL),
             ('node', 'node_id', NULL)
     LOOP
         SELECT string_agg(quote_ident(attname), ', ' ORDER BY attnum) INTO columns
@@ -60,3 +63,7 @@ END
 $$;
 
 CALL census_private.gather_sources();
+
+CREATE OR REPLACE VIEW census_source.set_member AS
+SELECT set_id, file_id, member.evidence
+FROM census_source.file_set, unnest(file_ids, file_set.evidence) AS member (file_id, evidence);

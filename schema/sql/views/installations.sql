@@ -1,4 +1,4 @@
-CREATE OR REPLACE VIEW census_body.installations AS
+CREATE OR REPLACE VIEW census_private.described_installation AS
 SELECT
     package, version, source,
     CASE WHEN census_private.kind_of_source(source) = 'system' THEN 'vendor' ELSE
@@ -11,9 +11,11 @@ SELECT
     installed.content AS seen_by,
     installation.installation_id
 FROM census_source.installation
-LEFT JOIN census_private.installed USING (installation_id)
-WHERE census_access.sees_all()
-    OR installation_id IN (SELECT installation_id FROM census_private.last_use);
+LEFT JOIN census_private.installed USING (installation_id);
+
+CREATE OR REPLACE VIEW census_body.installations AS
+SELECT * FROM census_private.described_installation
+WHERE census_access.sees_all() OR installation_id IN (SELECT installation_id FROM census_private.last_use);
 
 CALL census_private.publish(
     'installations',

@@ -1,13 +1,8 @@
 CREATE OR REPLACE VIEW census_body.job_ids AS
-WITH typed (id) AS (SELECT job_id FROM census_private.asked),
+WITH typed (id) AS (SELECT census_asked.text('job_id')),
 run AS NOT MATERIALIZED (
     SELECT * FROM census_source.run
-    WHERE census_access.may_see(username) AND coalesce(
-        day BETWEEN (SELECT since FROM census_private.asked) AND (SELECT until FROM census_private.asked)
-        AND coalesce(username = ANY ((SELECT included FROM census_private.asked_users)::text[]), true)
-        AND coalesce(cluster = ANY ((SELECT clusters FROM census_private.asked)::text[]), true),
-        false
-    )
+    WHERE census_asked.covers(day) AND census_asked.admits(username, cluster, true, false)
 ),
 reading (rule, job_id, step, cluster, username) AS (
     SELECT 1, job_id, NULL, cluster, username FROM run WHERE job_id = (TABLE typed) AND octet_length(job_id) <= 255

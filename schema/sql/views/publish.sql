@@ -20,12 +20,15 @@ END
 $$;
 
 -- Makes census.NAME from census_body.NAME. Those who see everything read the body itself, so that
--- their conditions use indexes; all others read it through confined_rows.
+-- their conditions use indexes; all others read it through confined_rows. So does a plan that was made for other filters.
 -- Each line of `columns` is a name, blanks, and a comment. Columns that mean the same everywhere need no line.
 CREATE OR REPLACE PROCEDURE census_private.publish(name name, summary text, columns text)
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
-    sees_all constant text := 'census_access.sees_all() AND census_access.viewer() IS NULL';
+    is_direct constant text := 'census_access.sees_all() AND census_access.viewer() IS NULL' || CASE
+        WHEN name ~ '^(report_.*|package_usage|filter_warnings|job_ids)$' THEN ' AND census_asked.filters() = census_asked.planned_filters()'
+        ELSE ''
+    END;
     usual text = '
         cluster       The collector''s setting "cluster".
         username      The user; the uid as text where it has no name.
@@ -56,7 +59,7 @@ BEGIN
         DROP TRIGGER IF EXISTS read_only ON census.%1$I;
         CREATE TRIGGER read_only INSTEAD OF INSERT OR UPDATE OR DELETE ON census.%1$I
         FOR EACH ROW EXECUTE FUNCTION census_private.refuse_write();
-    $view$, name, sees_all);
+    $view$, name, is_direct);
     relation := format('census.%I', name);
     EXECUTE format('COMMENT ON VIEW %s IS %L', relation, summary);
     FOR column_name IN SELECT attname FROM pg_attribute WHERE attrelid = relation LOOP

@@ -3,9 +3,9 @@ SELECT run.run_id, used.installation_id, used.is_copy
 FROM census_source.run
 CROSS JOIN LATERAL (
     SELECT installation_id, every(is_copy) AS is_copy
-    FROM census_private.set_place
-    WHERE set_id = ANY (ARRAY[run.executable_id, run.script_id, run.set_id]
-        || ARRAY(SELECT set_id FROM census_source.run_dlopen WHERE run_id = run.run_id AND day = run.day))
+    FROM census_private.place
+    WHERE file_id = ANY (ARRAY(SELECT file_id FROM census_source.members_of(ARRAY[run.executable_id, run.script_id, run.set_id]
+        || ARRAY(SELECT set_id FROM census_source.run_dlopen WHERE run_id = run.run_id AND day = run.day))))
         AND (census_access.sees_all() OR NOT is_copy)
     GROUP BY installation_id
 ) AS used

@@ -40,7 +40,8 @@ SELECT
     name.package,
     name.version,
     name.named_by,
-    run.array_task
+    run.array_task,
+    run.day
 FROM census_source.run
 JOIN census_source.file AS executable ON executable.file_id = run.executable_id
 LEFT JOIN census_source.environment USING (environment_id)
@@ -85,4 +86,5 @@ CALL census_private.publish(
     package          The executable's package.
     version          That package's version.
     array_task       Slurm's name for a task of a job array, such as 200_4.
+    day              The UTC day of its starts. A condition on it, or on started_at, reads only those months.
 $$);

@@ -40,8 +40,14 @@ LANGUAGE sql IMMUTABLE PARALLEL SAFE AS $$
 $$;
 
 CREATE OR REPLACE FUNCTION census_access.may_see(username text) RETURNS boolean
-LANGUAGE sql IMMUTABLE PARALLEL SAFE AS $$
+LANGUAGE sql STABLE PARALLEL SAFE AS $$
     SELECT census_access.sees_all() OR username = census_access.planned_viewer()
+$$;
+
+-- NULL for everyone.
+CREATE OR REPLACE FUNCTION census_access.visible_users() RETURNS text[]
+LANGUAGE sql IMMUTABLE PARALLEL SAFE AS $$
+    SELECT CASE WHEN NOT census_access.sees_all() THEN ARRAY[census_access.planned_viewer()] END
 $$;
 
 CREATE OR REPLACE FUNCTION census_access.may_see_trace(viewer text, owner text, is_public boolean, shared_with text[])

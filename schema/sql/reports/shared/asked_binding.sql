@@ -5,16 +5,10 @@ WITH run AS MATERIALIZED (
         dense_rank() OVER (ORDER BY cluster, username, job_id, step, executable_id, script) AS program,
         sum(processes) OVER (PARTITION BY cluster, username, job_id, step, executable_id, script) AS ranks
     FROM census_source.detailed_run
-    WHERE coalesce(
-        day BETWEEN (SELECT since FROM census_private.asked) AND (SELECT until FROM census_private.asked)
-        AND coalesce(username = ANY ((SELECT included FROM census_private.asked_users)::text[]), true)
-        AND coalesce(username <> ALL ((SELECT excluded FROM census_private.asked_users)::text[]), true)
-        AND coalesce(cluster = ANY ((SELECT clusters FROM census_private.asked)::text[]), true)
-        AND (job_id IS NOT NULL OR NOT (SELECT in_jobs FROM census_private.asked))
-        AND (job_id = (SELECT job_id FROM census_private.asked) OR (SELECT job_id IS NULL FROM census_private.asked))
-        AND (step = (SELECT step FROM census_private.asked) OR (SELECT step IS NULL FROM census_private.asked)),
-        false
-    )
+    WHERE census_asked.covers(day) AND census_asked.admits(username, cluster, job_id IS NOT NULL, false)
+        AND username NOT IN (TABLE census_private.left_out_user)
+        AND (census_asked.text('job_id') IS NULL OR job_id = census_asked.text('job_id'))
+        AND (census_asked.text('step') IS NULL OR step = census_asked.text('step'))
 )
 SELECT run.*, function_id, package, was_called, processes, calls, least_calls, most_calls
 FROM run

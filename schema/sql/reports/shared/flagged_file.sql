@@ -5,13 +5,19 @@ LANGUAGE sql IMMUTABLE PARALLEL SAFE AS $$
     FROM (SELECT (key || repeat(repeat('0', 20) || '.', 3)) COLLATE "C") AS version (padded)
 $$;
 
+CREATE OR REPLACE VIEW census_private.asked_flag AS
+SELECT * FROM census_private.flag WHERE census_asked.text('flag_id') IS NULL OR flag_id::text = census_asked.text('flag_id');
+
 -- The installations that have a flag's name, in any version.
 CREATE OR REPLACE VIEW census_private.flagged_installation AS
 SELECT DISTINCT flag_id, installation_id, status,
     census_private.is_in_range(census_private.version_key(version), lowest, beyond) AS is_in_range
-FROM census_private.ranked_installation
-CROSS JOIN unnest(ARRAY[package, alias]) AS known_as
-JOIN census_private.flag ON census_private.name_key(flag.name) = census_private.name_key(known_as)
+FROM census_private.asked_flag
+JOIN LATERAL (
+    SELECT installation_id, version FROM census_private.ranked_installation
+    WHERE census_private.name_keys(package, project) && census_private.name_keys(name, NULL)
+        AND census_private.name_key(name) IN (census_private.name_key(package), census_private.name_key(alias))
+) AS installation ON true
 WHERE kind = 'package';
 
 -- The files that are what a flag names, in any version: the package's own, and their copies in no package.
@@ -20,7 +26,12 @@ SELECT flag_id, file_id,
     CASE WHEN bool_and(is_in_range) AND every(is_in_range IS NOT NULL) THEN true
          WHEN every(is_in_range IS FALSE) THEN false
     END AS is_in_range
-FROM (SELECT file_id, version, unnest(own_ids) AS installation_id FROM census_source.file_name) AS file
+FROM (
+    SELECT file_id, version, unnest(own_ids) AS installation_id FROM census_source.file_name
+    WHERE label_id = ANY (ARRAY(
+        SELECT label_id FROM census_source.label, unnest(known_as) AS known
+        WHERE split_part(known, '@', 1) IN (SELECT split_part(census_private.name_key(name), '@', 1) FROM census_private.asked_flag)))
+) AS file
 JOIN census_private.flagged_installation USING (installation_id)
 WHERE is_in_range IS NOT NULL OR version IS NULL
 GROUP BY flag_id, file_id;
@@ -28,18 +39,47 @@ GROUP BY flag_id, file_id;
 -- The files that each flag means. `is_certain` is false where the version is unknown.
 -- A fault follows content, and a deprecation place. `is_own` is false for what a package only holds.
 CREATE OR REPLACE VIEW census_private.flagged_file AS
-WITH file AS MATERIALIZED (
-    SELECT file_name.*, path, build_id, soname, min(rank) OVER (PARTITION BY content) AS best_rank
-    FROM census_source.file_name
+WITH flag AS (TABLE census_private.asked_flag),
+own AS (TABLE census_private.named_file),
+installation AS (TABLE census_private.flagged_installation),
+placed AS (
+    SELECT * FROM census_private.place WHERE installation_id = ANY (ARRAY(SELECT installation_id FROM installation))
+),
+-- The files that a flag names, and then all that the rules below might add.
+sought AS (
+    SELECT * FROM census_source.file_name
+    WHERE file_id = ANY (ARRAY(
+        SELECT file_id FROM own
+        UNION ALL
+        SELECT file_id FROM census_source.file_name
+        WHERE EXISTS (SELECT FROM flag WHERE kind = 'soname') AND stem IN (SELECT census_private.stem_of(name) FROM flag WHERE kind = 'soname')
+        UNION ALL
+        SELECT file_id FROM census_source.file WHERE build_id = ANY (ARRAY(SELECT decode(name, 'hex') FROM flag WHERE kind = 'build-id'))))
+),
+file AS MATERIALIZED (
+    SELECT name.*, path, build_id, soname, min(rank) OVER (PARTITION BY content) AS best_rank
+    FROM (
+        SELECT * FROM census_source.file_name
+        WHERE file_id = ANY (ARRAY(
+            SELECT file_id FROM sought
+            UNION ALL SELECT file_id FROM placed
+            UNION ALL SELECT file_id FROM census_source.file_name WHERE rank IS NULL AND content = ANY (ARRAY(SELECT content FROM sought))
+            UNION ALL SELECT file_id FROM census_source.file_name WHERE rank IS NOT NULL AND content = ANY (ARRAY(SELECT content FROM sought))
+            UNION ALL SELECT file_id FROM census_source.file_name WHERE is_bundled AND EXISTS (SELECT FROM flag WHERE status = 'faulty')
+            UNION ALL
+            SELECT file_id FROM census_source.file_name
+            WHERE stem IN (SELECT stem FROM sought) AND label_id = ANY (ARRAY(
+                SELECT label_id FROM census_source.label
+                WHERE (version, coalesce(project, package)) IN (SELECT version, coalesce(project, package) FROM sought)))))
+    ) AS name
     JOIN census_source.file USING (file_id)
-    WHERE EXISTS (SELECT FROM census_private.flag)
 ),
 named AS MATERIALIZED (
     SELECT flag_id, kind, status, file.*, is_in_range
-    FROM census_private.named_file JOIN census_private.flag USING (flag_id) JOIN file USING (file_id)
+    FROM own JOIN flag USING (flag_id) JOIN file USING (file_id)
     UNION ALL
     SELECT flag_id, kind, status, file.*, true
-    FROM census_private.flag
+    FROM flag
     JOIN file ON file.stem = census_private.stem_of(flag.name)
     -- A wheel's copy has a hash in its name. Where the SONAME was not read, the file's name tells.
     WHERE kind = 'soname' AND starts_with(
@@ -47,7 +87,7 @@ named AS MATERIALIZED (
         flag.name || '.')
     UNION ALL
     SELECT flag_id, kind, status, file.*, true
-    FROM census_private.flag
+    FROM flag
     JOIN file ON file.build_id = CASE WHEN kind = 'build-id' THEN decode(flag.name, 'hex') END
 ),
 meant AS (SELECT * FROM named WHERE is_in_range IS NOT FALSE),
@@ -69,7 +109,7 @@ every_way (flag_id, file_id, is_certain, is_own) AS (
         = (meant.stem, meant.version, meant.project)
     UNION ALL -- a wheel's own build, by its name
     SELECT flag.flag_id, file.file_id, false, true
-    FROM census_private.flag
+    FROM flag
     JOIN (SELECT * FROM file WHERE is_bundled) AS file
         ON starts_with(census_private.name_key(file.stem), 'lib' || census_private.name_key(flag.name))
         OR (flag.flag_id, file.stem) IN (SELECT flag_id, stem FROM named WHERE rank = best_rank AND rank <= 3)
@@ -77,8 +117,8 @@ every_way (flag_id, file_id, is_certain, is_own) AS (
         AND (flag.flag_id, file.content) NOT IN (SELECT flag_id, content FROM named WHERE content IS NOT NULL) IS NOT FALSE
     UNION ALL -- what disappears with it; and for a fault in a mere bundle, all that it might mean
     SELECT flag_id, file_id, is_in_range IS TRUE AND status = 'deprecated', false
-    FROM census_private.flagged_installation
-    JOIN census_private.place USING (installation_id)
+    FROM installation
+    JOIN placed USING (installation_id)
     JOIN file USING (file_id)
     WHERE (is_in_range OR (is_in_range IS NULL AND version IS NULL)) AND (
         status = 'deprecated' OR flag_id NOT IN (SELECT flag_id FROM named WHERE content IS NOT NULL))
@@ -88,34 +128,15 @@ SELECT flag_id, file_id, coalesce(bool_or(is_certain) FILTER (WHERE is_own), boo
 FROM every_way
 GROUP BY flag_id, file_id;
 
--- The binaries that bring a flagged file with them, by themselves or by what they need.
--- `inside_id` is the shared object that holds a flagged archive. `first_id` is the first binary on the
--- way that needs it; NULL for the file itself, and for that shared object.
-CREATE OR REPLACE VIEW census_private.flag_carrier AS
-WITH RECURSIVE need AS MATERIALIZED (TABLE census_private.need),
-flagged AS MATERIALIZED (TABLE census_private.flagged_file),
-carrier (flag_id, flagged_id, is_own, inside_id, file_id, is_certain, first_id) AS (
-    SELECT flag_id, file_id, is_own, NULL::uuid, file_id, is_certain, NULL::uuid FROM flagged
-    UNION
-    SELECT flag_id, flagged.file_id, is_own, holder.file_id, holder.file_id, is_certain, NULL
-    FROM flagged
-    JOIN census_source.set_member USING (file_id)
-    JOIN census_private.file_link AS holder ON holder.archive_set_id = set_id
-    UNION
-    SELECT flag_id, flagged_id, is_own, inside_id, need.file_id, carrier.is_certain AND need.is_certain,
-        coalesce(first_id, need.file_id)
-    FROM carrier JOIN need ON needed_id = carrier.file_id
-)
-TABLE carrier;
-
 -- The flagged libraries that no other version can replace under their SONAME, though there is one.
 CREATE OR REPLACE VIEW census_private.ending_soname AS
-WITH library AS MATERIALIZED (
+WITH own AS (TABLE census_private.named_file),
+library AS MATERIALIZED (
     SELECT flag_id, file_id, is_in_range, stem, soname, origin, owner_uid
-    FROM census_private.named_file
+    FROM own
     JOIN census_source.file_name USING (file_id)
     JOIN census_source.file USING (file_id)
-    WHERE soname IS NOT NULL AND NOT is_bundled
+    WHERE soname IS NOT NULL AND NOT is_bundled AND file_id = ANY (ARRAY(SELECT file_id FROM own))
 ),
 other AS (SELECT DISTINCT flag_id, stem, soname, CASE origin WHEN 'user' THEN owner_uid END AS user_uid FROM library WHERE NOT is_in_range)
 SELECT flag_id, file_id

@@ -13,35 +13,39 @@ JOIN census_source.claim ON claim.file_id = link.file_id
 JOIN census_source.installation USING (installation_id)
 WHERE source = 'conda';
 
--- The installations that each set keeps in use.
-CREATE OR REPLACE VIEW census_private.set_place AS
-SELECT set_id, installation_id, is_copy
-FROM (
-    SELECT set_id, file_id FROM census_private.set_file
-    UNION ALL
-    SELECT set_id, file_id FROM census_source.set_member WHERE evidence = 'symlink'
-) AS member
-JOIN census_private.place USING (file_id);
+-- When each of these installations, or with NULL each, was last linked or run by one of these users, or with NULL by
+-- anyone. No filter narrows it, so that nothing in use is offered for removal. A copy does not show a user where
+-- another keeps the original.
+CREATE OR REPLACE FUNCTION census_source.last_uses(installations uuid[], usernames text[])
+RETURNS TABLE (installation_id uuid, last_used_at timestamptz)
+LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path = pg_catalog, census_source, pg_temp
+SET jit = off SET plan_cache_mode = force_custom_plan AS $$
+#variable_conflict use_column
+DECLARE
+    stale text[] := census_source.stale_users();
+BEGIN
+    RETURN QUERY
+    WITH held AS NOT MATERIALIZED (
+        SELECT * FROM census_private.place
+        WHERE (installations IS NULL OR installation_id = ANY (installations)) AND (usernames IS NULL OR NOT is_copy)
+    ),
+    used AS (
+        SELECT file_id, max(last_used_at) AS last_used_at
+        FROM (
+            SELECT file_id, last_used_at FROM file_sum
+            WHERE (usernames IS NULL OR username = ANY (usernames)) AND username <> ALL (stale)
+                AND (installations IS NULL OR usernames IS NOT NULL OR file_id = ANY (ARRAY(SELECT file_id FROM held)))
+            UNION ALL
+            SELECT file_id, last_used_at
+            FROM census_source.unsummed_uses(usernames, stale, '-infinity', 'infinity', '-infinity', 'infinity') AS uses,
+                census_source.file_sums_of(uses)
+        ) AS every_use
+        GROUP BY file_id
+    )
+    SELECT installation_id, max(last_used_at) FROM used JOIN held USING (file_id) WHERE last_used_at IS NOT NULL GROUP BY installation_id;
+END
+$$;
+GRANT EXECUTE ON FUNCTION census_source.last_uses TO PUBLIC;
 
--- Every run and link that the viewer may see. No filter narrows it, so that nothing in use is offered for removal.
-CREATE OR REPLACE VIEW census_private.any_use AS
-SELECT ARRAY[set_id, late_set_id, executable_id, script_id, link.archive_set_id] AS sets, modules, used_at
-FROM (SELECT workload_id, max(last_started_at) AS used_at FROM census_source.usage_day GROUP BY workload_id) AS latest
-JOIN census_source.workload USING (workload_id)
-LEFT JOIN census_private.file_link AS link ON link.file_id = executable_id
-WHERE census_access.may_see(workload.username)
-UNION ALL
-SELECT ARRAY[shared_set_id, archive_set_id], modules, linked_at
-FROM census_source.link
-LEFT JOIN census_source.environment USING (environment_id)
-WHERE NOT is_scanned AND census_access.may_see(username);
-
--- When each installation was last linked or run. A copy does not show a user where another keeps the original.
 CREATE OR REPLACE VIEW census_private.last_use AS
-SELECT installation_id, max(used_at) AS last_used_at
-FROM (
-    SELECT set_id, max(used_at) AS used_at FROM census_private.any_use, unnest(sets) AS set_id GROUP BY set_id
-) AS used
-JOIN census_private.set_place USING (set_id)
-WHERE census_access.sees_all() OR NOT is_copy
-GROUP BY installation_id;
+SELECT * FROM census_source.last_uses(NULL, census_access.visible_users());

@@ -1,0 +1,88 @@
+-- From files to what has used them, by indexes. See sums/sources.sql for how these functions are written.
+
+-- The sets that have one of these files as a member.
+CREATE OR REPLACE FUNCTION census_private.sets_with(files uuid[]) RETURNS SETOF census_private.member
+LANGUAGE plpgsql STABLE STRICT AS $$
+DECLARE
+    at_once constant integer := 50; -- the index compares each of its finds with every key
+    sets uuid[] := '{}';
+BEGIN
+    FOR place IN 1..cardinality(files) BY at_once LOOP
+        sets := sets || ARRAY(SELECT set_id FROM file_set WHERE file_ids && files[place:place + at_once - 1]);
+    END LOOP;
+    RETURN QUERY
+    SELECT set_id, file_id, census_private.linkage_of(evidence), NULL::uuid, evidence
+    FROM (SELECT set_id, unnest(file_ids) AS file_id, unnest(evidence) AS evidence FROM file_set WHERE set_id = ANY (sets)) AS member
+    WHERE file_id IN (SELECT unnest(files));
+END
+$$;
+
+-- The files with the stamp of a link that has one of these sets.
+CREATE OR REPLACE FUNCTION census_private.files_linked_with(archive_sets uuid[], shared_sets uuid[]) RETURNS uuid[]
+LANGUAGE plpgsql STABLE AS $$
+BEGIN
+    RETURN ARRAY(SELECT file_id FROM file WHERE stamp_id = ANY (ARRAY(
+        SELECT stamp_id FROM link WHERE archive_set_id = ANY (archive_sets)
+        UNION ALL
+        SELECT stamp_id FROM link WHERE shared_set_id = ANY (shared_sets) AND kind = 'shared')));
+END
+$$;
+
+-- The rows of members_of that have one of these files, from all sets.
+CREATE OR REPLACE FUNCTION census_private.holders_of(files uuid[]) RETURNS SETOF census_private.member
+LANGUAGE plpgsql STABLE STRICT AS $$
+BEGIN
+    RETURN QUERY
+    WITH direct AS (SELECT * FROM census_private.sets_with(files)),
+    embedded AS (
+        SELECT link.file_id AS inside_id, direct.file_id, direct.evidence
+        FROM census_private.links_of(
+            census_private.files_linked_with(ARRAY(SELECT set_id FROM direct WHERE linkage = 'static'), '{}'), NULL) AS link
+        JOIN direct ON set_id = archive_set_id
+    )
+    TABLE direct
+    UNION ALL
+    SELECT set_id, embedded.file_id, 'static', embedded.inside_id, embedded.evidence
+    FROM census_private.sets_with(ARRAY(SELECT DISTINCT inside_id FROM embedded)) AS loaded
+    JOIN embedded ON embedded.inside_id = loaded.file_id
+    WHERE loaded.evidence IS NULL OR loaded.evidence = 'dlopen'
+    UNION ALL
+    SELECT id, id, 'program', NULL, 'program' FROM unnest(files) AS id;
+END
+$$;
+
+-- The workloads that have one of these as a set, program or script, or as the archives in their program.
+CREATE OR REPLACE FUNCTION census_private.workloads_with(ids uuid[]) RETURNS TABLE (workload_id uuid)
+LANGUAGE plpgsql STABLE STRICT AS $$
+#variable_conflict use_column
+BEGIN
+    RETURN QUERY
+    WITH linked AS (
+        SELECT workload_id, executable_id, uid FROM workload WHERE executable_id = ANY (ARRAY(SELECT unnest(census_private.files_linked_with(ids, '{}'))))
+    )
+    SELECT workload_id FROM workload WHERE set_id = ANY (ids)
+    UNION SELECT workload_id FROM workload WHERE late_set_id = ANY (ids)
+    UNION SELECT workload_id FROM workload WHERE executable_id = ANY (ids)
+    UNION SELECT workload_id FROM workload WHERE script_id = ANY (ids)
+    UNION
+    SELECT workload_id FROM (SELECT workload_id, unnest(more_set_ids) AS id FROM workload WHERE more_set_ids IS NOT NULL) AS more
+    WHERE id IN (SELECT unnest(ids))
+    UNION
+    SELECT workload_id
+    FROM linked
+    JOIN census_private.links_of(ARRAY(SELECT executable_id FROM linked), ARRAY(SELECT uid FROM linked)) ON (file_id, runner_uid) = (executable_id, uid)
+    WHERE archive_set_id IN (SELECT unnest(ids));
+END
+$$;
+
+CREATE OR REPLACE FUNCTION census_private.links_with(ids uuid[]) RETURNS TABLE (link_id uuid)
+LANGUAGE plpgsql STABLE STRICT AS $$
+#variable_conflict use_column
+BEGIN
+    RETURN QUERY SELECT link_id FROM link WHERE shared_set_id = ANY (ids) UNION SELECT link_id FROM link WHERE archive_set_id = ANY (ids);
+END
+$$;
+
+CALL census_private.offer_to_views('holders_of', 2000);
+CALL census_private.offer_to_views('workloads_with', 1000);
+CALL census_private.offer_to_views('links_with', 500);

@@ -1,0 +1,24 @@
+CREATE OR REPLACE VIEW census_private.set_member AS
+SELECT set_id, file_id, member.evidence
+FROM census_private.file_set, unnest(file_ids, file_set.evidence) AS member (file_id, evidence);
+
+-- All that the sums are made of.
+CREATE OR REPLACE VIEW census_private.stored_use AS
+SELECT day, day AS last_day, 0::bigint AS links, processes, launches, 0::bigint AS jobs,
+    CASE WHEN core_hours <> 0 OR timed_launches > 0 THEN core_hours END AS core_hours, last_started_at AS last_used_at,
+    username, ARRAY[workload_id] AS ids
+FROM census_private.usage_day JOIN census_private.workload USING (workload_id)
+UNION ALL
+SELECT first_day, last_day, 0, 0, 0, jobs, NULL, NULL, username, mix FROM census_private.job_group
+UNION ALL
+SELECT day, day, 1, 0, 0, 0, NULL, linked_at, username, ARRAY[link_id]
+FROM census_private.link, LATERAL (SELECT (linked_at AT TIME ZONE 'UTC')::date) AS its (day)
+WHERE NOT is_scanned;
+
+-- What this server's sums take for true of each file and stamp. Shards may differ on it.
+CREATE OR REPLACE VIEW census_private.basis AS
+SELECT file_id AS id, hashtextextended(concat(label_id, holder_ids, original_ids, stem), 0) AS value FROM census_private.file_name
+UNION ALL
+SELECT stamp_id, coalesce(uuid_hash_extended(archive_set_id, 0), 0)
+FROM (SELECT stamp_id FROM census_private.file WHERE stamp_id IS NOT NULL) AS file
+FULL JOIN (SELECT stamp_id, archive_set_id FROM census_private.link WHERE stamp_id IS NOT NULL) AS link USING (stamp_id);

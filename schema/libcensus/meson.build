@@ -65,6 +65,7 @@ schema_library = static_library(
   'import/scanned.c',
   'import/site_lists.c',
   'import/varied_centre.c',
+  'import/varied_sample.c',
   'import/xalt.c',
   'import/xalt_file.c',
   'import/xalt_rows.c',

@@ -54,3 +54,29 @@ def test_reports_equal_sums_over_the_runs_and_the_cookbook_works(site):
             if language == "sql"
             else succeed(site.plain(["sh", "-ec", text], env)).count("\n") > 1
         ), text
+
+
+@pytest.mark.parametrize("size, runs", [("--runs=730", 730), ("--users=6", 750)])
+def test_a_sample_holds_no_time_later_than_now(site, size, runs):
+    assert f"holds {runs} runs" in succeed(site.with_database("db", "sample", size, "--until=2999"))
+    assert site.query("SELECT count(*) FROM census.runs WHERE last_started_at <= now()") == [
+        (runs,)
+    ]
+    assert site.query("SELECT bool_and(linked_at <= now()) FROM census.links") == [(True,)]
+    assert site.query("SELECT is_sample FROM census.site") == [(True,)]
+
+
+def test_the_sums_of_a_varied_sample_equal_sums_over_its_runs(site):
+    succeed(site.with_database("db", "sample", "--users=4", "--until=2025-06-15"))
+    for key, report in [("package", "packages --all-versions"), ("library", "libraries")]:
+        for since in ("", "2025-02-10"):
+            expected = site.query(
+                f"""SELECT key, sum(launches), count(DISTINCT job_id)
+                    FROM (SELECT DISTINCT run_id, {key} AS key FROM census.run_libraries) AS used
+                    JOIN census.runs USING (run_id)
+                    WHERE key IS NOT NULL AND day >= %s GROUP BY key""",
+                since or "-infinity",
+            )
+            line = report + (f" --since {since}" if since else "")
+            rows = [row for row in site.report(line, f"{key} launches jobs") if row[1]]
+            assert len(rows) > 100 and sorted(rows) == sorted(map(tuple, expected)), line

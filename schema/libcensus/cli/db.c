@@ -129,7 +129,7 @@ const struct subcommand command_db = {
     "db",
     "a private server; the schema; pruning, export and shards",
     "usage: libcensus db start|stop|migrate|address\n"
-    "       libcensus db sample [--runs N] [--seed N] [--until DATE]\n"
+    "       libcensus db sample [--runs N | --users N] [--seed N] [--until DATE]\n"
     "       libcensus db prune [--before DATE] [--arguments-before DATE] [--yes]\n"
     "       libcensus db export USER\n"
     "       libcensus db forget USER [--directories DIR:DIR...] [--yes]\n"
@@ -141,7 +141,8 @@ const struct subcommand command_db = {
     "  migrate   create or upgrade the schema in the database in force\n"
     "  address   print that database's connection string, for: psql \"$(libcensus db address)\"\n"
     "  sample    fill that database, which must be empty, with a year of a made-up centre:\n"
-    "            N rows of runs (50000), up to DATE (today). The same options give the same data\n"
+    "            N rows of runs (50000), up to DATE (today). The same options give the same data.\n"
+    "            --users makes one as varied as a real centre, with 125 runs for each user\n"
     "  prune     drop runs older than 13 months, and arguments older than 3. Totals and links "
     "stay\n"
     "  export    print all that is stored of a user, as JSON\n"

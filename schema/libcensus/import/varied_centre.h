@@ -11,7 +11,7 @@
 #include "audit/base/span.h"
 
 enum {
-    VARIED_USERS = 3000,
+    VARIED_RUNS_PER_USER = 125,
     VARIED_FIRST_UID = 3000000,
 };
 

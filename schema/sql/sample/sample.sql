@@ -16,6 +16,14 @@ SELECT
     set_config('work_mem', '64MB', false),
     set_config('jit', 'off', false)
 
+-- name: end_of_sample
+SELECT floor(date_part('epoch', least(now(), ($1::date + time '23:59:59') AT TIME ZONE 'UTC')))::bigint
+
+-- name: mark_varied_sample
+UPDATE census_private.site SET is_sample = true;
+INSERT INTO census_private.flag (kind, name, versions, beyond, status, note)
+VALUES ('package', 'package40', '<2', census_private.version_key('2'), 'deprecated', 'Sample: to be removed in spring.')
+
 -- name: sample_day
 -- Each user works with a few programs on a day, however many runs there are. Jobs take 1 to 8 nodes.
 WITH today AS (
@@ -36,7 +44,7 @@ active AS MATERIALIZED (
 placed AS (
     SELECT row, job, row - job AS node, width, today.number AS day_number, day,
         programs[1 + floor(cardinality(programs) * pg_temp.chance(4, job) ^ 2)] AS number,
-        day::timestamp AT TIME ZONE 'UTC' + floor(86000 * pg_temp.chance(5, job)) * interval '1 second' AS started_at
+        least(now(), day::timestamp AT TIME ZONE 'UTC' + floor(86000 * pg_temp.chance(5, job)) * interval '1 second') AS started_at
     FROM today, active, generate_series(first_row, last_row) AS row,
         -- OFFSET 0 has these two worked out once, and not at each of their uses.
         LATERAL (SELECT 1 << floor(4 * pg_temp.chance(3, row / 8))::integer OFFSET 0) AS size (width),

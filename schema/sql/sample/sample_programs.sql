@@ -117,8 +117,8 @@ INSERT INTO census_load.link (
 )
 SELECT
     census_private.id_of(own_id::text || attempt),
-    (current_setting('census.sample_start')::date + greatest(first_day, 0))::timestamp AT TIME ZONE 'UTC'
-        + attempt * interval '1 second',
+    least(now(), (current_setting('census.sample_start')::date + greatest(first_day, 0))::timestamp AT TIME ZONE 'UTC'
+        + attempt * interval '1 second'),
     uid, 0, own_id, archive_set_id, linked_set_id, environment_id, cluster, 'login1', username,
     '/home/' || username, own_path, uuid_send(own_id), CASE WHEN is_static THEN 'static' ELSE 'dynamic' END,
     '/usr/bin/ld', name || ' ' || version, own_id, unit_set_id

@@ -4,6 +4,17 @@ foreach folder : examples
   install_subdir(folder, install_dir: get_option('datadir') / 'libcensus')
 endforeach
 
+foreach name : ['python3', '/usr/bin/python3']
+  interpreter = find_program(name, required: false)
+  if interpreter.found()
+    meson.add_install_script(
+      'compile-python-hook',
+      interpreter.full_path(),
+      get_option('prefix') / get_option('datadir') / 'libcensus' / 'python',
+    )
+  endif
+endforeach
+
 completions = get_option('datadir') / 'bash-completion' / 'completions'
 configure_file(
   input: 'completion/libcensus',

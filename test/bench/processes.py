@@ -48,5 +48,5 @@ def run(bench: Bench) -> None:
     bench.compare(cases, ours)
 
     hook = {"PYTHONPATH": str(work / "share/libcensus/python"), "PYTHONDONTWRITEBYTECODE": "1"}
-    hooked = Case("the same imports, with the Python hook", imports, 500, 1.03)
+    hooked = Case("the same imports, with the Python hook", imports, 500, 1.02)
     bench.compare([hooked], {"libcensus": ours["libcensus"] | hook})

@@ -186,3 +186,36 @@ def test_prune_folds_temporary_programs_and_keeps_the_totals(site, program, scri
     old, kept = site.report("executables", "executable script launches jobs core_hours")
     assert old == (*folded, 600, 60, 600) and kept[2:] == (1, 1, 1)
     assert all(count(site, table) < 9 for table in ["workload", "job_group", "file", *SUMS])
+
+
+def test_prune_keeps_one_program_however_it_ran_and_copies_of_one_build(site):
+    for key in range(25):
+        modules = spool.variables(LOADEDMODULES=f"m/{key}")
+        copy = spool.file(spool.EXECUTABLE, f"/tmp/job{key}/solver", build_id=b"one")
+        same_run = spool.field(spool.RUN_KEY, 100 + key), spool.field(spool.TIME, spool.NOON)
+        spool.append(site, spool.start("/lustre/tmp/gmx", modules, key=key))
+        spool.append(site, spool.record(spool.START, copy, *same_run))
+    site.collect()
+    before = site.report("executables")
+    succeed(site.with_database(*PRUNE))
+    assert site.report("executables") == before and len(before) == 26
+
+
+def test_a_folded_program_keeps_its_owner_for_forget(site):
+    programs = [site.write(f".snakemake/{key}/a.out", "") for key in range(25)]
+    succeed(site.plain(["chown", "7001", *programs]))
+    spool.append(site, *(spool.start(str(p), key=k) for k, p in enumerate(programs)), uid=7001)
+    site.collect()
+    succeed(site.with_database(*PRUNE))
+    succeed(site.with_database("db", "forget", "7001", "--yes"))
+    ((path, launches),) = site.report("executables", "executable launches")
+    assert path.startswith("/home/forgotten-") and launches == 25
+
+
+def test_labels_that_postgresql_hashes_alike_stay_apart(site):
+    names = ["pkg57708", "pkg99746"]
+    load_map(site, *(f"{name}/1" for name in names))
+    for key, name in enumerate([names[0], names[1], names[1]]):
+        spool.append(site, spool.start("/p", spool.objects(f"/sw/{name}/1/lib/liba.so"), key=key))
+    site.collect()
+    assert site.report("packages", "package launches") == [(names[1], 2), (names[0], 1)]

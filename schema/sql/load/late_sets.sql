@@ -14,8 +14,8 @@ $$;
 
 -- A process that compiles as it goes brings a set with each pass. Merges some of a run's, so that it
 -- keeps few. A set takes part only if the smaller ones together are as large, so a file is copied rarely.
--- The three smallest stay, so that usage_changes goes on keeping this run's sets apart.
-CREATE OR REPLACE FUNCTION census_private.merge_late_sets(run uuid, its_day date) RETURNS void
+-- The three smallest stay, so that usage_changes goes on keeping this run's sets apart. The caller stores the new set.
+CREATE OR REPLACE FUNCTION census_private.merge_late_sets(run uuid, its_day date) RETURNS SETOF census_private.file_set
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     chosen uuid[];
@@ -35,7 +35,7 @@ BEGIN
     ) AS placed;
     SELECT * INTO merged FROM census_private.late_set_of(chosen, NULL);
     IF FOUND THEN
-        INSERT INTO census_private.file_set VALUES (merged.*) ON CONFLICT DO NOTHING;
+        RETURN NEXT merged;
         DELETE FROM census_private.run_dlopen WHERE run_id = run AND day = its_day AND set_id = ANY (chosen);
         INSERT INTO census_private.run_dlopen VALUES (its_day, run, merged.set_id) ON CONFLICT DO NOTHING;
     END IF;
@@ -66,7 +66,12 @@ BEGIN
         SELECT unnest(file_ids) FROM census_private.file_set WHERE set_id = ANY (old_sets)) END
     ON CONFLICT DO NOTHING;
 
-    PERFORM census_private.merge_late_sets(run_id, day) FROM unnest(changes) WHERE cardinality(old_sets) >= sets_max;
+    INSERT INTO census_private.file_set
+    SELECT merged.*
+    FROM (SELECT run_id, day FROM unnest(changes) WHERE cardinality(old_sets) >= sets_max) AS run,
+        census_private.merge_late_sets(run_id, day) AS merged
+    ORDER BY set_id
+    ON CONFLICT DO NOTHING;
     RETURN changes;
 END
 $$;

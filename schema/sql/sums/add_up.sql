@@ -1,5 +1,6 @@
 -- Only the holder of sums_lock writes the sums, so no load ever waits for them.
 
+-- With DISTINCT ON, a user who makes two keys collide spoils only their own sums, and stops nobody's.
 CREATE OR REPLACE FUNCTION census_private.add_to_sums(uses census_private.use[]) RETURNS void
 LANGUAGE plpgsql STRICT AS $$
 DECLARE
@@ -14,7 +15,8 @@ BEGIN
     FROM (SELECT DISTINCT username, unnest(sets) AS set_id FROM unnest(facts)) AS used JOIN unnest(held) USING (set_id)
     ON CONFLICT DO NOTHING;
 
-    INSERT INTO package_sum AS old SELECT * FROM census_private.package_sums(facts, held)
+    INSERT INTO package_sum AS old
+    SELECT DISTINCT ON (username COLLATE "C", month, row_key) * FROM census_private.package_sums(facts, held)
     ON CONFLICT (username, month, row_key) DO UPDATE SET
         links = old.links + excluded.links,
         processes = old.processes + excluded.processes,
@@ -23,13 +25,15 @@ BEGIN
         core_hours = census_private.plus(old.core_hours, excluded.core_hours),
         last_used_at = greatest(old.last_used_at, excluded.last_used_at);
 
-    INSERT INTO module_sum AS old SELECT * FROM census_private.module_sums(facts, contents, files)
+    INSERT INTO module_sum AS old
+    SELECT DISTINCT ON (username COLLATE "C", month, row_key) * FROM census_private.module_sums(facts, contents, files)
     ON CONFLICT (username, month, row_key) DO UPDATE SET
         launches = old.launches + excluded.launches,
         last_used_at = greatest(old.last_used_at, excluded.last_used_at);
 
     WITH summed AS (
-        INSERT INTO file_sum AS old SELECT * FROM census_private.file_sums(facts, contents, files)
+        INSERT INTO file_sum AS old
+        SELECT DISTINCT ON (file_id, username, row_key) * FROM census_private.file_sums(facts, contents, files)
         ON CONFLICT (file_id, username, row_key) DO UPDATE SET
             links = old.links + excluded.links,
             processes = old.processes + excluded.processes,

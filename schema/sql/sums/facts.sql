@@ -15,6 +15,12 @@ LANGUAGE sql IMMUTABLE AS $$
     SELECT CASE WHEN cardinality(items) = 1 THEN items WHEN items[1] = ALL (items) THEN items[1:1] ELSE census_private.sort_array(items) END
 $$;
 
+-- PostgreSQL's own hash of a bigint has only 32 bits.
+CREATE OR REPLACE FUNCTION census_private.parts_key(parts bigint[]) RETURNS bigint
+LANGUAGE sql STABLE PARALLEL SAFE AS $$
+    SELECT CASE WHEN cardinality(parts) = 1 THEN parts[1] ELSE hashtextextended(parts::text, 0) END
+$$;
+
 -- The seed of a row_key, which tells one user's rows apart.
 CREATE OR REPLACE FUNCTION census_private.scope_key(cluster text, in_job boolean, is_libcensus boolean) RETURNS bigint
 LANGUAGE sql IMMUTABLE AS $$

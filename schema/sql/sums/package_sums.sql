@@ -59,7 +59,7 @@ BEGIN
         FROM monthly
         GROUP BY scope, package_key, parts
     )
-    SELECT links, processes, launches, jobs, core_hours, last_used_at, hash_array_extended(parts, scope_key), package_key, month,
+    SELECT links, processes, launches, jobs, core_hours, last_used_at, census_private.parts_key(parts) # scope_key, package_key, month,
         in_job, is_libcensus, cluster, username, parts
     FROM summed
     JOIN (

@@ -1,10 +1,11 @@
 -- Workflow managers, job arrays and build loops run each script or program once, and each makes a workload.
 -- Once their runs are pruned, those of one temporary directory become one, with a path such as /tmp/*.
 
--- What each workload would become. A file with a package or a stamp stays, since reports ask about those.
+-- What each workload would become. A file stays if it has a package or a stamp, or a build-id that another file or a flag has.
 CREATE OR REPLACE VIEW census_private.temporary_workload AS
 WITH temporary (expression) AS (SELECT '^.*?' || census_private.directories_expression('temporary_directories'))
-SELECT workload_id, username, new_script, new_program
+SELECT workload_id, username, new_script, new_program, owner_uid,
+    CASE WHEN new_script IS NULL THEN executable_id::text ELSE script END AS old_name
 FROM census_private.workload
 JOIN census_private.file AS program ON program.file_id = executable_id
 CROSS JOIN LATERAL (
@@ -13,6 +14,8 @@ CROSS JOIN LATERAL (
             THEN nullif(substring(script FROM (TABLE temporary)) || '*', script) END,
         CASE WHEN path ~ (TABLE temporary) AND stamp_id IS NULL
                 AND NOT EXISTS (SELECT FROM census_private.file_name WHERE file_id = executable_id AND named_by IS NOT NULL)
+                AND NOT EXISTS (SELECT FROM census_private.file WHERE build_id = program.build_id AND file_id <> executable_id)
+                AND NOT EXISTS (SELECT FROM census_private.flag WHERE kind = 'build-id' AND name = encode(build_id, 'hex'))
             THEN nullif(substring(path FROM (TABLE temporary)) || '*', path) END
 ) AS folded (new_script, new_program)
 WHERE new_script IS NOT NULL OR new_program IS NOT NULL;
@@ -22,12 +25,15 @@ CREATE OR REPLACE FUNCTION census_private.workloads_to_fold(first_kept date) RET
 LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp SET jit = off AS $$
     SELECT array_agg(workload_id)
     FROM (
-        SELECT workload_id, username, count(*) OVER (PARTITION BY username, new_script, new_program),
-            row_number() OVER (PARTITION BY username) / 500 AS step
-        FROM census_private.temporary_workload AS workload
-        WHERE NOT EXISTS (SELECT FROM census_private.usage_day WHERE workload_id = workload.workload_id AND day >= first_kept)
-    ) AS old
-    WHERE count >= 20
+        SELECT workload_id, username, row_number() OVER (PARTITION BY username) / 500 AS step
+        FROM (
+            SELECT username, unnest(array_agg(workload_id)) AS workload_id
+            FROM census_private.temporary_workload AS workload
+            WHERE NOT EXISTS (SELECT FROM census_private.usage_day WHERE workload_id = workload.workload_id AND day >= first_kept)
+            GROUP BY username, new_script, new_program
+            HAVING count(DISTINCT old_name) >= 20
+        ) AS old
+    ) AS listed
     GROUP BY username, step
 $$;
 
@@ -47,12 +53,13 @@ BEGIN
         EXCEPT SELECT unnest(mix) FROM census_private.job_group WHERE username = person AND last_day >= first_kept);
 
     WITH change AS (
-        SELECT *, census_private.id_of('temporary ' || new_program) AS program_id
+        SELECT *, census_private.id_of(concat('temporary ', owner_uid) || new_program) AS program_id
         FROM census_private.temporary_workload
         WHERE workload_id = ANY (ids)
     ),
     programs AS (
-        INSERT INTO census_private.file (file_id, path) SELECT program_id, new_program FROM change WHERE new_program IS NOT NULL
+        INSERT INTO census_private.file (file_id, owner_uid, path)
+        SELECT program_id, owner_uid, new_program FROM change WHERE new_program IS NOT NULL
         ON CONFLICT DO NOTHING
         RETURNING file_id
     ),

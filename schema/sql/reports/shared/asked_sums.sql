@@ -27,7 +27,7 @@ GRANT EXECUTE ON FUNCTION census_asked.admits_month TO PUBLIC;
 -- Each user's use of each package. `last_used_at` is NULL where that is only by a job that reaches into the period.
 CREATE OR REPLACE VIEW census_private.package_use AS
 WITH sums AS (
-    SELECT hash_array_extended(parts, 0) AS parts_key, parts, username, links, processes, launches, jobs, core_hours, last_used_at
+    SELECT census_private.parts_key(parts), parts, username, links, processes, launches, jobs, core_hours, last_used_at
     FROM census_private.asked_package_sum
     WHERE census_asked.admits_month(month)
         AND (NOT census_asked.has_package() OR package_key = ANY (ARRAY(SELECT package_key FROM census_private.asked_label)))

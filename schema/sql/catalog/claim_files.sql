@@ -59,7 +59,9 @@ BEGIN
     ) AS folder
     WHERE (
         SELECT true FROM census_private.claim
-        WHERE file_id = file AND folder.source = (SELECT source FROM census_private.installation WHERE installation_id = claim.installation_id)
+        WHERE file_id = file AND folder.source = (
+            SELECT source FROM census_private.installation WHERE installation_id = claim.installation_id
+        )
         LIMIT 1
     ) IS NULL
     GROUP BY file, folder.installation_id
@@ -69,7 +71,9 @@ BEGIN
     FOR pattern IN SELECT * FROM census_private.every_pattern ORDER BY place LOOP
         SELECT array_agg(file) FILTER (WHERE is_match), array_agg(file) FILTER (WHERE NOT is_match) INTO matching, files
         FROM unnest(files) AS file,
-            LATERAL (SELECT file.path ~ pattern.expression AND (pattern.source = 'path' OR NOT file.is_in_image) OFFSET 0) AS test (is_match);
+            LATERAL (
+                SELECT file.path ~ pattern.expression AND (pattern.source = 'path' OR NOT file.is_in_image) OFFSET 0
+            ) AS test (is_match);
         CONTINUE WHEN matching IS NULL;
 
         WITH found AS (

@@ -15,20 +15,25 @@ BEGIN
     SELECT file_id FROM census_private.file_name
     WHERE file_id = ANY (ARRAY(
         SELECT copy.file_id
-        FROM (SELECT content, named_by, rank, label_id, array_agg(DISTINCT user_uid) AS uids, count(*) FROM unnest(originals) GROUP BY 1, 2, 3, 4)
+        FROM (
+            SELECT content, named_by, rank, label_id, array_agg(DISTINCT user_uid) AS uids, count(*)
+            FROM unnest(originals) GROUP BY 1, 2, 3, 4
+        )
             AS original
         CROSS JOIN LATERAL (
             SELECT -2 <> ALL (uids) AND EXISTS (
                 SELECT FROM census_private.file_name
                 WHERE (content, named_by, rank, label_id) = (original.content, original.named_by, original.rank, original.label_id)
                 OFFSET count + 8) AS is_common
-            WHERE original.named_by = 'listed' OR EXISTS (SELECT FROM census_private.file_name WHERE content = original.content AND rank IS NULL)
+            WHERE original.named_by = 'listed'
+                OR EXISTS (SELECT FROM census_private.file_name WHERE content = original.content AND rank IS NULL)
             OFFSET 0 -- worked out once for the three cases below
         ) AS others
         CROSS JOIN LATERAL (
             SELECT file_id FROM census_private.file_name WHERE NOT is_common AND content = original.content AND rank IS NULL
             UNION ALL
-            SELECT file_id FROM census_private.file_name WHERE is_common AND content = original.content AND rank IS NULL AND user_uid = ANY (uids)
+            SELECT file_id
+            FROM census_private.file_name WHERE is_common AND content = original.content AND rank IS NULL AND user_uid = ANY (uids)
             UNION ALL
             SELECT file_id FROM census_private.file_name
             WHERE original.named_by = 'listed' AND content = original.content AND named_by = 'guess' AND rank IS NOT NULL
@@ -68,7 +73,9 @@ BEGIN
         SELECT array_agg(id)
         FROM unnest(ids) AS id
         CROSS JOIN LATERAL (
-            SELECT bool_and((SELECT source = 'path' FROM census_private.installation WHERE installation_id = claim.installation_id)) AS is_guessed
+            SELECT bool_and((
+                SELECT source = 'path' FROM census_private.installation WHERE installation_id = claim.installation_id
+            )) AS is_guessed
             FROM census_private.claim
             WHERE file_id = id
         ) AS claimed

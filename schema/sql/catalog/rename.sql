@@ -6,7 +6,10 @@ DECLARE
     line jsonb := to_jsonb(coalesce(new, old));
 BEGIN
     INSERT INTO census_private.catalog_change (catalog_version, expression, owner_uid)
-    SELECT catalog_version + 1, CASE WHEN tg_table_name = 'site_convention' THEN '' ELSE line ->> 'expression' END, (line ->> 'uid')::bigint
+    SELECT catalog_version + 1, CASE
+        WHEN tg_table_name = 'site_convention' THEN ''
+        ELSE line ->> 'expression'
+    END, (line ->> 'uid')::bigint
     FROM census_private.site;
     RETURN NULL;
 END
@@ -34,7 +37,8 @@ DECLARE
     wanted text;
 BEGIN
     WITH change AS (DELETE FROM census_private.catalog_change WHERE catalog_version <= queue_renaming.version RETURNING *)
-    SELECT array_agg(DISTINCT path) FILTER (WHERE path IS NOT NULL), array_agg(DISTINCT expression) FILTER (WHERE expression IS NOT NULL),
+    SELECT array_agg(DISTINCT path) FILTER (WHERE path IS NOT NULL),
+        array_agg(DISTINCT expression) FILTER (WHERE expression IS NOT NULL),
         array_agg(DISTINCT owner_uid) FILTER (WHERE owner_uid IS NOT NULL)
     INTO paths, expressions, uids
     FROM change;

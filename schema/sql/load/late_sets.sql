@@ -4,7 +4,9 @@ LANGUAGE sql STABLE AS $$
     SELECT census_private.id_of(string_agg(file_id || linkage, '')), array_agg(file_id), array_agg(linkage)
     FROM (
         SELECT file_id, min(coalesce(evidence, 'dlopen')) AS linkage
-        FROM (SELECT unnest(file_ids) AS file_id, unnest(evidence) AS evidence FROM census_private.file_set WHERE set_id = ANY (sets)) AS member
+        FROM (
+            SELECT unnest(file_ids) AS file_id, unnest(evidence) AS evidence FROM census_private.file_set WHERE set_id = ANY (sets)
+        ) AS member
         WHERE file_id NOT IN (SELECT unnest(file_ids) FROM census_private.file_set WHERE set_id = start_set_id)
         GROUP BY file_id
         ORDER BY file_id

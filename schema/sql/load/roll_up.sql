@@ -29,7 +29,10 @@ BEGIN
         FROM change
         CROSS JOIN LATERAL (
             VALUES
-                (CASE WHEN has_grown THEN old_sets ELSE change.sets END, added_processes - processes, added_launches - launches, -old_hours),
+                (
+                    CASE WHEN has_grown THEN old_sets ELSE change.sets END, added_processes - processes, added_launches - launches,
+                    -old_hours
+                ),
                 (change.sets, processes, launches, nullif(core_hours, 0))
         ) AS side (sets, processes, launches, hours)
         WHERE side.processes <> 0

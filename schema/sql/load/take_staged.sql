@@ -144,7 +144,9 @@ BEGIN
     files := census_private.take_files();
     PERFORM census_private.drop_staged_claims_of_forgotten_files();
 
-    PERFORM census_private.store_installations(ARRAY(SELECT ROW(staged.*)::census_private.installation FROM census_staged.installation AS staged));
+    PERFORM census_private.store_installations(ARRAY(
+        SELECT ROW(staged.*)::census_private.installation FROM census_staged.installation AS staged
+    ));
     DELETE FROM census_staged.installation;
 
     WITH staged AS (DELETE FROM census_staged.claim RETURNING *)

@@ -126,7 +126,11 @@ CREATE FUNCTION census_private.name_keys(package text, project text) RETURNS tex
 LANGUAGE sql IMMUTABLE PARALLEL SAFE AS $$
     SELECT ARRAY[
         left(translate(lower(package COLLATE "C"), '_.', '--'), 100),
-        left(translate(lower(coalesce(project, CASE WHEN starts_with(package, 'lib') THEN substr(package, 4) END) COLLATE "C"), '_.', '--'), 100)]
+        left(
+            translate(
+                lower(coalesce(project, CASE WHEN starts_with(package, 'lib') THEN substr(package, 4) END) COLLATE "C"), '_.', '--'
+            ), 100
+        )]
 $$;
 CREATE INDEX ON census_private.installation USING gin (census_private.name_keys(package, project)) WITH (gin_pending_list_limit = 64);
 

@@ -6,7 +6,8 @@ WITH project AS NOT MATERIALIZED (SELECT account AS key, field FROM census_priva
 summed AS (
     SELECT
         CASE WHEN NOT census_asked.has('by_field') THEN account END AS account, field, count(DISTINCT username) AS users,
-        sum(launches)::bigint AS launches, sum(processes)::bigint AS processes, sum(core_hours) AS core_hours, max(last_used_at) AS last_run_at
+        sum(launches)::bigint AS launches, sum(processes)::bigint AS processes, sum(core_hours) AS core_hours,
+        max(last_used_at) AS last_run_at
     FROM census_private.asked_usage LEFT JOIN project ON key = lower(account)
     WHERE in_job AND NOT is_excluded
     GROUP BY 1, 2

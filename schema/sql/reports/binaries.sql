@@ -6,9 +6,12 @@ WITH found AS (
         path, cluster, build_id, stamp_id, min(owner) AS owner, min(owner_uid) AS owner_uid, min(kind) AS kind,
         concat_ws(', ', min(seen_as) FILTER (WHERE seen_as = 'linked'), min(seen_as) FILTER (WHERE seen_as = 'run'),
                   min(seen_as) FILTER (WHERE seen_as = 'scanned')) AS seen_as,
-        min(linked_by) AS linked_by, census_private.total(launches) AS launches, max(last_used_at) FILTER (WHERE seen_as = 'run') AS last_run_at,
+        min(linked_by) AS linked_by, census_private.total(launches) AS launches,
+        max(last_used_at) FILTER (WHERE seen_as = 'run') AS last_run_at,
         string_agg(nullif(array_to_string(sets, ','), ''), ',') AS sets, jsonb_agg(needed) FILTER (WHERE needed IS NOT NULL) AS needed
-    FROM (TABLE census_private.run_sighting UNION ALL TABLE census_private.link_sighting UNION ALL TABLE census_private.scan_sighting) AS sighting
+    FROM (
+        TABLE census_private.run_sighting UNION ALL TABLE census_private.link_sighting UNION ALL TABLE census_private.scan_sighting
+    ) AS sighting
     GROUP BY path, cluster, build_id, stamp_id
     ORDER BY last_run_at DESC NULLS LAST, path, cluster, build_id
 )
@@ -16,7 +19,8 @@ WITH found AS (
 SELECT
     path, cluster,
     coalesce(owner, CASE WHEN owner_uid = 0 THEN 'root' END, (
-        SELECT username FROM census_source.workload WHERE uid = owner_uid AND census_access.may_see(username) ORDER BY uid, username LIMIT 1
+        SELECT username
+        FROM census_source.workload WHERE uid = owner_uid AND census_access.may_see(username) ORDER BY uid, username LIMIT 1
     ), nullif(owner_uid, -1)::text) AS owner,
     kind, seen_as,
     (

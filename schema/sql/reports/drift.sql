@@ -88,7 +88,9 @@ difference AS (
         SELECT * FROM (SELECT expected_set_id, set_id, unnest(expected_ids) AS file_id FROM missed) AS member JOIN file USING (file_id)
     ) AS expected
     JOIN (
-        SELECT * FROM (SELECT expected_set_id, set_id, unnest(loaded_ids) AS file_id, unnest(evidence) AS evidence FROM missed) AS member
+        SELECT * FROM (
+            SELECT expected_set_id, set_id, unnest(loaded_ids) AS file_id, unnest(evidence) AS evidence FROM missed
+        ) AS member
         JOIN file USING (file_id)
         WHERE evidence IS DISTINCT FROM 'symlink'
     ) AS loaded USING (expected_set_id, set_id, stem)

@@ -21,7 +21,8 @@ FROM (
     FROM (
         SELECT
             executable, script, census_private.total(processes) AS processes, census_private.total(launches) AS launches,
-            count(DISTINCT username) AS users, max(last_used_at) AS last_run_at, sum(core_hours) AS core_hours, array_agg(workload_id) AS ids
+            count(DISTINCT username) AS users, max(last_used_at) AS last_run_at, sum(core_hours) AS core_hours,
+            array_agg(workload_id) AS ids
         FROM census_private.asked_usage
         WHERE NOT is_excluded
         GROUP BY 1, 2

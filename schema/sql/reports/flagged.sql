@@ -23,11 +23,14 @@ carrier (flag_id, flagged_id, is_own, inside_id, file_id, is_certain, first_id) 
     UNION
     SELECT flag_id, file_id, is_own, inside_id, inside_id, is_certain, NULL FROM flagged JOIN embedded USING (file_id)
     UNION
-    SELECT flag_id, flagged_id, is_own, inside_id, need.file_id, carrier.is_certain AND need.is_certain, coalesce(first_id, need.file_id)
+    SELECT flag_id, flagged_id, is_own, inside_id, need.file_id, carrier.is_certain AND need.is_certain,
+        coalesce(first_id, need.file_id)
     FROM carrier JOIN need ON needed_id = carrier.file_id
 ),
 carried AS MATERIALIZED (
-    SELECT * FROM census_source.holders_of(ARRAY(SELECT DISTINCT file_id FROM carrier WHERE first_id IS NOT NULL OR inside_id IS NOT NULL))
+    SELECT * FROM census_source.holders_of(ARRAY(
+        SELECT DISTINCT file_id FROM carrier WHERE first_id IS NOT NULL OR inside_id IS NOT NULL
+    ))
     WHERE evidence IN ('needed', 'listed') AND inside_id IS NULL
 ),
 compiled AS MATERIALIZED (

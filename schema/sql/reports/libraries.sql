@@ -8,7 +8,8 @@ used AS (
     SELECT CASE WHEN census_asked.has('all_versions') THEN stem_id ELSE path_id END AS library_id, file_id, linkage, username,
         links, processes, launches, jobs, core_hours, last_used_at
     FROM sums
-    WHERE other_ids IS NULL AND CASE WHEN census_asked.has_package() AND NOT census_asked.has_period() THEN file_id = ANY (ARRAY(TABLE listed))
+    WHERE other_ids IS NULL AND CASE WHEN census_asked.has_package() AND NOT census_asked.has_period()
+        THEN file_id = ANY (ARRAY(TABLE listed))
         ELSE NOT census_asked.filters_files() OR file_id IN (TABLE listed) END
     UNION ALL -- files of one stem that were used together count once for each library among them
     SELECT together.*, linkage, username, links, processes, launches, jobs, core_hours, last_used_at
@@ -23,7 +24,8 @@ summed AS (
     SELECT *, census_private.measure(census_asked.text('order_by'), links, launches, jobs, users, core_hours)
     FROM (
         SELECT
-            linkage, census_private.total(links) AS links, census_private.total(processes) AS processes, census_private.total(launches) AS launches,
+            linkage, census_private.total(links) AS links, census_private.total(processes) AS processes,
+            census_private.total(launches) AS launches,
             census_private.total(jobs) AS jobs, count(DISTINCT username COLLATE "C") FILTER (WHERE last_used_at IS NOT NULL) AS users,
             max(last_used_at) AS last_used_at, sum(core_hours) AS core_hours, array_agg(file_id) AS file_ids
         FROM used
@@ -37,8 +39,12 @@ SELECT library, linkage, links, processes, launches, jobs, users, last_used_at,
     census_private.rounded(core_hours) AS core_hours, package, version, origin
 FROM summed, LATERAL (
     SELECT
-        CASE WHEN census_asked.has('all_versions') THEN min(stem) ELSE (SELECT path FROM census_source.file WHERE file_id = file_ids[1]) END AS library,
-        string_agg(DISTINCT package, ', ') AS package, string_agg(DISTINCT version, ', ') AS version, string_agg(DISTINCT origin, ', ') AS origin
+        CASE
+            WHEN census_asked.has('all_versions') THEN min(stem)
+            ELSE (SELECT path FROM census_source.file WHERE file_id = file_ids[1])
+        END AS library,
+        string_agg(DISTINCT package, ', ') AS package, string_agg(DISTINCT version, ', ') AS version,
+        string_agg(DISTINCT origin, ', ') AS origin
     FROM census_source.file_name
     WHERE file_id = ANY (file_ids)
 ) AS named

@@ -20,7 +20,9 @@ known AS MATERIALIZED (
 member AS MATERIALIZED (
     SELECT known.*, census_private.precedence(source), last_used_at
     FROM known
-    LEFT JOIN census_source.last_uses(ARRAY(SELECT installation_id FROM known WHERE census_access.sees_all()), NULL) USING (installation_id)
+    LEFT JOIN census_source.last_uses(
+        ARRAY(SELECT installation_id FROM known WHERE census_access.sees_all()), NULL
+    ) USING (installation_id)
 ),
 place AS MATERIALIZED (
     SELECT

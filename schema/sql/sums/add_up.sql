@@ -48,7 +48,8 @@ BEGIN
 END
 $$;
 
--- Drops the sums of these users, and lists all their uses as unsummed. It is one statement, so that it sees each load whole or not at all.
+-- Drops the sums of these users, and lists all their uses as unsummed.
+-- It is one statement, so that it sees each load whole or not at all.
 CREATE OR REPLACE FUNCTION census_private.restart_sums(usernames text[]) RETURNS void
 LANGUAGE plpgsql STRICT SET enable_nestloop = on AS $$
 BEGIN
@@ -89,7 +90,8 @@ BEGIN
     END IF;
 
     usernames := ARRAY(
-        SELECT DISTINCT username FROM (SELECT username FROM unsummed_use WHERE load_id >= first_id ORDER BY load_id LIMIT uses_max) AS oldest);
+        SELECT DISTINCT username
+        FROM (SELECT username FROM unsummed_use WHERE load_id >= first_id ORDER BY load_id LIMIT uses_max) AS oldest);
     WITH taken AS (
         DELETE FROM unsummed_use
         WHERE ctid = ANY (ARRAY(

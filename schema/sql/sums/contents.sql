@@ -59,7 +59,9 @@ $$;
 CREATE OR REPLACE FUNCTION census_private.members_of(ids uuid[]) RETURNS SETOF census_private.member
 LANGUAGE sql STABLE AS $$
     SELECT set_id, file_id, census_private.linkage_of(evidence), inside_id, evidence
-    FROM (SELECT set_id, inside_id, unnest(file_ids) AS file_id, unnest(evidence) AS evidence FROM census_private.contents_of(ids)) AS member
+    FROM (
+        SELECT set_id, inside_id, unnest(file_ids) AS file_id, unnest(evidence) AS evidence FROM census_private.contents_of(ids)
+    ) AS member
 $$;
 
 CALL census_private.offer_to_views('links_of', 1000);

@@ -12,7 +12,11 @@ $$;
 -- The same, and quick where all items are one.
 CREATE OR REPLACE FUNCTION census_private.sorted(items anyarray) RETURNS anyarray
 LANGUAGE sql IMMUTABLE AS $$
-    SELECT CASE WHEN cardinality(items) = 1 THEN items WHEN items[1] = ALL (items) THEN items[1:1] ELSE census_private.sort_array(items) END
+    SELECT CASE
+        WHEN cardinality(items) = 1 THEN items
+        WHEN items[1] = ALL (items) THEN items[1:1]
+        ELSE census_private.sort_array(items)
+    END
 $$;
 
 -- PostgreSQL's own hash of a bigint has only 32 bits.
@@ -38,7 +42,8 @@ BEGIN
         WITH alike AS (
             SELECT
                 row_number() OVER () AS number, ids, date_trunc('month', day::timestamp)::date AS month,
-                census_private.total(links) AS links, census_private.total(processes) AS processes, census_private.total(launches) AS launches,
+                census_private.total(links) AS links, census_private.total(processes) AS processes,
+                census_private.total(launches) AS launches,
                 census_private.total(jobs) AS jobs, sum(core_hours) AS core_hours, max(last_used_at) AS last_used_at
             FROM unnest(uses)
             GROUP BY ids, month
@@ -62,7 +67,8 @@ BEGIN
             LEFT JOIN census_private.links_of(ARRAY(SELECT executable_id FROM run), ARRAY(SELECT uid FROM run))
                 ON (file_id, runner_uid) = (executable_id, uid)
             UNION ALL
-            SELECT link_id, cluster, username, job_id IS NOT NULL, false, array_remove(ARRAY[shared_set_id, archive_set_id], NULL), NULL,
+            SELECT link_id, cluster, username, job_id IS NOT NULL, false, array_remove(ARRAY[shared_set_id, archive_set_id], NULL),
+                NULL,
                 (SELECT modules FROM environment WHERE environment_id = made.environment_id)
             FROM made
         ),
@@ -82,8 +88,12 @@ BEGIN
         FROM alike JOIN subject ON id = ids[1]
         WHERE cardinality(ids) = 1
         UNION ALL
-        SELECT ROW(cluster, username, true, is_libcensus, month, side.sets, NULL, NULL, 0, 0, 0, side.jobs, NULL, NULL)::census_private.fact
-        FROM mixed, LATERAL (VALUES (false, sets, jobs), (true, sets, -jobs), (true, sets || own_sets, jobs)) AS side (is_libcensus, sets, jobs)
+        SELECT ROW(
+            cluster, username, true, is_libcensus, month, side.sets, NULL, NULL, 0, 0, 0, side.jobs, NULL, NULL
+        )::census_private.fact
+        FROM mixed, LATERAL (
+            VALUES (false, sets, jobs), (true, sets, -jobs), (true, sets || own_sets, jobs)
+        ) AS side (is_libcensus, sets, jobs)
         WHERE own_sets IS NOT NULL OR NOT is_libcensus
     );
 END

@@ -9,16 +9,19 @@ BEGIN
     RETURN QUERY
     WITH fact AS (
         SELECT
-            row_number() OVER ()::integer AS number, dense_rank() OVER (ORDER BY username, cluster, in_job, is_libcensus)::integer AS scope,
+            row_number() OVER ()::integer AS number,
+            dense_rank() OVER (ORDER BY username, cluster, in_job, is_libcensus)::integer AS scope,
             username, cluster, in_job, is_libcensus, sets,
-            census_private.total(links) AS links, census_private.total(processes) AS processes, census_private.total(launches) AS launches,
+            census_private.total(links) AS links, census_private.total(processes) AS processes,
+            census_private.total(launches) AS launches,
             census_private.total(jobs) AS jobs, sum(core_hours) AS core_hours, max(last_used_at) AS last_used_at
         FROM unnest(facts)
         GROUP BY username, cluster, in_job, is_libcensus, sets
     ),
     -- Numbers are quicker than ids. An item is 8 times that of a file, plus that of a linkage; a kind is the same for a stem.
     file AS (
-        SELECT *, row_number() OVER (ORDER BY stem_id, file_id)::integer AS file_number, dense_rank() OVER (ORDER BY stem_id)::integer AS stem_number
+        SELECT *, row_number() OVER (ORDER BY stem_id, file_id)::integer AS file_number,
+            dense_rank() OVER (ORDER BY stem_id)::integer AS stem_number
         FROM unnest(files)
     ),
     held AS MATERIALIZED (
@@ -45,24 +48,29 @@ BEGIN
     ),
     summed AS (
         SELECT scope, item, NULL::integer[] AS others,
-            census_private.total(links) AS links, census_private.total(processes) AS processes, census_private.total(launches) AS launches,
+            census_private.total(links) AS links, census_private.total(processes) AS processes,
+            census_private.total(launches) AS launches,
             census_private.total(jobs) AS jobs, sum(core_hours) AS core_hours, max(last_used_at) AS last_used_at
         FROM (
-            SELECT scope, item, links, processes, launches, jobs, core_hours, last_used_at FROM used JOIN fact USING (number) WHERE NOT has_others
+            SELECT scope, item, links, processes, launches, jobs, core_hours, last_used_at
+            FROM used JOIN fact USING (number) WHERE NOT has_others
             UNION ALL
             SELECT scope, unnest(items), 0, 0, 0, 0, NULL, last_used_at FROM together JOIN fact USING (number)
         ) AS alone
         GROUP BY scope, item
         UNION ALL
         SELECT scope, items[1], items[2:],
-            census_private.total(links) AS links, census_private.total(processes) AS processes, census_private.total(launches) AS launches,
+            census_private.total(links) AS links, census_private.total(processes) AS processes,
+            census_private.total(launches) AS launches,
             census_private.total(jobs) AS jobs, sum(core_hours) AS core_hours, max(last_used_at) AS last_used_at
         FROM together JOIN fact USING (number)
         GROUP BY scope, items
     ),
     other AS (
         SELECT others, array_agg(file_id ORDER BY file_number) AS other_ids, array_agg(path_id ORDER BY file_number) AS other_path_ids
-        FROM (SELECT others, unnest(others) AS item FROM (SELECT DISTINCT others FROM summed WHERE others IS NOT NULL) AS alike) AS each_other
+        FROM (
+            SELECT others, unnest(others) AS item FROM (SELECT DISTINCT others FROM summed WHERE others IS NOT NULL) AS alike
+        ) AS each_other
         JOIN file ON file_number = item / 8
         GROUP BY others
     )
@@ -72,7 +80,8 @@ BEGIN
     FROM summed
     JOIN file ON file_number = item / 8
     JOIN (
-        SELECT DISTINCT scope, username, cluster, in_job, is_libcensus, census_private.scope_key(cluster, in_job, is_libcensus) FROM fact
+        SELECT DISTINCT scope, username, cluster, in_job, is_libcensus, census_private.scope_key(cluster, in_job, is_libcensus)
+        FROM fact
     ) AS scopes USING (scope)
     LEFT JOIN other USING (others)
     UNION ALL -- a program without a package is in no set

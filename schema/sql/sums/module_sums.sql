@@ -16,7 +16,10 @@ CREATE OR REPLACE FUNCTION census_private.keys_of_installation(
 ) RETURNS text[]
 LANGUAGE sql IMMUTABLE PARALLEL SAFE AS $$
     SELECT array_remove(ARRAY[
-        CASE WHEN source IN ('spack', 'path') AND right(prefix, 33) LIKE '-%' THEN '1 hash ' || substring(prefix FROM '-([a-z2-7]{7})[a-z2-7]{25}$') END,
+        CASE
+            WHEN source IN ('spack', 'path') AND right(prefix, 33) LIKE '-%'
+                THEN '1 hash ' || substring(prefix FROM '-([a-z2-7]{7})[a-z2-7]{25}$')
+        END,
         CASE source WHEN 'lmod' THEN '1 map ' ELSE '2 ' END || coalesce(module, package || '/' || version),
         CASE WHEN source <> 'lmod' THEN '3 ' || coalesce(module, package || '/' || version) END,
         CASE WHEN census_private.kind_of_source(source) IN ('own', 'catalog')
@@ -36,9 +39,13 @@ BEGIN
     SELECT DISTINCT name, installation_id
     FROM (
         SELECT name, installation_id, rank() OVER (PARTITION BY name ORDER BY ascii(key))
-        FROM (SELECT name, unnest(census_private.keys_of_module(name)) AS key FROM (SELECT DISTINCT unnest(modules)) AS once (name)) AS wanted
+        FROM (
+            SELECT name, unnest(census_private.keys_of_module(name)) AS key FROM (SELECT DISTINCT unnest(modules)) AS once (name)
+        ) AS wanted
         JOIN (
-            SELECT installation_id, unnest(census_private.keys_of_installation(source, package, version, project, module, prefix)) AS key
+            SELECT installation_id, unnest(
+                census_private.keys_of_installation(source, package, version, project, module, prefix)
+            ) AS key
             FROM installation
             WHERE (module IS NOT NULL OR version IS NOT NULL) AND modules <> '{}'
         ) AS offered USING (key)
@@ -63,7 +70,9 @@ BEGIN
         SELECT DISTINCT name, installation_id
         FROM (SELECT name, unnest(census_private.keys_of_module(name)) AS key FROM (SELECT DISTINCT name FROM loaded) AS once) AS wanted
         JOIN (
-            SELECT installation_id, unnest(census_private.keys_of_installation(source, package, version, project, module, prefix)) AS key
+            SELECT installation_id, unnest(
+                census_private.keys_of_installation(source, package, version, project, module, prefix)
+            ) AS key
             FROM installation
             WHERE installation_id = ANY (ARRAY(SELECT DISTINCT installation_id FROM place))
         ) AS offered USING (key)

@@ -8,7 +8,12 @@ BEGIN
                    array_agg(part) FILTER (WHERE package_key IS NOT NULL))::census_private.set_parts
         FROM (
             SELECT set_id, package_key,
-                label_id + CASE census_private.linkage_of(evidence) WHEN 'static' THEN 1 WHEN 'shared' THEN 2 WHEN 'dlopen' THEN 2 ELSE 0 END AS part
+                label_id + CASE census_private.linkage_of(evidence)
+                    WHEN 'static' THEN 1
+                    WHEN 'shared' THEN 2
+                    WHEN 'dlopen' THEN 2
+                    ELSE 0
+                END AS part
             FROM (SELECT set_id, unnest(file_ids) AS file_id, unnest(evidence) AS evidence FROM unnest(contents)) AS member
             JOIN unnest(files) AS file USING (file_id)
             WHERE evidence IS DISTINCT FROM 'symlink'
@@ -27,9 +32,11 @@ BEGIN
     RETURN QUERY
     WITH fact AS (
         SELECT
-            row_number() OVER ()::integer AS number, dense_rank() OVER (ORDER BY username, cluster, in_job, is_libcensus)::integer AS scope,
+            row_number() OVER ()::integer AS number,
+            dense_rank() OVER (ORDER BY username, cluster, in_job, is_libcensus)::integer AS scope,
             username, cluster, in_job, is_libcensus, sets, month,
-            census_private.total(links) AS links, census_private.total(processes) AS processes, census_private.total(launches) AS launches,
+            census_private.total(links) AS links, census_private.total(processes) AS processes,
+            census_private.total(launches) AS launches,
             census_private.total(jobs) AS jobs, sum(core_hours) AS core_hours, max(last_used_at) AS last_used_at
         FROM unnest(facts)
         GROUP BY username, cluster, in_job, is_libcensus, sets, month
@@ -45,7 +52,8 @@ BEGIN
     ),
     monthly AS (
         SELECT scope, package_key, census_private.sorted(parts) AS parts, month,
-            census_private.total(links) AS links, census_private.total(processes) AS processes, census_private.total(launches) AS launches,
+            census_private.total(links) AS links, census_private.total(processes) AS processes,
+            census_private.total(launches) AS launches,
             census_private.total(jobs) AS jobs, sum(core_hours) AS core_hours, max(last_used_at) AS last_used_at
         FROM used JOIN fact USING (number)
         GROUP BY 1, 2, 3, 4
@@ -54,7 +62,8 @@ BEGIN
         TABLE monthly
         UNION ALL
         SELECT scope, package_key, parts, '-infinity',
-            census_private.total(links) AS links, census_private.total(processes) AS processes, census_private.total(launches) AS launches,
+            census_private.total(links) AS links, census_private.total(processes) AS processes,
+            census_private.total(launches) AS launches,
             census_private.total(jobs) AS jobs, sum(core_hours) AS core_hours, max(last_used_at) AS last_used_at
         FROM monthly
         GROUP BY scope, package_key, parts
@@ -63,7 +72,8 @@ BEGIN
         in_job, is_libcensus, cluster, username, parts
     FROM summed
     JOIN (
-        SELECT DISTINCT scope, username, cluster, in_job, is_libcensus, census_private.scope_key(cluster, in_job, is_libcensus) FROM fact
+        SELECT DISTINCT scope, username, cluster, in_job, is_libcensus, census_private.scope_key(cluster, in_job, is_libcensus)
+        FROM fact
     ) AS scopes USING (scope);
 END
 $$;

@@ -16,7 +16,8 @@ BEGIN
         FROM (
             SELECT day, last_day, links, processes, launches, jobs, core_hours, last_used_at, username, ids
             FROM unsummed_use
-            WHERE (usernames IS NULL OR username = ANY (usernames)) AND day >= first_month AND day < end_month AND username <> ALL (stale)
+            WHERE (usernames IS NULL OR username = ANY (usernames)) AND day >= first_month AND day < end_month
+                AND username <> ALL (stale)
             UNION ALL
             SELECT * FROM own WHERE stale <> '{}' AND username = ANY (stale) AND day >= first_month AND day < end_month
             UNION ALL -- a job counts if it reaches into the period
@@ -30,7 +31,8 @@ END
 $$;
 GRANT EXECUTE ON FUNCTION census_source.unsummed_uses TO PUBLIC;
 
-CREATE OR REPLACE FUNCTION census_private.package_sums_of(uses census_private.use[], stale text[]) RETURNS SETOF census_private.package_sum
+CREATE OR REPLACE FUNCTION census_private.package_sums_of(uses census_private.use[], stale text[])
+RETURNS SETOF census_private.package_sum
 LANGUAGE plpgsql STABLE STRICT AS $$
 DECLARE
     facts census_private.fact[] := census_private.facts_of(uses);
@@ -42,7 +44,8 @@ DECLARE
     contents census_private.contents[] := ARRAY(
         SELECT census_private.contents_of(ARRAY(SELECT unnest(ids) EXCEPT SELECT set_id FROM unnest(known))));
 BEGIN
-    RETURN QUERY SELECT * FROM census_private.package_sums(facts, known || census_private.parts_of(contents, census_private.traits_of(contents)));
+    RETURN QUERY SELECT *
+    FROM census_private.package_sums(facts, known || census_private.parts_of(contents, census_private.traits_of(contents)));
 END
 $$;
 

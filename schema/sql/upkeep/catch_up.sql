@@ -21,7 +21,9 @@ BEGIN
     stored AS (INSERT INTO census_private.label SELECT DISTINCT (label).* FROM labelled)
     UPDATE census_private.file_name SET
         label_id = (label).label_id,
-        holder_ids = (SELECT array_agg(installation_id ORDER BY installation_id) FROM census_private.claim WHERE file_id = labelled.file_id),
+        holder_ids = (
+            SELECT array_agg(installation_id ORDER BY installation_id) FROM census_private.claim WHERE file_id = labelled.file_id
+        ),
         user_uid = CASE WHEN origin = 'user' THEN coalesce(owner_uid, -1) ELSE -2 END
     FROM labelled
     WHERE labelled.file_id = file_name.file_id;

@@ -10,7 +10,8 @@ FROM census_private.workload
 JOIN census_private.file AS program ON program.file_id = executable_id
 CROSS JOIN LATERAL (
     SELECT
-        CASE WHEN script ~ (TABLE temporary) AND NOT EXISTS (SELECT FROM census_private.file_name WHERE file_id = script_id AND named_by IS NOT NULL)
+        CASE WHEN script ~ (TABLE temporary)
+            AND NOT EXISTS (SELECT FROM census_private.file_name WHERE file_id = script_id AND named_by IS NOT NULL)
             THEN nullif(substring(script FROM (TABLE temporary)) || '*', script) END,
         CASE WHEN path ~ (TABLE temporary) AND stamp_id IS NULL
                 AND NOT EXISTS (SELECT FROM census_private.file_name WHERE file_id = executable_id AND named_by IS NOT NULL)
@@ -89,7 +90,8 @@ BEGIN
 
     WITH old AS (DELETE FROM census_private.usage_day WHERE workload_id = ANY (ids) AND new_ids ? workload_id::text RETURNING *)
     INSERT INTO census_private.usage_day AS stored
-    SELECT sum(processes), sum(launches), sum(timed_launches), sum(core_hours), max(last_started_at), day, (new_ids ->> workload_id::text)::uuid
+    SELECT sum(processes), sum(launches), sum(timed_launches), sum(core_hours), max(last_started_at), day,
+        (new_ids ->> workload_id::text)::uuid
     FROM old
     GROUP BY 6, 7
     ON CONFLICT (day, workload_id) DO UPDATE SET

@@ -45,7 +45,8 @@ shown AS (
 SELECT package, version, summed.*, traits & 4 > 0 AS is_vendors, traits & 8 > 0 AS is_sites, traits & 16 > 0 AS is_users
 FROM (
     SELECT
-        number, username, census_private.total(links) AS links, census_private.total(processes) AS processes, census_private.total(launches) AS launches,
+        number, username, census_private.total(links) AS links, census_private.total(processes) AS processes,
+        census_private.total(launches) AS launches,
         census_private.total(jobs) AS jobs, sum(core_hours) AS core_hours,
         census_private.total(links * (traits & 1)) AS static_links,
         census_private.total(launches * (traits & 1)) AS static_launches,
@@ -95,9 +96,12 @@ FROM (
     UNION ALL
     SELECT sums.*
     FROM (
-        SELECT array_agg(ROW(last_used_at::date, NULL, links, 0, launches, 0, NULL, last_used_at, username, ARRAY[id])::census_private.use)
+        SELECT array_agg(
+            ROW(last_used_at::date, NULL, links, 0, launches, 0, NULL, last_used_at, username, ARRAY[id])::census_private.use
+        )
         FROM (
-            SELECT workload_id AS id, 0 AS links, launches, last_used_at, username FROM census_private.asked_usage WHERE modules IS NOT NULL
+            SELECT workload_id AS id, 0 AS links, launches, last_used_at, username
+            FROM census_private.asked_usage WHERE modules IS NOT NULL
             UNION ALL
             SELECT link_id, 1, 0, linked_at, username FROM census_private.asked_link WHERE environment_id IS NOT NULL
         ) AS every_use
@@ -116,7 +120,9 @@ FROM (
     SELECT * FROM census_source.module_sum WHERE username NOT IN (SELECT unnest((TABLE stale)))
     UNION ALL
     SELECT sums.*
-    FROM census_source.unsummed_uses(census_access.visible_users(), (TABLE stale), '-infinity', 'infinity', '-infinity', 'infinity') AS uses,
+    FROM census_source.unsummed_uses(
+        census_access.visible_users(), (TABLE stale), '-infinity', 'infinity', '-infinity', 'infinity'
+    ) AS uses,
         census_source.module_sums_of(uses) AS sums
 ) AS sums
 WHERE month = '-infinity' AND census_access.may_see(username);

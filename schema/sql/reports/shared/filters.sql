@@ -15,7 +15,9 @@ BEGIN
     LOOP
         value := current_setting('census.' || name, true);
         IF value <> '' THEN
-            filters := filters || jsonb_build_object(name, CASE WHEN name IN ('since', 'until') THEN to_jsonb(value::date) ELSE to_jsonb(value) END);
+            filters := filters || jsonb_build_object(
+                name, CASE WHEN name IN ('since', 'until') THEN to_jsonb(value::date) ELSE to_jsonb(value) END
+            );
         END IF;
     END LOOP;
     RETURN filters;

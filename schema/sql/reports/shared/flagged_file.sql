@@ -52,9 +52,11 @@ sought AS (
         SELECT file_id FROM own
         UNION ALL
         SELECT file_id FROM census_source.file_name
-        WHERE EXISTS (SELECT FROM flag WHERE kind = 'soname') AND stem IN (SELECT census_private.stem_of(name) FROM flag WHERE kind = 'soname')
+        WHERE EXISTS (SELECT FROM flag WHERE kind = 'soname')
+            AND stem IN (SELECT census_private.stem_of(name) FROM flag WHERE kind = 'soname')
         UNION ALL
-        SELECT file_id FROM census_source.file WHERE build_id = ANY (ARRAY(SELECT decode(name, 'hex') FROM flag WHERE kind = 'build-id'))))
+        SELECT file_id
+        FROM census_source.file WHERE build_id = ANY (ARRAY(SELECT decode(name, 'hex') FROM flag WHERE kind = 'build-id'))))
 ),
 file AS MATERIALIZED (
     SELECT name.*, path, build_id, soname, min(rank) OVER (PARTITION BY content) AS best_rank
@@ -63,8 +65,10 @@ file AS MATERIALIZED (
         WHERE file_id = ANY (ARRAY(
             SELECT file_id FROM sought
             UNION ALL SELECT file_id FROM placed
-            UNION ALL SELECT file_id FROM census_source.file_name WHERE rank IS NULL AND content = ANY (ARRAY(SELECT content FROM sought))
-            UNION ALL SELECT file_id FROM census_source.file_name WHERE rank IS NOT NULL AND content = ANY (ARRAY(SELECT content FROM sought))
+            UNION ALL SELECT file_id
+            FROM census_source.file_name WHERE rank IS NULL AND content = ANY (ARRAY(SELECT content FROM sought))
+            UNION ALL SELECT file_id
+            FROM census_source.file_name WHERE rank IS NOT NULL AND content = ANY (ARRAY(SELECT content FROM sought))
             UNION ALL SELECT file_id FROM census_source.file_name WHERE is_bundled AND EXISTS (SELECT FROM flag WHERE status = 'faulty')
             UNION ALL
             SELECT file_id FROM census_source.file_name

@@ -58,7 +58,8 @@ LANGUAGE plpgsql STABLE STRICT AS $$
 BEGIN
     RETURN QUERY
     WITH linked AS (
-        SELECT workload_id, executable_id, uid FROM workload WHERE executable_id = ANY (ARRAY(SELECT unnest(census_private.files_linked_with(ids, '{}'))))
+        SELECT workload_id, executable_id, uid
+        FROM workload WHERE executable_id = ANY (ARRAY(SELECT unnest(census_private.files_linked_with(ids, '{}'))))
     )
     SELECT workload_id FROM workload WHERE set_id = ANY (ids)
     UNION SELECT workload_id FROM workload WHERE late_set_id = ANY (ids)
@@ -70,7 +71,8 @@ BEGIN
     UNION
     SELECT workload_id
     FROM linked
-    JOIN census_private.links_of(ARRAY(SELECT executable_id FROM linked), ARRAY(SELECT uid FROM linked)) ON (file_id, runner_uid) = (executable_id, uid)
+    JOIN census_private.links_of(ARRAY(SELECT executable_id FROM linked), ARRAY(SELECT uid FROM linked))
+        ON (file_id, runner_uid) = (executable_id, uid)
     WHERE archive_set_id IN (SELECT unnest(ids));
 END
 $$;
@@ -79,7 +81,8 @@ CREATE OR REPLACE FUNCTION census_private.links_with(ids uuid[]) RETURNS TABLE (
 LANGUAGE plpgsql STABLE STRICT AS $$
 #variable_conflict use_column
 BEGIN
-    RETURN QUERY SELECT link_id FROM link WHERE shared_set_id = ANY (ids) UNION SELECT link_id FROM link WHERE archive_set_id = ANY (ids);
+    RETURN QUERY SELECT link_id FROM link WHERE shared_set_id = ANY (ids)
+    UNION SELECT link_id FROM link WHERE archive_set_id = ANY (ids);
 END
 $$;
 

@@ -21,7 +21,9 @@ CREATE OR REPLACE VIEW census_private.assumed_need AS
 WITH missing AS (
     SELECT DISTINCT file_id, link.shared_set_id, unnest(needed) AS name
     FROM census_source.scanned
-    LEFT JOIN census_source.links_of(ARRAY(SELECT file_id FROM census_source.scanned WHERE needed IS NOT NULL), NULL) AS link USING (file_id)
+    LEFT JOIN census_source.links_of(
+        ARRAY(SELECT file_id FROM census_source.scanned WHERE needed IS NOT NULL), NULL
+    ) AS link USING (file_id)
     WHERE needed IS NOT NULL
 ),
 linked AS (SELECT * FROM census_source.members_of(ARRAY(SELECT shared_set_id FROM missing))),

@@ -42,7 +42,8 @@ BEGIN
         ) AS every_use
         GROUP BY file_id
     )
-    SELECT installation_id, max(last_used_at) FROM used JOIN held USING (file_id) WHERE last_used_at IS NOT NULL GROUP BY installation_id;
+    SELECT installation_id, max(last_used_at)
+    FROM used JOIN held USING (file_id) WHERE last_used_at IS NOT NULL GROUP BY installation_id;
 END
 $$;
 GRANT EXECUTE ON FUNCTION census_source.last_uses TO PUBLIC;

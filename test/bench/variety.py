@@ -1,4 +1,4 @@
-"""A year of a varied centre, as records through the collector, beside the release before the sums."""
+"""A year of a varied centre through the collector, beside the release before the sums."""
 
 import os
 import subprocess

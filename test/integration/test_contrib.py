@@ -17,7 +17,7 @@ def contrib(site):
     site.write("main.c", "int main(void) {}")
     (site.root / "current").symlink_to(site.prefix)
     folder = shutil.copytree(site.prefix / "share/libcensus", site.root / "contrib")
-    for path in filter(lambda path: path.is_file(), folder.rglob("*")):
+    for path in filter(lambda path: path.is_file() and path.suffix != ".pyc", folder.rglob("*")):
         path.write_text(path.read_text().replace(DOCUMENTED_PREFIX, str(site.root / "current")))
     return folder
 

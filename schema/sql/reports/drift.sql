@@ -74,10 +74,9 @@ missed AS MATERIALIZED (
     WHERE (expected.file_ids <@ loaded.file_ids) IS NOT TRUE
 ),
 file AS MATERIALIZED (
-    SELECT file_id, path, build_id, stem, package, version
-    FROM census_source.file_name JOIN census_source.file USING (file_id)
-    WHERE file_id = ANY (ARRAY(SELECT DISTINCT unnest(expected_ids || loaded_ids) FROM missed))
-        AND (NOT census_asked.filters_files() OR label_id IN (SELECT label_id FROM census_private.asked_label))
+    SELECT (name).file_id, path, build_id, (name).stem, (name).package, (name).version
+    FROM census_source.files_of(ARRAY(SELECT DISTINCT unnest(expected_ids || loaded_ids) FROM missed))
+    WHERE NOT census_asked.filters_files() OR (name).label_id IN (SELECT label_id FROM census_private.asked_label)
 ),
 difference AS (
     SELECT

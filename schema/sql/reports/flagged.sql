@@ -93,9 +93,8 @@ found (flag_id, number, file_id, linkage, inside_id, is_certain, is_own, first_i
     JOIN sighting ON sighting.file_id = need.file_id AND seen_as = 'scanned'
 ),
 described AS MATERIALIZED (
-    SELECT file_id, path, package, version, is_bundled
-    FROM census_source.file JOIN census_source.file_name USING (file_id)
-    WHERE file_id = ANY (ARRAY(SELECT file_id FROM found UNION SELECT inside_id FROM found))
+    SELECT (name).file_id, path, (name).package, (name).version, (name).is_bundled, soname
+    FROM census_source.files_of(ARRAY(SELECT file_id FROM found UNION SELECT inside_id FROM found))
 ),
 -- Once for each run, however many of its sets hold the file.
 hit AS (
@@ -128,7 +127,7 @@ asker AS (
         CASE WHEN (flag_id, asker.file_id) NOT IN (SELECT flag_id, file_id FROM flagged WHERE is_own) IS NOT FALSE
             THEN coalesce(asker.path, sighting.path) END AS path
     FROM census_private.ending_soname AS ending
-    JOIN census_source.file AS library USING (file_id)
+    JOIN described AS library USING (file_id)
     JOIN hit USING (flag_id, file_id)
     JOIN sighting USING (number)
     LEFT JOIN LATERAL (

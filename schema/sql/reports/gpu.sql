@@ -8,7 +8,7 @@ WITH candidate AS MATERIALIZED (
     UNION ALL
     SELECT * FROM census_private.admitted_workload
     JOIN census_source.workloads_with(ARRAY(SELECT set_id FROM census_source.holders_of(ARRAY(
-        SELECT file_id FROM census_source.file_name WHERE gpu_runtime IS NOT NULL)))) USING (workload_id)
+        SELECT file_id FROM census_source.any_file_name WHERE gpu_runtime IS NOT NULL)))) USING (workload_id)
     WHERE NOT census_asked.is_narrow() AND NOT is_excluded
 ),
 member AS MATERIALIZED (
@@ -19,8 +19,7 @@ file AS (
     SELECT file_id, stem, gpu_runtime, needed,
         stem ~ '^(lib)?(hwloc|mca_|uc[cmpst](_|$)|fabric|mpi(ch)?(_|$)|open-pal|pmix|psm2|hcoll|.*-fi$|nvidia-|amdocl|igdrcl|pocl)'
             AS is_probe
-    FROM census_source.file JOIN census_source.file_name USING (file_id)
-    WHERE file_id = ANY (ARRAY(SELECT DISTINCT file_id FROM member))
+    FROM (SELECT (name).*, needed FROM census_source.files_of(ARRAY(SELECT DISTINCT file_id FROM member))) AS named
 ),
 sign AS (
     SELECT file_id, gpu_runtime AS runtime, 'is' AS role FROM file WHERE gpu_runtime IS NOT NULL

@@ -49,15 +49,16 @@ loads AS (
     GROUP BY number
 ),
 dependency AS MATERIALIZED (
-    SELECT DISTINCT dependent.number, needed.number AS needed
+    SELECT dependent.number, array_agg(DISTINCT needed.number) AS needs
     FROM listed_need
     JOIN member AS dependent USING (installation_id)
     JOIN member AS needed ON needed.installation_id = needed_id
+    GROUP BY dependent.number
 ),
 needed (number, by_number) AS (
-    SELECT needed, number FROM dependency JOIN place USING (number) WHERE is_in_use
+    SELECT unnest(needs), number FROM dependency WHERE number IN (SELECT number FROM place WHERE is_in_use)
     UNION
-    SELECT dependency.needed, number FROM dependency JOIN needed USING (number)
+    SELECT unnest(needs), number FROM dependency JOIN (SELECT DISTINCT number FROM needed) AS reached USING (number)
 ),
 dependents AS (
     SELECT needed.number, string_agg(DISTINCT concat_ws('/', package, version), ', ') AS names

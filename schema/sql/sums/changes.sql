@@ -64,7 +64,13 @@ DECLARE
     ids uuid[] := (SELECT array_agg(id) FROM sum_change WHERE id IS NOT NULL);
 BEGIN
     IF EXISTS (SELECT FROM census_private.shard) THEN
-        ids := ids || ARRAY(SELECT id FROM basis GROUP BY id HAVING min(value) < max(value));
+        ids := ids || ARRAY(
+            WITH doubtful AS (SELECT id, value FROM basis WHERE may_differ)
+            SELECT id
+            FROM (TABLE doubtful UNION ALL SELECT id, value FROM basis WHERE NOT may_differ AND id = ANY (ARRAY(SELECT id FROM doubtful)))
+                AS known
+            GROUP BY id
+            HAVING min(value) < max(value));
     END IF;
     RETURN ARRAY(SELECT username FROM sum_change WHERE username IS NOT NULL UNION SELECT census_private.users_of(ids));
 END

@@ -41,7 +41,7 @@ BEGIN
             ('unit', 'set_id, place', NULL),
             ('installation', 'installation_id', 'owner_uid'),
             ('claim', 'file_id, installation_id', NULL),
-            ('workload', 'workload_id, username, executable_id, script_id, set_id, late_set_id, more_set_ids', NULL),
+            ('workload', 'workload_id, uid, username, executable_id, script_id, set_id, late_set_id, more_set_ids', NULL),
             ('node', 'node_id', NULL)
     LOOP
         SELECT string_agg(quote_ident(attname), ', ' ORDER BY attnum) INTO columns
@@ -53,6 +53,11 @@ BEGIN
             CALL census_private.reach_shard(place::text, 'census_private', source.name);
             query := format('%s UNION ALL SELECT %s FROM %I.%I', query, columns, place, source.name);
         END LOOP;
+
+        -- A search by other columns goes through these, which have each server's row, and then looks the keys up.
+        IF source.name IN ('file', 'file_name') THEN
+            EXECUTE format('CREATE OR REPLACE VIEW census_source.%I AS %s', 'any_' || source.name, query);
+        END IF;
 
         IF source.key IS NOT NULL AND EXISTS (SELECT FROM census_private.shard) THEN
             query := format('SELECT DISTINCT ON (%s) * FROM (%s) AS copies ORDER BY %s',

@@ -15,10 +15,13 @@ SELECT day, day, 1, 0, 0, 0, NULL, linked_at, username, ARRAY[link_id]
 FROM census_private.link, LATERAL (SELECT (linked_at AT TIME ZONE 'UTC')::date) AS its (day)
 WHERE NOT is_scanned;
 
--- What this server's sums take for true of each file and stamp. Shards may differ on it.
+-- What this server's sums take for true of each file and stamp. Shards may differ on it, but only where one of
+-- them `may_differ`: all else of a user's file follows from its id.
 CREATE OR REPLACE VIEW census_private.basis AS
-SELECT file_id AS id, hashtextextended(concat(label_id, holder_ids, original_ids, stem), 0) AS value FROM census_private.file_name
+SELECT file_id AS id, hashtextextended(concat(label_id, holder_ids, original_ids, stem), 0) AS value,
+    (origin <> 'user' OR named_by IS NOT DISTINCT FROM 'copy') AS may_differ
+FROM census_private.file_name
 UNION ALL
-SELECT stamp_id, coalesce(uuid_hash_extended(archive_set_id, 0), 0)
+SELECT stamp_id, coalesce(uuid_hash_extended(archive_set_id, 0), 0), true
 FROM (SELECT stamp_id FROM census_private.file WHERE stamp_id IS NOT NULL) AS file
 FULL JOIN (SELECT stamp_id, archive_set_id FROM census_private.link WHERE stamp_id IS NOT NULL) AS link USING (stamp_id);

@@ -43,8 +43,9 @@ WHERE census_asked.admits_file(is_system, is_runtime) AND census_asked.admits_or
 CREATE OR REPLACE VIEW census_private.asked_file AS
 SELECT *
 FROM census_source.file_name
-WHERE CASE WHEN census_asked.has_package() THEN label_id = ANY (ARRAY(SELECT label_id FROM census_private.asked_label))
-    ELSE NOT census_asked.filters_files() OR label_id IN (SELECT label_id FROM census_private.asked_label) END;
+WHERE (NOT census_asked.filters_files() OR label_id IN (SELECT label_id FROM census_private.asked_label))
+    AND (NOT census_asked.has_package() OR file_id = ANY (ARRAY(
+        SELECT file_id FROM census_source.any_file_name WHERE label_id = ANY (ARRAY(SELECT label_id FROM census_private.asked_label)))));
 
 -- The sets that hold the package that is asked for.
 CREATE OR REPLACE VIEW census_private.asked_set AS

@@ -28,9 +28,10 @@ SELECT flag_id, file_id,
     END AS is_in_range
 FROM (
     SELECT file_id, version, unnest(own_ids) AS installation_id FROM census_source.file_name
-    WHERE label_id = ANY (ARRAY(
+    WHERE file_id = ANY (ARRAY(SELECT file_id FROM census_source.any_file_name WHERE label_id = ANY (ARRAY(
         SELECT label_id FROM census_source.label, unnest(known_as) AS known
-        WHERE split_part(known, '@', 1) IN (SELECT split_part(census_private.name_key(name), '@', 1) FROM census_private.asked_flag)))
+        WHERE split_part(known, '@', 1) IN (
+            SELECT split_part(census_private.name_key(name), '@', 1) FROM census_private.asked_flag)))))
 ) AS file
 JOIN census_private.flagged_installation USING (installation_id)
 WHERE is_in_range IS NOT NULL OR version IS NULL
@@ -51,32 +52,30 @@ sought AS (
     WHERE file_id = ANY (ARRAY(
         SELECT file_id FROM own
         UNION ALL
-        SELECT file_id FROM census_source.file_name
+        SELECT file_id FROM census_source.any_file_name
         WHERE EXISTS (SELECT FROM flag WHERE kind = 'soname')
             AND stem IN (SELECT census_private.stem_of(name) FROM flag WHERE kind = 'soname')
         UNION ALL
         SELECT file_id
-        FROM census_source.file WHERE build_id = ANY (ARRAY(SELECT decode(name, 'hex') FROM flag WHERE kind = 'build-id'))))
+        FROM census_source.any_file WHERE build_id = ANY (ARRAY(SELECT decode(name, 'hex') FROM flag WHERE kind = 'build-id'))))
+),
+candidate AS (
+    SELECT file_id FROM sought
+    UNION ALL SELECT file_id FROM placed
+    UNION ALL
+    SELECT file_id FROM census_source.any_file_name WHERE rank IS NULL AND content = ANY (ARRAY(SELECT content FROM sought))
+    UNION ALL
+    SELECT file_id FROM census_source.any_file_name WHERE rank IS NOT NULL AND content = ANY (ARRAY(SELECT content FROM sought))
+    UNION ALL SELECT file_id FROM census_source.any_file_name WHERE is_bundled AND EXISTS (SELECT FROM flag WHERE status = 'faulty')
+    UNION ALL
+    SELECT file_id FROM census_source.any_file_name
+    WHERE stem IN (SELECT stem FROM sought) AND label_id = ANY (ARRAY(
+        SELECT label_id FROM census_source.label
+        WHERE (version, coalesce(project, package)) IN (SELECT version, coalesce(project, package) FROM sought)))
 ),
 file AS MATERIALIZED (
-    SELECT name.*, path, build_id, soname, min(rank) OVER (PARTITION BY content) AS best_rank
-    FROM (
-        SELECT * FROM census_source.file_name
-        WHERE file_id = ANY (ARRAY(
-            SELECT file_id FROM sought
-            UNION ALL SELECT file_id FROM placed
-            UNION ALL SELECT file_id
-            FROM census_source.file_name WHERE rank IS NULL AND content = ANY (ARRAY(SELECT content FROM sought))
-            UNION ALL SELECT file_id
-            FROM census_source.file_name WHERE rank IS NOT NULL AND content = ANY (ARRAY(SELECT content FROM sought))
-            UNION ALL SELECT file_id FROM census_source.file_name WHERE is_bundled AND EXISTS (SELECT FROM flag WHERE status = 'faulty')
-            UNION ALL
-            SELECT file_id FROM census_source.file_name
-            WHERE stem IN (SELECT stem FROM sought) AND label_id = ANY (ARRAY(
-                SELECT label_id FROM census_source.label
-                WHERE (version, coalesce(project, package)) IN (SELECT version, coalesce(project, package) FROM sought)))))
-    ) AS name
-    JOIN census_source.file USING (file_id)
+    SELECT (name).*, path, build_id, soname, min((name).rank) OVER (PARTITION BY (name).content) AS best_rank
+    FROM census_source.files_of(ARRAY(TABLE candidate))
 ),
 named AS MATERIALIZED (
     SELECT flag_id, kind, status, file.*, is_in_range
@@ -136,11 +135,9 @@ GROUP BY flag_id, file_id;
 CREATE OR REPLACE VIEW census_private.ending_soname AS
 WITH own AS (TABLE census_private.named_file),
 library AS MATERIALIZED (
-    SELECT flag_id, file_id, is_in_range, stem, soname, origin, owner_uid
-    FROM own
-    JOIN census_source.file_name USING (file_id)
-    JOIN census_source.file USING (file_id)
-    WHERE soname IS NOT NULL AND NOT is_bundled AND file_id = ANY (ARRAY(SELECT file_id FROM own))
+    SELECT flag_id, file_id, is_in_range, (name).stem, soname, (name).origin, owner_uid
+    FROM own JOIN census_source.files_of(ARRAY(SELECT file_id FROM own)) ON (name).file_id = own.file_id
+    WHERE soname IS NOT NULL AND NOT (name).is_bundled
 ),
 other AS (SELECT DISTINCT flag_id, stem, soname, CASE origin WHEN 'user' THEN owner_uid END AS user_uid FROM library WHERE NOT is_in_range)
 SELECT flag_id, file_id

@@ -86,6 +86,20 @@ BEGIN
 END
 $$;
 
+-- These files, with their names.
+CREATE OR REPLACE FUNCTION census_private.files_of(ids uuid[])
+RETURNS TABLE (name census_private.file_name, path text, build_id bytea, soname text, owner_uid bigint, needed text[])
+LANGUAGE plpgsql STABLE STRICT AS $$
+#variable_conflict use_column
+BEGIN
+    RETURN QUERY
+    SELECT ROW(name.*)::census_private.file_name, path, build_id, soname, owner_uid, needed
+    FROM (SELECT * FROM file WHERE file_id = ANY (ids) OFFSET 0) AS file
+    JOIN (SELECT * FROM file_name WHERE file_id = ANY (ids) OFFSET 0) AS name ON name.file_id = file.file_id;
+END
+$$;
+
+CALL census_private.offer_to_views('files_of', 1000);
 CALL census_private.offer_to_views('holders_of', 2000);
 CALL census_private.offer_to_views('workloads_with', 1000);
 CALL census_private.offer_to_views('links_with', 500);

@@ -3,7 +3,7 @@
 CREATE OR REPLACE VIEW census_private.place AS
 SELECT file_id, installation_id, false AS is_copy FROM census_source.claim
 UNION ALL
-SELECT file_id, unnest(original_ids), true FROM census_source.file_name WHERE original_ids IS NOT NULL
+SELECT file_id, unnest(original_ids), true FROM census_source.any_file_name WHERE original_ids IS NOT NULL
 UNION ALL
 -- conda's liblapack is only a link to OpenBLAS. The loader needs it, but reports no file that it has by another name.
 SELECT scanned.file_id, installation_id, false
@@ -18,7 +18,7 @@ WHERE source = 'conda';
 -- another keeps the original.
 CREATE OR REPLACE FUNCTION census_source.last_uses(installations uuid[], usernames text[])
 RETURNS TABLE (installation_id uuid, last_used_at timestamptz)
-LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path = pg_catalog, census_source, pg_temp
+LANGUAGE plpgsql STABLE ROWS 200 SECURITY DEFINER SET search_path = pg_catalog, census_source, pg_temp
 SET jit = off SET plan_cache_mode = force_custom_plan AS $$
 #variable_conflict use_column
 DECLARE

@@ -209,3 +209,17 @@ def test_a_shards_address_that_leads_elsewhere_is_not_acted_on(site, servers):
     query(head.address, f"ALTER SERVER census_shard_beta OPTIONS (SET host '{gamma.folder}')")
     assert "another database" in site.libcensus("db", "forget", "7002", "--yes").stderr
     assert query(gamma.address, "SELECT 1 FROM census.runs WHERE username = '7002'")
+
+
+def test_the_head_sums_a_run_by_the_best_name_that_any_server_has(site):
+    library = "/sw/fft/1/lib/libfft.so"
+    with ExitStack() as stack:
+        head, beta = (stack.enter_context(OwnServer(site, f"s{n}")) for n in range(2))
+        for server, uid in [(head, 7001), (beta, 7002)]:
+            spool.append(site, spool.start("/p", spool.objects(library)), uid=uid)
+            succeed(site.libcensus("collect", "--once", env={"LIBCENSUS_DB": server.address}))
+        on_head = {"env": {"LIBCENSUS_DB": head.address}}
+        succeed(site.libcensus("db", "add-shard", "beta", beta.address, **on_head))
+        site.write("map", '{"reverseMapT": {"/sw/fft/1/lib": "fft/1"}}')
+        site.catalog("lmod", "map", **on_head)
+        assert site.report("packages", "package users launches", **on_head) == [("fft", 2, 2)]

@@ -11,6 +11,7 @@ from pathlib import Path
 from timing import Bench, Case, Environment, call, install_packages, print_heading, print_row
 
 LINKERS = {"bfd": 1.10, "gold": 1.20, "lld": 1.20, "mold": 1.20}
+BFD_HELLO_TARGET = 1.08
 LARGE_TARGET = 1.20
 LARGE_BYTES = 200_000_000
 MORE_MEGABYTES = 100
@@ -97,7 +98,8 @@ def run(bench: Bench) -> None:
         hello = [gcc, use, "hello.o"]
         numeric = [gfortran, use, "-static", "numeric.o", "-llapack", "-lblas", "-lfftw3"]
         units = [gxx, use, "hello.o", "@units"]
-        small.append(Case(f"hello world, {linker}", hello, 300, target, "link", output))
+        hello_target = BFD_HELLO_TARGET if linker == "bfd" else target
+        small.append(Case(f"hello world, {linker}", hello, 300, hello_target, "link", output))
         small.append(Case(f"static LAPACK and FFTW, {linker}", numeric, 60, target, "link", output))
         name = f"200 MB of C++ with `-g`, {linker}"
         large.append(Case(name, units, 21, LARGE_TARGET, "link", output, prepare_large))

@@ -163,7 +163,7 @@ def test_perf(site):
     site.program("int main(void) { for (volatile long i = 0; i < 100000000; i++) continue; }")
     line = """perf record -q -N -e cpu-clock:u -o data ./program &&
               perf report -i data --stdio -q -F comm,dso,sym --percent-limit 50 |
-              grep -o 'program.*main'"""
+              grep -o 'program.*main' | tr -s ' '"""  # a stray sample may widen a column
     assert "main" in site.same(line)
     assert site.start()
 

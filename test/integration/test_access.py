@@ -9,7 +9,7 @@ import spool_format as spool
 from centre import NEW, OLD, job
 from harness import JOB, as_user, query, succeed
 
-pytestmark = [pytest.mark.of_the_command, pytest.mark.needs_root]
+pytestmark = pytest.mark.needs_root
 
 
 @pytest.fixture

@@ -6,7 +6,7 @@ import shutil
 import pytest
 from harness import SOURCE, run, succeed
 
-pytestmark = pytest.mark.uses_libc
+pytestmark = pytest.mark.of_the_command
 
 COMMANDS = "env collect status report catalog import dump db spool config doctor run trace".split()
 

@@ -11,7 +11,7 @@ from harness import REPORTS, SOURCE
 from plain_reports import COLUMNS, PlainReports, compare
 from random_centre import DAYS, FIRST_DAY, RandomCentre
 
-pytestmark = [pytest.mark.of_the_command, pytest.mark.needs_root]
+pytestmark = pytest.mark.needs_root
 
 CHOICES = {
     "cluster": ["alpha", "beta", "beta,alpha"],

@@ -8,7 +8,7 @@ import spool_format as spool
 from centre import DAY
 from harness import REPORTS, succeed
 
-pytestmark = [pytest.mark.of_the_command, pytest.mark.needs_root]
+pytestmark = pytest.mark.needs_root
 
 PRUNE = ["db", "prune", "--before", "2024", "--arguments-before", "2024", "--yes"]
 PAGES_READ = """SELECT sum(pg_stat_get_xact_blocks_fetched(oid)) FROM pg_class

@@ -12,7 +12,7 @@ import pytest
 from harness import JOB, LOADER, PYTHON, names, succeed
 from programs import HELLO, OPENS_PLUGIN
 
-pytestmark = pytest.mark.uses_libc
+pytestmark = pytest.mark.of_the_command
 
 
 def build_id(site, path):

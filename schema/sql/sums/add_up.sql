@@ -63,7 +63,7 @@ BEGIN
 END
 $$;
 
--- One step, of about a third of a second. Returns for how many users it has done all; NULL if there was nothing to do.
+-- One step, of about a second. Returns for how many users it has done all; NULL if there was nothing to do.
 -- It takes a user's uses together, since they have the most in common.
 CREATE OR REPLACE FUNCTION census_private.sum_next_uses() RETURNS integer
 LANGUAGE plpgsql SET search_path = pg_catalog, census_private, pg_temp SET work_mem = '32MB'

@@ -21,11 +21,9 @@ $$;
 CREATE OR REPLACE VIEW census_private.asked_installation AS
 SELECT installation_id
 FROM census_private.ranked_installation
-WHERE (NOT census_asked.has_package() OR census_private.name_keys(package, project)
-       && census_private.name_keys(substring(census_asked.text('package') FROM '^[^/@]*'), NULL))
-    AND census_private.is_asked_package(
-    package, alias, version, census_private.name_key(substring(census_asked.text('package') FROM '^[^/@]*')),
-    lower(substring(census_asked.text('package') FROM '[/@](.+)')));
+WHERE (NOT census_asked.has_package()
+       OR census_private.name_keys(package, project) && census_private.name_keys(census_asked.package(), NULL))
+    AND census_private.is_asked_package(package, alias, version, census_private.name_key(census_asked.package()), census_asked.version());
 
 CREATE OR REPLACE VIEW census_private.asked_label AS
 SELECT *
@@ -36,8 +34,7 @@ WHERE census_asked.admits_file(is_system, is_runtime) AND census_asked.admits_or
         SELECT FROM unnest(known_as) AS name
         WHERE census_private.is_asked_package(
             split_part(name, '@', 1), NULL, nullif(substr(name, strpos(name, '@') + 1), ''),
-            census_private.name_key(substring(census_asked.text('package') FROM '^[^/@]*')),
-            lower(substring(census_asked.text('package') FROM '[/@](.+)')))));
+            census_private.name_key(census_asked.package()), census_asked.version())));
 
 -- The files that a report may list.
 CREATE OR REPLACE VIEW census_private.asked_file AS

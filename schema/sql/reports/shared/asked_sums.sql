@@ -17,13 +17,6 @@ FROM (
 WHERE census_asked.admits(username, cluster, in_job, is_libcensus)
     AND (NOT census_asked.has('exclude_staff') OR username NOT IN (TABLE census_private.left_out_user));
 
--- One for all months without a period, else one for each month.
-CREATE OR REPLACE FUNCTION census_asked.admits_month(month date) RETURNS boolean
-LANGUAGE sql STABLE PARALLEL SAFE AS $$
-    SELECT CASE WHEN census_asked.has_period() THEN month > '-infinity' ELSE month = '-infinity' END
-$$;
-GRANT EXECUTE ON FUNCTION census_asked.admits_month TO PUBLIC;
-
 -- Each user's use of each package. `last_used_at` is NULL where that is only by a job that reaches into the period.
 CREATE OR REPLACE VIEW census_private.package_use AS
 WITH sums AS (

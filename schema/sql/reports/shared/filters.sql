@@ -73,6 +73,13 @@ $$;
 CREATE OR REPLACE FUNCTION census_asked.has_package() RETURNS boolean
 LANGUAGE sql IMMUTABLE PARALLEL SAFE AS $$ SELECT census_asked.text('package') IS NOT NULL $$;
 
+-- The two parts of NAME/VERSION or NAME@VERSION.
+CREATE OR REPLACE FUNCTION census_asked.package() RETURNS text
+LANGUAGE sql IMMUTABLE PARALLEL SAFE AS $$ SELECT substring(census_asked.text('package') FROM '^[^/@]*') $$;
+
+CREATE OR REPLACE FUNCTION census_asked.version() RETURNS text
+LANGUAGE sql IMMUTABLE PARALLEL SAFE AS $$ SELECT lower(substring(census_asked.text('package') FROM '[/@](.+)')) $$;
+
 -- Whether so little is asked for that it pays to look each row up.
 CREATE OR REPLACE FUNCTION census_asked.is_narrow() RETURNS boolean
 LANGUAGE sql IMMUTABLE PARALLEL SAFE AS $$ SELECT census_asked.has_package() OR census_asked.usernames() IS NOT NULL $$;
@@ -82,6 +89,12 @@ LANGUAGE sql IMMUTABLE PARALLEL SAFE AS $$ SELECT census_asked.has_package() OR 
 CREATE OR REPLACE FUNCTION census_asked.covers(day date) RETURNS boolean
 LANGUAGE sql STABLE PARALLEL SAFE AS $$
     SELECT NOT census_asked.has_period() OR day BETWEEN census_asked.since() AND census_asked.until()
+$$;
+
+-- Of the sums: those for all months without a period, else those for each month.
+CREATE OR REPLACE FUNCTION census_asked.admits_month(month date) RETURNS boolean
+LANGUAGE sql STABLE PARALLEL SAFE AS $$
+    SELECT CASE WHEN census_asked.has_period() THEN month > '-infinity' ELSE month = '-infinity' END
 $$;
 
 CREATE OR REPLACE FUNCTION census_asked.admits_cluster(cluster text) RETURNS boolean

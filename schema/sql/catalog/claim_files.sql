@@ -11,15 +11,65 @@ BEGIN
 END
 $$;
 
+-- Claims each file for the first pattern that matches it.
+CREATE OR REPLACE FUNCTION census_private.claim_by_patterns(files census_private.file[]) RETURNS void
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    claims census_private.claim[];
+    installations census_private.installation[];
+BEGIN
+    -- The built-in patterns ask for few files' own names, so the others are matched once for their directory.
+    WITH alike AS MATERIALIZED (
+        SELECT row_number() OVER () AS number, subject, is_in_image, is_claimed, min(owner_uid) AS owner_uid,
+            array_agg(file_id) AS file_ids
+        FROM (
+            SELECT file_id, owner_uid, is_in_image,
+                file_id IN (SELECT file_id FROM census_private.claim WHERE file_id = ANY (ARRAY(SELECT file_id FROM unnest(files))))
+                    AS is_claimed,
+                CASE WHEN EXISTS (SELECT FROM census_private.path_pattern) OR path LIKE '%/DESCRIPTION' OR directory LIKE '%-packages'
+                    THEN path ELSE directory || '/' END AS subject
+            FROM unnest(files), census_private.directory_of(path) AS directory
+        ) AS file
+        GROUP BY subject, is_in_image, is_claimed
+    ),
+    matched AS (
+        SELECT DISTINCT ON (number) pattern.*, its.*
+        FROM census_private.every_pattern AS pattern, LATERAL (
+            SELECT number, owner_uid, file_ids, regexp_match(subject, expression) AS part
+            FROM alike
+            WHERE CASE WHEN source = 'path' THEN NOT is_claimed ELSE NOT is_in_image END AND subject ~ expression
+            OFFSET 0 -- one pattern at a time, since few expressions stay compiled
+        ) AS its
+        ORDER BY number, place
+    ),
+    found AS (
+        SELECT source, part[1] AS prefix, owner_uid, file_ids, name.*,
+            census_private.id_of(ROW(source, name.package, name.version, part[1])::text) AS id
+        FROM matched, LATERAL (
+            SELECT coalesce(part[package_group], package) AS package, coalesce(part[version_group], version) AS version
+        ) AS name
+    )
+    SELECT
+        ARRAY(SELECT ROW(unnest(file_ids), id, false, NULL)::census_private.claim FROM found),
+        ARRAY(
+            SELECT ROW(
+                id, min(owner_uid), source, package, version, prefix, CASE WHEN source = 'cray' THEN 'cray-' || package END,
+                CASE WHEN source = 'cray' THEN census_private.cray_module(package, version) ELSE package || '/' || version END
+            )::census_private.installation
+            FROM found
+            GROUP BY id, source, package, version, prefix)
+    INTO claims, installations;
+
+    PERFORM census_private.store_installations(installations);
+    INSERT INTO census_private.claim SELECT * FROM unnest(claims) ON CONFLICT DO NOTHING;
+END
+$$;
+
 -- Replaces the claims on these files that follow from the catalogue, and not from the disk.
 CREATE OR REPLACE FUNCTION census_private.claim_files(ids uuid[]) RETURNS void
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
-    pattern record;
     files census_private.file[] := ARRAY(SELECT file FROM census_private.file WHERE file_id = ANY (ids));
-    claims census_private.claim[] := '{}';
-    installations census_private.installation[] := '{}';
-    matching census_private.file[];
 BEGIN
     DELETE FROM census_private.claim WHERE file_id = ANY (ids) AND NOT is_fixed;
 
@@ -47,10 +97,10 @@ BEGIN
     INSERT INTO census_private.claim
     SELECT file, folder.installation_id, false, max(depth)
     FROM (
-        SELECT string_to_array(left(path, -strpos(reverse(path), '/')), '/') AS parts, array_agg(file_id) AS file_ids
+        SELECT string_to_array(census_private.directory_of(path), '/') AS parts, array_agg(file_id) AS file_ids
         FROM unnest(files)
         WHERE NOT is_in_image AND EXISTS (SELECT FROM census_private.folder)
-        GROUP BY left(path, -strpos(reverse(path), '/'))
+        GROUP BY census_private.directory_of(path)
     ) AS directory
     CROSS JOIN generate_series(2, least(cardinality(parts), 40)) AS depth
     CROSS JOIN LATERAL (
@@ -67,43 +117,6 @@ BEGIN
     GROUP BY file, folder.installation_id
     ON CONFLICT DO NOTHING;
 
-    -- The first pattern that matches. One at a time, since few expressions stay compiled.
-    FOR pattern IN SELECT * FROM census_private.every_pattern ORDER BY place LOOP
-        SELECT array_agg(file) FILTER (WHERE is_match), array_agg(file) FILTER (WHERE NOT is_match) INTO matching, files
-        FROM unnest(files) AS file,
-            LATERAL (
-                SELECT file.path ~ pattern.expression AND (pattern.source = 'path' OR NOT file.is_in_image) OFFSET 0
-            ) AS test (is_match);
-        CONTINUE WHEN matching IS NULL;
-
-        WITH found AS (
-            SELECT part[1] AS prefix, min(owner_uid) AS owner_uid, array_agg(file_id) AS file_ids,
-                coalesce(part[pattern.package_group], pattern.package) AS package,
-                coalesce(part[pattern.version_group], pattern.version) AS version
-            FROM (
-                SELECT file_id, owner_uid, regexp_match(path, pattern.expression) AS part
-                FROM unnest(matching) AS file
-                WHERE pattern.source <> 'path' OR (SELECT true FROM census_private.claim WHERE file_id = file.file_id LIMIT 1) IS NULL
-                OFFSET 0 -- each path is matched once, and not for each of its parts
-            ) AS file
-            GROUP BY 1, 4, 5
-        ),
-        keyed AS (
-            SELECT *, census_private.id_of(ROW(pattern.source, package, version, prefix)::text) AS id,
-                CASE WHEN pattern.source = 'cray' THEN 'cray-' || package END AS project,
-                CASE WHEN pattern.source = 'cray' THEN census_private.cray_module(package, version)
-                    ELSE package || '/' || version END AS module
-            FROM found
-        )
-        SELECT
-            claims || ARRAY(SELECT ROW(unnest(file_ids), id, false, NULL)::census_private.claim FROM keyed),
-            installations || ARRAY(
-                SELECT ROW(id, owner_uid, pattern.source, package, version, prefix, project, module)::census_private.installation
-                FROM keyed)
-        INTO claims, installations;
-    END LOOP;
-
-    PERFORM census_private.store_installations(installations);
-    INSERT INTO census_private.claim SELECT * FROM unnest(claims) ON CONFLICT DO NOTHING;
+    PERFORM census_private.claim_by_patterns(files);
 END
 $$;

@@ -1,5 +1,10 @@
 -- What a path tells by itself.
 
+CREATE OR REPLACE FUNCTION census_private.directory_of(path text) RETURNS text
+LANGUAGE sql IMMUTABLE PARALLEL SAFE AS $$
+    SELECT left(path, -strpos(reverse(path), '/'))
+$$;
+
 -- libz, for libz.a, libz.so.1.3 and a wheel's libz-0123abcd.so.1 alike.
 CREATE OR REPLACE FUNCTION census_private.stem_of(path text) RETURNS text
 LANGUAGE sql IMMUTABLE PARALLEL SAFE AS $$
@@ -27,6 +32,7 @@ $$;
 CREATE OR REPLACE FUNCTION census_private.gpu_runtime_of(stem text) RETURNS text
 LANGUAGE sql IMMUTABLE PARALLEL SAFE AS $$
     SELECT CASE
+        WHEN stem NOT LIKE 'lib%' THEN NULL
         WHEN stem ~ '^libcuda(rt(_static)?)?$' THEN 'CUDA'
         WHEN stem ~ '^lib(amdhip64|hsa-runtime64)$' THEN 'ROCm'
         WHEN stem ~ '^lib(ze_loader|sycl)$' THEN 'oneAPI'

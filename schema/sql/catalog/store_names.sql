@@ -26,9 +26,10 @@ LANGUAGE sql STABLE AS $$
 $$;
 
 -- What such a file takes from its originals. Where they disagree, nothing is said.
-CREATE OR REPLACE FUNCTION census_private.name_as_copy(file census_private.file, kinds text[]) RETURNS census_private.file_name
+CREATE OR REPLACE FUNCTION census_private.name_as_copy(id uuid, kinds text[]) RETURNS census_private.file_name
 LANGUAGE plpgsql STABLE AS $$
 DECLARE
+    file census_private.file := (SELECT its FROM census_private.file AS its WHERE file_id = id);
     name census_private.file_name;
 BEGIN
     SELECT
@@ -49,74 +50,82 @@ BEGIN
 END
 $$;
 
+-- The package of a file that these installations claim. `depths` are those of the claims.
+CREATE OR REPLACE FUNCTION census_private.package_of(ids uuid[], depths smallint[])
+RETURNS TABLE (source text, package text, version text, project text, is_by_site boolean, holder_ids uuid[], own_ids uuid[])
+LANGUAGE sql STABLE AS $$
+    SELECT (best).source, (best).package, (best).version, (best).project, is_by_site, ARRAY(SELECT unnest(ids) ORDER BY 1),
+        ARRAY(SELECT installation_id FROM unnest(holders) AS holder WHERE census_private.is_same_package(holder, best) ORDER BY 1)
+    FROM (
+        SELECT holders, holders[1] AS best, is_by_site
+        FROM (
+            SELECT
+                array_agg(installation ORDER BY
+                    census_private.specificity(source), depth * (source = 'lmod')::integer DESC NULLS FIRST,
+                    length(prefix) * (census_private.specificity(source) = 2)::integer DESC,
+                    census_private.precedence(source), version IS NULL, installation_id) AS holders,
+                bool_or(source IN ('lmod', 'site')) AS is_by_site
+            FROM unnest(ids, depths) AS claim (installation_id, depth) JOIN census_private.installation USING (installation_id)
+        ) AS ranked
+    ) AS held
+    WHERE ids IS NOT NULL
+$$;
+
 -- Stores the package of each of these files, and returns their labels.
 CREATE OR REPLACE FUNCTION census_private.store_names(ids uuid[]) RETURNS census_private.label[]
 LANGUAGE plpgsql STRICT SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     labels census_private.label[];
 BEGIN
-    -- Files with the same claims have the same package, so that is worked out once for them.
+    -- Files with the same directory, owner and claims have the same package and origin.
     WITH alike AS (
-        SELECT claims, array_agg(file) AS files
-        FROM (
-            SELECT file, ARRAY(
-                SELECT ROW(NULL, installation_id, NULL, depth)::census_private.claim
-                FROM census_private.claim WHERE file_id = file.file_id ORDER BY installation_id) AS claims
-            FROM census_private.file
-            WHERE file_id = ANY (ids)
-        ) AS claimed
-        GROUP BY claims
-    ),
-    held AS MATERIALIZED (
-        SELECT files, (holders[1]).source, (holders[1]).package, (holders[1]).version, (holders[1]).project, is_by_site, holder_ids,
-            own_ids, census_private.known_as(own_ids)
-        FROM alike
-        CROSS JOIN LATERAL (
-            SELECT
-                array_agg(installation ORDER BY
-                    census_private.specificity(source), depth * (source = 'lmod')::integer DESC NULLS FIRST,
-                    length(prefix) * (census_private.specificity(source) = 2)::integer DESC,
-                    census_private.precedence(source), version IS NULL, installation_id) AS holders,
-                array_agg(installation_id ORDER BY installation_id) AS holder_ids,
-                bool_or(source IN ('lmod', 'site')) AS is_by_site
-            FROM unnest(claims) JOIN census_private.installation USING (installation_id)
-        ) AS every_holder
-        CROSS JOIN LATERAL (
-            SELECT array_agg(installation_id ORDER BY installation_id) AS own_ids
-            FROM unnest(holders) AS holder
-            WHERE census_private.is_same_package(holder, holders[1])
-        ) AS own
+        SELECT
+            installation_ids, depths, owner_uid, is_in_image, array_agg(file_id) AS file_ids, array_agg(path) AS paths,
+            array_agg(census_private.stem_of(coalesce(soname, path))) AS stems,
+            array_agg(coalesce(build_id, uuid_send(stamp_id))) AS contents
+        FROM census_private.file, LATERAL (
+            SELECT array_agg(installation_id) AS installation_ids, array_agg(depth) AS depths
+            FROM census_private.claim WHERE file_id = file.file_id
+        ) AS claims
+        WHERE file_id = ANY (ids)
+        GROUP BY census_private.directory_of(path) COLLATE "C", installation_ids, depths, owner_uid, is_in_image
     ),
     -- Each MATERIALIZED has its columns worked out once, and not at each of their uses.
-    described AS MATERIALIZED (
+    placed AS MATERIALIZED (
         SELECT
-            file, (file).*, source, package, version, project, is_by_site, holder_ids, own_ids, known_as,
-            census_private.stem_of(coalesce((file).soname, (file).path)) AS stem,
-            census_private.is_system((file).path) AND NOT (file).is_in_image AS is_system,
-            strpos((file).path, '.libs/') > 0 AND (file).path ~ '\.libs/[^/]*-[0-9a-f]{8}[.-][^/]*$' AS is_bundled,
-            coalesce((file).build_id, uuid_send((file).stamp_id)) AS content
-        FROM (SELECT unnest(files) AS file, * FROM held) AS each_file
-    ),
-    compared AS MATERIALIZED (
-        SELECT *,
-            CASE WHEN NOT is_system AND coalesce(source, 'path') = 'path' AND EXISTS (
-                SELECT FROM census_private.file_name
-                WHERE content = described.content AND named_by = ANY (kinds) AND rank IS NOT NULL AND file_id <> described.file_id
-                OFFSET 0
-            ) THEN census_private.name_as_copy(file, kinds) END AS copy
-        FROM described, LATERAL (SELECT CASE WHEN source IS NULL THEN '{listed, guess}' ELSE '{listed}' END::text[]) AS wanted (kinds)
-    ),
-    named AS MATERIALIZED (
-        SELECT
-            file_id, is_system, census_private.is_runtime(stem, census_private.name_key(name.package)), is_bundled,
+            file_ids, paths, stems, contents, owner_uid, held.*, census_private.known_as(own_ids), is_system,
             CASE
                 WHEN is_in_image THEN 'user'
                 WHEN census_private.kind_of_source(source) = 'system' THEN 'vendor'
                 ELSE census_private.origin_of(
-                    path, is_system, is_by_site,
+                    paths[1], is_system, is_by_site,
                     census_private.is_system_account(owner_uid) OR owner_uid IN (SELECT uid FROM census_private.staff))
             END AS origin,
-            stem, name.*, content, holder_ids, owner_uid, census_private.is_basic(is_system, path)
+            -- The kinds of name that its files would take from an original.
+            CASE WHEN is_system THEN NULL WHEN source IS NULL THEN '{listed, guess}' WHEN source = 'path' THEN '{listed}' END::text[]
+                AS kinds
+        FROM alike
+        LEFT JOIN census_private.package_of(installation_ids, depths) AS held ON true
+        CROSS JOIN LATERAL (SELECT census_private.is_system(paths[1]) AND NOT is_in_image) AS place (is_system)
+    ),
+    compared AS MATERIALIZED (
+        SELECT
+            file_id, stem, content, owner_uid, source, package, version, project, holder_ids, own_ids, known_as, is_system, origin,
+            census_private.is_basic(is_system, path),
+            strpos(path, '.libs/') > 0 AND path ~ '\.libs/[^/]*-[0-9a-f]{8}[.-][^/]*$' AS is_bundled,
+            CASE WHEN kinds IS NOT NULL AND EXISTS (
+                SELECT FROM census_private.file_name
+                WHERE content = file.content AND named_by = ANY (kinds) AND rank IS NOT NULL AND file_id <> file.file_id
+                OFFSET 0
+            ) THEN census_private.name_as_copy(file_id, kinds) END AS copy
+        FROM (
+            SELECT unnest(file_ids) AS file_id, unnest(paths) AS path, unnest(stems) AS stem, unnest(contents) AS content, * FROM placed
+        ) AS file
+    ),
+    named AS MATERIALIZED (
+        SELECT
+            file_id, is_system, census_private.is_runtime(stem, census_private.name_key(name.package)), is_bundled, origin,
+            stem, name.*, content, holder_ids, owner_uid, is_basic
         FROM compared
         LEFT JOIN LATERAL (
             SELECT (copy).package, (copy).version, (copy).project, (copy).own_ids, (copy).original_ids,
@@ -128,17 +137,15 @@ BEGIN
             WHERE (copy).own_ids IS NULL AND source IS NOT NULL
         ) AS name ON true
     ),
-    labelled AS MATERIALIZED (
-        SELECT named.*, label
-        FROM named, census_private.label_of(is_system, is_runtime, is_basic, origin, package, version, project, known_as) AS label
-    ),
     stored AS (
         INSERT INTO census_private.file_name AS old
         SELECT
             file_id, is_system, is_runtime, is_bundled, origin, stem, package, version, project,
-            census_private.gpu_runtime_of(stem), named_by, content, rank, own_ids, original_ids, (label).label_id, holder_ids,
+            census_private.gpu_runtime_of(stem), named_by, content, rank, own_ids, original_ids, label_id, holder_ids,
             CASE WHEN origin = 'user' THEN coalesce(owner_uid, -1) ELSE -2 END
-        FROM labelled
+        FROM named, LATERAL (
+            SELECT label_id FROM census_private.label_of(is_system, is_runtime, is_basic, origin, package, version, project, known_as)
+        ) AS label
         ON CONFLICT (file_id) DO UPDATE
         SET (is_system, is_runtime, is_bundled, origin, stem, package, version, project, gpu_runtime, named_by, content,
              rank, own_ids, original_ids, label_id, holder_ids, user_uid) = (
@@ -148,7 +155,9 @@ BEGIN
             excluded.user_uid)
         WHERE old IS DISTINCT FROM excluded
     )
-    SELECT ARRAY(SELECT DISTINCT ON ((label).label_id) label FROM labelled) INTO labels;
+    SELECT array_agg(label) INTO labels
+    FROM (SELECT DISTINCT is_system, is_runtime, is_basic, origin, package, version, project, known_as FROM named) AS once,
+        census_private.label_of(is_system, is_runtime, is_basic, origin, package, version, project, known_as) AS label;
     RETURN labels;
 END
 $$;

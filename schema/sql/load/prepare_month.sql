@@ -42,7 +42,8 @@ BEGIN
 
     FOR parent IN
         SELECT relname FROM pg_class
-        WHERE relnamespace = 'census_private'::regnamespace AND relkind = 'p' AND relname <> 'unconverted_run'
+        WHERE oid = ANY (ARRAY(SELECT partrelid FROM pg_partitioned_table))
+            AND relnamespace = 'census_private'::regnamespace AND relname <> 'unconverted_run'
             AND to_regclass(format('census_private.%I', relname || '_' || suffix)) IS NULL
         ORDER BY relname
     LOOP

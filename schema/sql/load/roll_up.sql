@@ -25,7 +25,7 @@ BEGIN
             coalesce(sum(side.launches) FILTER (WHERE side.hours IS NOT NULL), 0)::bigint AS timed_launches,
             sum(side.hours) AS core_hours,
             max(last_started_at) AS last_started_at,
-            array_agg(job_id) FILTER (WHERE side.processes > 0 AND job_id IS NOT NULL) AS job_ids
+            array_agg(job_id) FILTER (WHERE side.processes > 0 AND job_id IS NOT NULL AND (added_processes > 0 OR has_grown)) AS job_ids
         FROM change
         CROSS JOIN LATERAL (
             VALUES

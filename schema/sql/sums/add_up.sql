@@ -8,6 +8,12 @@ DECLARE
     contents census_private.contents[] := ARRAY(SELECT census_private.contents_of(census_private.sets_of(facts)));
     files census_private.file_traits[] := census_private.traits_of(contents);
     held census_private.set_parts[] := census_private.parts_of(contents, files);
+    -- Rows that cannot meet an old one are quicker to insert.
+    newcomers text[] := ARRAY(
+        SELECT name FROM (SELECT DISTINCT username FROM unnest(facts)) AS users (name)
+        WHERE (SELECT true FROM package_sum WHERE username = name LIMIT 1) IS NULL
+            AND (SELECT true FROM module_sum WHERE username = name LIMIT 1) IS NULL
+            AND (SELECT true FROM file_sum WHERE username = name LIMIT 1) IS NULL);
     emptied tid[];
 BEGIN
     INSERT INTO set_parts
@@ -15,8 +21,9 @@ BEGIN
     FROM (SELECT DISTINCT username, unnest(sets) AS set_id FROM unnest(facts)) AS used JOIN unnest(held) USING (set_id)
     ON CONFLICT DO NOTHING;
 
-    INSERT INTO package_sum AS old
-    SELECT DISTINCT ON (username COLLATE "C", month, row_key) * FROM census_private.package_sums(facts, held)
+    WITH sums AS (SELECT DISTINCT ON (username COLLATE "C", month, row_key) * FROM census_private.package_sums(facts, held)),
+    first AS (INSERT INTO package_sum SELECT * FROM sums WHERE username = ANY (newcomers))
+    INSERT INTO package_sum AS old SELECT * FROM sums WHERE username <> ALL (newcomers)
     ON CONFLICT (username, month, row_key) DO UPDATE SET
         links = old.links + excluded.links,
         processes = old.processes + excluded.processes,
@@ -25,15 +32,20 @@ BEGIN
         core_hours = census_private.plus(old.core_hours, excluded.core_hours),
         last_used_at = greatest(old.last_used_at, excluded.last_used_at);
 
-    INSERT INTO module_sum AS old
-    SELECT DISTINCT ON (username COLLATE "C", month, row_key) * FROM census_private.module_sums(facts, contents, files)
+    WITH sums AS (SELECT DISTINCT ON (username COLLATE "C", month, row_key) * FROM census_private.module_sums(facts, contents, files)),
+    first AS (INSERT INTO module_sum SELECT * FROM sums WHERE username = ANY (newcomers))
+    INSERT INTO module_sum AS old SELECT * FROM sums WHERE username <> ALL (newcomers)
     ON CONFLICT (username, month, row_key) DO UPDATE SET
         launches = old.launches + excluded.launches,
         last_used_at = greatest(old.last_used_at, excluded.last_used_at);
 
-    WITH summed AS (
-        INSERT INTO file_sum AS old
-        SELECT DISTINCT ON (file_id, username, row_key) * FROM census_private.file_sums(facts, contents, files)
+    WITH sums AS (SELECT DISTINCT ON (file_id, username, row_key) * FROM census_private.file_sums(facts, contents, files)),
+    first AS (
+        INSERT INTO file_sum SELECT * FROM sums
+        WHERE username = ANY (newcomers) AND (other_ids IS NULL OR (links, processes, jobs) <> (0, 0, 0))
+    ),
+    summed AS (
+        INSERT INTO file_sum AS old SELECT * FROM sums WHERE username <> ALL (newcomers)
         ON CONFLICT (file_id, username, row_key) DO UPDATE SET
             links = old.links + excluded.links,
             processes = old.processes + excluded.processes,

@@ -1,89 +1,94 @@
+CREATE OR REPLACE FUNCTION census_private.file_row_key(scope_key bigint, linkage text, other_ids uuid[]) RETURNS bigint
+LANGUAGE sql IMMUTABLE AS $$
+    SELECT hash_array_extended(
+            coalesce(other_ids, '{}'),
+            hashint4extended(array_position('{shared, dlopen, import, symlink, program, static}', linkage), scope_key))
+        # hashint4extended(array_position('{shared, dlopen, import, symlink, program, static}', linkage), scope_key)
+$$;
+
 -- What these facts add to file_sum.
+--
+-- A user's facts share most of their files. So each fact gets a bit, in blocks of 64, and each file a mask of the facts
+-- that have it. A fact thus counts once for a file, however many of its sets hold that; and equal masks are summed once.
 CREATE OR REPLACE FUNCTION census_private.file_sums(
     facts census_private.fact[], contents census_private.contents[], files census_private.file_traits[]
 ) RETURNS SETOF census_private.file_sum
 LANGUAGE plpgsql STABLE AS $$
-DECLARE
-    linkages constant text[] := '{shared, dlopen, import, symlink, program, static}';
 BEGIN
     RETURN QUERY
-    WITH fact AS (
-        SELECT
-            row_number() OVER ()::integer AS number,
-            dense_rank() OVER (ORDER BY username, cluster, in_job, is_libcensus)::integer AS scope,
-            username, cluster, in_job, is_libcensus, sets,
-            census_private.total(links) AS links, census_private.total(processes) AS processes,
-            census_private.total(launches) AS launches,
-            census_private.total(jobs) AS jobs, sum(core_hours) AS core_hours, max(last_used_at) AS last_used_at
-        FROM unnest(facts)
-        GROUP BY username, cluster, in_job, is_libcensus, sets
-    ),
-    -- Numbers are quicker than ids. An item is 8 times that of a file, plus that of a linkage; a kind is the same for a stem.
-    file AS (
-        SELECT *, row_number() OVER (ORDER BY stem_id, file_id)::integer AS file_number,
-            dense_rank() OVER (ORDER BY stem_id)::integer AS stem_number
-        FROM unnest(files)
-    ),
-    held AS MATERIALIZED (
-        SELECT set_id, array_agg(file_number * 8 + coalesce(way, 1)) AS items, array_agg(stem_number * 8 + coalesce(way, 1)) AS kinds
+    WITH fact AS MATERIALIZED (
+        SELECT *, scope + number / 64 AS block, 1::bigint << number % 64 AS bit
         FROM (
-            SELECT set_id, unnest(file_ids) AS file_id, unnest(CASE WHEN evidence IS NOT NULL THEN ARRAY(
-                SELECT array_position(linkages, census_private.linkage_of(its)) FROM unnest(evidence) AS its) END) AS way
-            FROM unnest(contents)
+            SELECT
+                (dense_rank() OVER by_scope)::integer AS scope, (row_number() OVER by_scope)::integer AS number,
+                username, cluster, in_job, is_libcensus, sets,
+                census_private.total(links) AS links, census_private.total(processes) AS processes,
+                census_private.total(launches) AS launches,
+                census_private.total(jobs) AS jobs, sum(core_hours) AS core_hours, max(last_used_at) AS last_used_at
+            FROM unnest(facts)
+            GROUP BY username, cluster, in_job, is_libcensus, sets
+            WINDOW by_scope AS (ORDER BY username, cluster, in_job, is_libcensus)
+        ) AS numbered
+    ),
+    held AS (
+        SELECT block, file_id, census_private.linkage_of(evidence) AS linkage, bit_or(mask) AS mask
+        FROM (
+            SELECT block, mask, unnest(file_ids) AS file_id, unnest(evidence) AS evidence
+            FROM (SELECT block, bit_or(bit) AS mask, set_id FROM fact, unnest(sets) AS set_id GROUP BY block, set_id) AS used
+            JOIN unnest(contents) USING (set_id)
         ) AS member
-        JOIN file USING (file_id)
-        GROUP BY set_id
+        GROUP BY 1, 2, 3
     ),
-    each_item AS NOT MATERIALIZED (
-        SELECT number, unnest(items) AS item, unnest(kinds) AS kind
-        FROM (SELECT number, unnest(sets) AS set_id FROM fact) AS each_set JOIN held USING (set_id)
+    -- `shared` has the facts with several files of its stem.
+    file AS MATERIALIZED (
+        SELECT *, coalesce(bit_or(mask & earlier) OVER (PARTITION BY stem_id, block, linkage), 0) AS shared
+        FROM (
+            SELECT held.*, path_id, stem_id,
+                bit_or(mask) OVER (PARTITION BY stem_id, block, linkage ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING) AS earlier
+            FROM held JOIN unnest(files) AS traits USING (file_id)
+        ) AS in_turn
     ),
-    -- A fact counts once for a stem, however many of its sets and files have that.
-    used AS (SELECT number, kind, min(item) AS item, min(item) < max(item) AS has_others FROM each_item GROUP BY number, kind),
+    -- Those count in the row of the first such file. The rows of all get their time.
     together AS (
-        SELECT number, array_agg(DISTINCT item) AS items
-        FROM each_item
-        WHERE EXISTS (SELECT FROM used WHERE has_others) AND (number, kind) IN (SELECT number, kind FROM used WHERE has_others)
-        GROUP BY number, kind
+        SELECT block, bit, stem_id, linkage,
+            array_agg(file_id ORDER BY file_id) AS file_ids, array_agg(path_id ORDER BY file_id) AS path_ids
+        FROM file JOIN fact USING (block)
+        WHERE mask & shared <> 0 AND mask & shared & bit <> 0
+        GROUP BY block, bit, stem_id, linkage
+    ),
+    part AS MATERIALIZED (
+        SELECT block, mask & ~shared AS counted, mask, stem_id, linkage, file_id, path_id,
+            NULL::uuid[] AS other_ids, NULL::bigint[] AS other_path_ids
+        FROM file
+        UNION ALL
+        SELECT block, bit, bit, stem_id, linkage, file_ids[1], path_ids[1], file_ids[2:], path_ids[2:] FROM together
+    ),
+    figures AS (
+        SELECT block, counted, mask, min(scope) AS scope,
+            census_private.total(links * is_counted) AS links, census_private.total(processes * is_counted) AS processes,
+            census_private.total(launches * is_counted) AS launches, census_private.total(jobs * is_counted) AS jobs,
+            sum(core_hours) FILTER (WHERE is_counted = 1) AS core_hours, max(last_used_at) AS last_used_at
+        FROM (SELECT DISTINCT block, counted, mask FROM part) AS once
+        JOIN fact USING (block)
+        CROSS JOIN LATERAL (SELECT (counted & bit <> 0)::integer) AS its (is_counted)
+        WHERE mask & bit <> 0
+        GROUP BY block, counted, mask
     ),
     summed AS (
-        SELECT scope, item, NULL::integer[] AS others,
+        SELECT scope, file_id, linkage, other_ids, min(path_id) AS path_id, min(stem_id) AS stem_id, min(other_path_ids) AS other_path_ids,
             census_private.total(links) AS links, census_private.total(processes) AS processes,
             census_private.total(launches) AS launches,
             census_private.total(jobs) AS jobs, sum(core_hours) AS core_hours, max(last_used_at) AS last_used_at
-        FROM (
-            SELECT scope, item, links, processes, launches, jobs, core_hours, last_used_at
-            FROM used JOIN fact USING (number) WHERE NOT has_others
-            UNION ALL
-            SELECT scope, unnest(items), 0, 0, 0, 0, NULL, last_used_at FROM together JOIN fact USING (number)
-        ) AS alone
-        GROUP BY scope, item
-        UNION ALL
-        SELECT scope, items[1], items[2:],
-            census_private.total(links) AS links, census_private.total(processes) AS processes,
-            census_private.total(launches) AS launches,
-            census_private.total(jobs) AS jobs, sum(core_hours) AS core_hours, max(last_used_at) AS last_used_at
-        FROM together JOIN fact USING (number)
-        GROUP BY scope, items
-    ),
-    other AS (
-        SELECT others, array_agg(file_id ORDER BY file_number) AS other_ids, array_agg(path_id ORDER BY file_number) AS other_path_ids
-        FROM (
-            SELECT others, unnest(others) AS item FROM (SELECT DISTINCT others FROM summed WHERE others IS NOT NULL) AS alike
-        ) AS each_other
-        JOIN file ON file_number = item / 8
-        GROUP BY others
+        FROM part JOIN figures USING (block, counted, mask)
+        GROUP BY scope, file_id, linkage, other_ids
     )
-    SELECT links, processes, launches, jobs, core_hours, last_used_at,
-        hash_array_extended(coalesce(other_ids, '{}'), hashint4extended(item % 8, scope_key)) # hashint4extended(item % 8, scope_key),
-        path_id, stem_id, file_id, in_job, is_libcensus, cluster, username, linkages[item % 8], other_ids, other_path_ids
+    SELECT links, processes, launches, jobs, core_hours, last_used_at, census_private.file_row_key(scope_key, linkage, other_ids),
+        path_id, stem_id, file_id, in_job, is_libcensus, cluster, username, linkage, other_ids, other_path_ids
     FROM summed
-    JOIN file ON file_number = item / 8
     JOIN (
         SELECT DISTINCT scope, username, cluster, in_job, is_libcensus, census_private.scope_key(cluster, in_job, is_libcensus)
         FROM fact
     ) AS scopes USING (scope)
-    LEFT JOIN other USING (others)
     UNION ALL -- a program without a package is in no set
     SELECT 0, 0, 0, 0, NULL, max(last_used_at), census_private.scope_key(cluster, in_job, is_libcensus),
         NULL, NULL, file_id, in_job, is_libcensus, cluster, username, 'program', NULL, NULL

@@ -32,7 +32,7 @@ BEGIN
     RETURN QUERY
     WITH fact AS (
         SELECT
-            row_number() OVER ()::integer AS number,
+            dense_rank() OVER (ORDER BY sets)::integer AS list,
             dense_rank() OVER (ORDER BY username, cluster, in_job, is_libcensus)::integer AS scope,
             username, cluster, in_job, is_libcensus, sets, month,
             census_private.total(links) AS links, census_private.total(processes) AS processes,
@@ -42,33 +42,36 @@ BEGIN
         GROUP BY username, cluster, in_job, is_libcensus, sets, month
     ),
     -- A fact counts once for a package, however many of its sets hold that.
-    used AS (
-        SELECT number, package_key, array_agg(part) AS parts
+    used AS MATERIALIZED (
+        SELECT list, package_key, parts, census_private.parts_key(parts)
         FROM (
-            SELECT number, unnest(package_keys) AS package_key, unnest(parts) AS part
-            FROM (SELECT number, unnest(sets) AS set_id FROM fact) AS each_set JOIN unnest(held) USING (set_id)
-        ) AS each_part
-        GROUP BY number, package_key
+            SELECT list, package_key, census_private.sorted(array_agg(part)) AS parts
+            FROM (
+                SELECT list, unnest(package_keys) AS package_key, unnest(parts) AS part
+                FROM (SELECT DISTINCT list, unnest(sets) AS set_id FROM fact) AS each_set JOIN unnest(held) USING (set_id)
+            ) AS each_part
+            GROUP BY list, package_key
+        ) AS listed
     ),
     monthly AS (
-        SELECT scope, package_key, census_private.sorted(parts) AS parts, month,
+        SELECT scope, parts_key, month, min(package_key) AS package_key, min(parts) AS parts,
             census_private.total(links) AS links, census_private.total(processes) AS processes,
             census_private.total(launches) AS launches,
             census_private.total(jobs) AS jobs, sum(core_hours) AS core_hours, max(last_used_at) AS last_used_at
-        FROM used JOIN fact USING (number)
-        GROUP BY 1, 2, 3, 4
+        FROM used JOIN fact USING (list)
+        GROUP BY scope, parts_key, month
     ),
     summed AS (
         TABLE monthly
         UNION ALL
-        SELECT scope, package_key, parts, '-infinity',
+        SELECT scope, parts_key, '-infinity', min(package_key), min(parts),
             census_private.total(links) AS links, census_private.total(processes) AS processes,
             census_private.total(launches) AS launches,
             census_private.total(jobs) AS jobs, sum(core_hours) AS core_hours, max(last_used_at) AS last_used_at
         FROM monthly
-        GROUP BY scope, package_key, parts
+        GROUP BY scope, parts_key
     )
-    SELECT links, processes, launches, jobs, core_hours, last_used_at, census_private.parts_key(parts) # scope_key, package_key, month,
+    SELECT links, processes, launches, jobs, core_hours, last_used_at, parts_key # scope_key, package_key, month,
         in_job, is_libcensus, cluster, username, parts
     FROM summed
     JOIN (

@@ -2,25 +2,24 @@
 -- options: --by --by-field
 
 CREATE OR REPLACE VIEW census_body.report_accounts AS
-WITH project AS NOT MATERIALIZED (SELECT account AS key, field FROM census_private.account_field),
+WITH workload AS (
+    SELECT workload_id, CASE WHEN NOT census_asked.has('by_field') THEN workload.account END AS account, field, username,
+        launches, processes, core_hours, last_used_at
+    FROM census_private.asked_workload AS workload
+    LEFT JOIN census_private.account_field AS project ON project.account = lower(workload.account)
+    WHERE in_job AND NOT is_excluded
+),
 summed AS (
     SELECT
-        CASE WHEN NOT census_asked.has('by_field') THEN account END AS account, field, count(DISTINCT username) AS users,
-        sum(launches)::bigint AS launches, sum(processes)::bigint AS processes, sum(core_hours) AS core_hours,
-        max(last_used_at) AS last_run_at
-    FROM census_private.asked_usage LEFT JOIN project ON key = lower(account)
-    WHERE in_job AND NOT is_excluded
+        account, field, count(DISTINCT username) AS users, sum(launches)::bigint AS launches, sum(processes)::bigint AS processes,
+        sum(core_hours) AS core_hours, max(last_used_at) AS last_run_at
+    FROM workload
+    WHERE last_used_at IS NOT NULL
     GROUP BY 1, 2
 ),
 job_counts AS (
     SELECT ARRAY[account, field] AS name, sum(jobs)::bigint AS jobs
-    FROM (
-        SELECT DISTINCT mix_id, jobs, CASE WHEN NOT census_asked.has('by_field') THEN account END AS account, field
-        FROM census_private.period_jobs
-        JOIN census_private.asked_workload USING (workload_id)
-        LEFT JOIN project ON key = lower(account)
-        WHERE NOT is_excluded
-    ) AS mix
+    FROM (SELECT DISTINCT mix_id, jobs, account, field FROM census_private.period_jobs JOIN workload USING (workload_id)) AS mix
     GROUP BY 1
 )
 SELECT account, field, users, coalesce(jobs, 0) AS jobs, launches, processes,

@@ -1,23 +1,23 @@
 -- summary: how far to trust the rest
 
 CREATE OR REPLACE VIEW census_body.report_coverage AS
-WITH node_day AS MATERIALIZED (
-    SELECT * FROM census_source.node_day JOIN census_source.node USING (node_id)
-    WHERE census_access.sees_all() AND day <= census_asked.until() AND census_asked.admits_cluster(cluster)
+WITH node_day AS NOT MATERIALIZED (
+    SELECT * FROM census_source.node_day WHERE census_access.sees_all() AND day <= census_asked.until()
 ),
-heard AS MATERIALIZED (
-    SELECT cluster, day, sum(launches) AS launches, sum(partial_launches) AS partial_launches
-    FROM node_day
+asked_node AS (SELECT * FROM census_source.node WHERE census_asked.admits_cluster(cluster)),
+heard AS (
+    SELECT cluster, day, census_private.total(launches) AS launches, census_private.total(partial_launches) AS partial_launches
+    FROM node_day JOIN asked_node USING (node_id)
     GROUP BY cluster, day
 ),
 -- From the cluster's first record to today, within what was asked.
-period AS MATERIALIZED (
+period AS (
     SELECT cluster, greatest(min(day), census_asked.since()) AS first_day,
         greatest(max(day), least(census_asked.until(), (now() AT TIME ZONE 'UTC')::date)) AS last_day
     FROM heard
     GROUP BY cluster
 ),
-observed AS MATERIALIZED (SELECT heard.* FROM heard JOIN period USING (cluster) WHERE day >= first_day),
+observed AS (SELECT heard.* FROM heard JOIN period USING (cluster) WHERE day >= first_day),
 gap AS (
     SELECT cluster, day + 1 AS first_day, lead(day) OVER (PARTITION BY cluster ORDER BY day) - 1 AS last_day
     FROM (
@@ -26,18 +26,22 @@ gap AS (
         UNION ALL SELECT cluster, last_day + 1 FROM period
     ) AS edge
 ),
-node AS MATERIALIZED (
-    SELECT cluster, host, node.first_day, node.last_day, days,
-        (SELECT count(*) FROM observed WHERE cluster = node.cluster AND day >= node.first_day) AS possible_days
+node AS (
+    SELECT cluster, host, node.first_day, node.last_day, days, possible_days
     FROM (
-        SELECT min(cluster) AS cluster, min(host) AS host, min(day) AS first_day, max(day) AS last_day,
-            count(*) FILTER (WHERE day >= census_asked.since()) AS days
+        SELECT node_id, min(day) AS first_day, max(day) AS last_day, count(*) FILTER (WHERE day >= census_asked.since()) AS days
         FROM node_day
-        WHERE host IS NOT NULL
         GROUP BY node_id
     ) AS node
+    JOIN asked_node USING (node_id)
+    JOIN (
+        SELECT cluster, day AS first_day,
+            count(*) FILTER (WHERE day >= census_asked.since()) OVER (PARTITION BY cluster ORDER BY day DESC) AS possible_days
+        FROM heard
+    ) AS from_then_on USING (cluster, first_day)
+    WHERE host IS NOT NULL
 ),
-usage AS MATERIALIZED (
+usage AS (
     SELECT cluster, sum(launches) AS launches,
         sum(launches) FILTER (WHERE link_id IS NULL) AS unlinked, sum(launches - timed_launches) AS untimed
     FROM census_private.asked_usage

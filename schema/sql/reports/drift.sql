@@ -5,21 +5,13 @@ CREATE OR REPLACE VIEW census_body.report_drift AS
 -- Where few runs are asked for, all are looked at; else only those that lack a file of some link with their stamp.
 WITH usage AS MATERIALIZED (
     SELECT cluster, username, executable, set_id, shared_set_id, processes, last_used_at
-    FROM (
-        SELECT * FROM census_private.asked_workload WHERE census_asked.is_narrow()
-        UNION ALL
-        SELECT * FROM census_private.admitted_workload
-        WHERE NOT census_asked.is_narrow() AND workload_id = ANY (ARRAY(
-            SELECT workload_id
-            FROM census_source.link
-            JOIN census_source.file USING (stamp_id)
-            JOIN census_source.workload ON executable_id = file_id
-            JOIN census_source.file_set AS expected ON expected.set_id = shared_set_id
-            JOIN census_source.file_set AS loaded ON loaded.set_id = workload.set_id
-            WHERE stamp_id IS NOT NULL AND NOT expected.file_ids <@ loaded.file_ids))
-    ) AS workload
-    CROSS JOIN LATERAL (SELECT * FROM census_private.period_usage WHERE workload_id = workload.workload_id OFFSET 0) AS usage
-    WHERE shared_set_id IS NOT NULL AND set_id IS NOT NULL
+    FROM census_source.workloads_of(coalesce((TABLE census_private.asked_workload_ids), ARRAY(
+        SELECT workload_id
+        FROM census_source.linked_by_stamp AS expected JOIN census_source.loaded_by_stamp AS loaded USING (stamp_id)
+        WHERE NOT expected.file_ids <@ loaded.file_ids
+    )), census_asked.since(), census_asked.until())
+    WHERE shared_set_id IS NOT NULL AND set_id IS NOT NULL AND last_used_at IS NOT NULL
+        AND census_asked.admits(username, cluster, in_job, is_libcensus) AND username NOT IN (TABLE census_private.left_out_user)
 ),
 -- Within a step of a job, the processes of one program that are alike.
 variant AS MATERIALIZED (
@@ -42,7 +34,7 @@ variant AS MATERIALIZED (
             AND day BETWEEN census_asked.since() AND census_asked.until()
         OFFSET 0
     ) AS run
-    JOIN census_source.file AS executable ON executable.file_id = executable_id
+    CROSS JOIN LATERAL (SELECT path FROM census_source.file WHERE file_id = executable_id LIMIT 1) AS executable
     GROUP BY job_key, job.cluster, job.username, job.job_id, step, executable.path, script, executable_id, set_id
 ),
 comparison AS MATERIALIZED (

@@ -2,12 +2,14 @@
 -- options: --by
 
 CREATE OR REPLACE VIEW census_body.report_executables AS
-WITH job_counts AS (
+WITH workload AS (
+    SELECT workload_id, executable, script, username, link_id, executable_id, script_id, processes, launches, core_hours, last_used_at
+    FROM census_private.asked_workload WHERE NOT is_excluded
+),
+job_counts AS (
     SELECT name, census_private.total(jobs) AS jobs
     FROM (
-        SELECT DISTINCT mix_id, jobs, ARRAY[executable, script] AS name
-        FROM census_private.period_jobs JOIN census_private.asked_workload USING (workload_id)
-        WHERE NOT is_excluded
+        SELECT DISTINCT mix_id, jobs, ARRAY[executable, script] AS name FROM census_private.period_jobs JOIN workload USING (workload_id)
     ) AS mix
     GROUP BY name
 )
@@ -22,20 +24,29 @@ FROM (
         SELECT
             executable, script, census_private.total(processes) AS processes, census_private.total(launches) AS launches,
             count(DISTINCT username) AS users, max(last_used_at) AS last_run_at, sum(core_hours) AS core_hours,
-            array_agg(workload_id) AS ids
-        FROM census_private.asked_usage
-        WHERE NOT is_excluded
+            array_agg(link_id) FILTER (WHERE link_id IS NOT NULL) AS link_ids, array_agg(ARRAY[executable_id, script_id]) AS file_ids
+        FROM workload
+        WHERE last_used_at IS NOT NULL
         GROUP BY 1, 2
     ) AS summed
     LEFT JOIN job_counts ON name = ARRAY[executable, script]
     ORDER BY measure DESC, launches DESC
 ) AS report
 CROSS JOIN LATERAL (
-    SELECT
-        string_agg(DISTINCT linked_by, ', ') AS linked_by, string_agg(DISTINCT linked_on, ', ') AS linked_on,
-        string_agg(DISTINCT package, ', ') AS package, string_agg(DISTINCT version, ', ') AS version
-    FROM census_private.admitted_workload
-    WHERE workload_id = ANY (ids)
+    SELECT string_agg(DISTINCT username, ', ') AS linked_by, string_agg(DISTINCT cluster, ', ') AS linked_on
+    FROM census_source.link
+    WHERE link_ids IS NOT NULL AND link_id = ANY (link_ids) AND NOT is_scanned AND census_access.may_see(username)
+) AS linked
+CROSS JOIN LATERAL (
+    WITH name AS (
+        SELECT file_id, package, version FROM census_source.file_name
+        WHERE file_id = ANY (ARRAY(SELECT unnest(file_ids))) AND package IS NOT NULL
+    )
+    SELECT string_agg(DISTINCT package, ', ') AS package, string_agg(DISTINCT version, ', ') AS version
+    FROM name
+    WHERE file_id IN (
+        SELECT CASE WHEN file_ids[place][2] IN (SELECT file_id FROM name) THEN file_ids[place][2] ELSE file_ids[place][1] END
+        FROM generate_subscripts(file_ids, 1) AS place)
 ) AS described
 ORDER BY measure DESC, launches DESC, executable, script;
 

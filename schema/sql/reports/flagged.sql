@@ -2,15 +2,32 @@
 
 CREATE OR REPLACE VIEW census_body.report_flagged AS
 WITH RECURSIVE flagged AS MATERIALIZED (TABLE census_private.flagged_file),
--- The sets with a flagged file, and the binaries that have one as an archive.
-held AS MATERIALIZED (SELECT * FROM census_source.holders_of(ARRAY(SELECT DISTINCT file_id FROM flagged))),
+-- Where few runs and links are asked for, all are looked at; else only those that may have something flagged.
+asked AS (
+    SELECT *
+    FROM (TABLE census_private.run_sighting UNION ALL TABLE census_private.link_sighting) AS every_sighting
+    WHERE census_asked.is_narrow() AND EXISTS (TABLE census_private.asked_flag)
+),
+scanned AS (SELECT * FROM census_private.scan_sighting WHERE EXISTS (TABLE census_private.asked_flag)),
+-- A few users have fewer sets than a popular library.
+users_member AS (
+    SELECT * FROM census_source.members_of(ARRAY(SELECT unnest(sets) FROM asked UNION SELECT unnest(sets) FROM scanned))
+    WHERE census_asked.usernames() IS NOT NULL
+),
+-- The sets with a flagged file, and the shared objects that have one as an archive.
+held AS MATERIALIZED (
+    SELECT * FROM census_source.holders_of(ARRAY(SELECT DISTINCT file_id FROM flagged WHERE census_asked.usernames() IS NULL))
+    UNION ALL
+    SELECT * FROM users_member WHERE file_id IN (SELECT file_id FROM flagged)
+),
+archive AS (SELECT * FROM census_source.library_sets_with(ARRAY(SELECT DISTINCT file_id FROM flagged)) WHERE linkage = 'static'),
 embedded AS MATERIALIZED (
-    SELECT held.file_id, link.file_id AS inside_id
-    FROM held
+    SELECT archive.file_id, link.file_id AS inside_id
+    FROM archive
     JOIN census_source.links_of(ARRAY(
         SELECT file_id FROM census_source.file WHERE stamp_id = ANY (ARRAY(
             SELECT stamp_id FROM census_source.link
-            WHERE archive_set_id = ANY (ARRAY(SELECT set_id FROM held WHERE linkage = 'static')) AND kind = 'shared'))), NULL) AS link
+            WHERE archive_set_id = ANY (ARRAY(SELECT set_id FROM archive)) AND kind = 'shared'))), NULL) AS link
         ON archive_set_id = set_id
 ),
 need AS MATERIALIZED (
@@ -44,28 +61,30 @@ compiled AS MATERIALIZED (
 compiled_link AS MATERIALIZED (
     SELECT stamp_id, output FROM census_source.link WHERE EXISTS (TABLE compiled) AND unit_set_id IN (SELECT set_id FROM compiled)
 ),
--- Where few runs and links are asked for, all are looked at; else only those that may have something flagged.
 sighting AS MATERIALIZED (
     SELECT row_number() OVER () AS number, *
     FROM (
-        SELECT * FROM census_private.run_sighting WHERE census_asked.is_narrow()
+        TABLE asked
         UNION ALL
         SELECT 'run', cluster, username, executable, script, build_id, stamp_id, owner_uid, NULL, NULL,
-            sets, unit_set_id, NULL, linked_by, launches, last_used_at, executable_id
-        FROM census_source.workloads_with(ARRAY(
-            SELECT set_id FROM held
-            UNION SELECT file_id FROM census_source.file WHERE stamp_id = ANY (ARRAY(SELECT stamp_id FROM compiled_link)))) AS wanted
-        JOIN census_private.admitted_workload USING (workload_id)
-        CROSS JOIN LATERAL (SELECT * FROM census_private.period_usage WHERE workload_id = wanted.workload_id OFFSET 0) AS usage
-        WHERE NOT census_asked.is_narrow() AND NOT is_excluded
+            sets, unit_set_id, NULL, NULL, launches, last_used_at, executable_id
+        FROM census_source.workloads_of(ARRAY(
+            SELECT workload_id FROM census_source.workloads_with(ARRAY(
+                SELECT set_id FROM held
+                UNION SELECT file_id FROM census_source.file WHERE stamp_id = ANY (ARRAY(SELECT stamp_id FROM compiled_link))))
+        ), census_asked.since(), census_asked.until())
+        WHERE NOT census_asked.is_narrow() AND NOT is_excluded AND last_used_at IS NOT NULL
+            AND census_asked.admits(username, cluster, in_job, is_libcensus) AND username NOT IN (TABLE census_private.left_out_user)
         UNION ALL
-        SELECT * FROM census_private.link_sighting
-        WHERE census_asked.is_narrow() OR path = ANY (ARRAY(
-            SELECT output FROM census_source.links_with(ARRAY(SELECT set_id FROM held UNION SELECT set_id FROM carried))
-            JOIN census_source.link USING (link_id)
-            UNION SELECT output FROM compiled_link))
+        SELECT linked.*
+        FROM (
+            SELECT output FROM census_source.link WHERE link_id = ANY (ARRAY(
+                SELECT link_id FROM census_source.links_with(ARRAY(SELECT set_id FROM held UNION SELECT set_id FROM carried))))
+            UNION SELECT output FROM compiled_link
+        ) AS wanted, LATERAL (SELECT * FROM census_private.link_sighting WHERE path = output OFFSET 0) AS linked
+        WHERE NOT census_asked.is_narrow()
         UNION ALL
-        TABLE census_private.scan_sighting
+        TABLE scanned
     ) AS every_sighting
     WHERE EXISTS (TABLE census_private.asked_flag)
 ),
@@ -82,8 +101,9 @@ found (flag_id, number, file_id, linkage, inside_id, is_certain, is_own, first_i
         WHEN first_id IS NULL THEN carrier.inside_id IS NOT NULL
         ELSE seen_as = 'linked' AND NOT EXISTS (
             -- The loader takes the link's own library of that name instead.
-            SELECT FROM census_source.set_member AS own JOIN census_source.file USING (file_id)
-            WHERE own.set_id = part.set_id AND soname = (SELECT soname FROM census_source.file WHERE file_id = flagged_id))
+            SELECT FROM census_source.file
+            WHERE file_id = ANY ((SELECT file_ids FROM census_source.file_set WHERE set_id = part.set_id)::uuid[])
+                AND soname = (SELECT soname FROM census_source.file WHERE file_id = flagged_id))
     END
     UNION ALL
     SELECT flag_id, number, flagged_id, CASE WHEN inside_id IS NULL THEN 'shared' ELSE 'static' END, inside_id,

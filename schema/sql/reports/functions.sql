@@ -12,14 +12,15 @@ WITH item AS MATERIALIZED (
     WHERE family IS NOT NULL OR function IS NOT NULL
 ),
 fact AS MATERIALIZED (SELECT * FROM census_private.build_fact WHERE census_asked.text('job_id') IS NULL),
+call AS (
+    SELECT DISTINCT set_id, function_id, file_id FROM census_source.call
+    WHERE NOT census_asked.is_narrow() OR set_id = ANY (ARRAY(SELECT call_set_id FROM fact))
+),
 called AS MATERIALIZED (
     SELECT DISTINCT set_id, number, package
-    FROM (
-        SELECT DISTINCT set_id, function_id, file_id FROM census_source.call
-        WHERE NOT census_asked.is_narrow() OR set_id = ANY (ARRAY(SELECT call_set_id FROM fact))
-    ) AS call
+    FROM call
     JOIN item USING (function_id)
-    LEFT JOIN census_source.file_name USING (file_id)
+    LEFT JOIN (SELECT * FROM census_source.file_name WHERE file_id = ANY (ARRAY(SELECT DISTINCT file_id FROM call))) AS name USING (file_id)
     WHERE label_id IN (SELECT label_id FROM census_private.asked_label)
         OR (file_id IS NULL AND NOT census_asked.has_package() AND census_asked.text('origin') IS NULL)
 ),

@@ -4,12 +4,11 @@
 CREATE OR REPLACE VIEW census_body.report_gpu AS
 -- Where few workloads are asked for, all are looked at; else only those that have a runtime.
 WITH candidate AS MATERIALIZED (
-    SELECT * FROM census_private.asked_workload WHERE census_asked.is_narrow() AND NOT is_excluded
-    UNION ALL
-    SELECT * FROM census_private.admitted_workload
-    JOIN census_source.workloads_with(ARRAY(SELECT set_id FROM census_source.holders_of(ARRAY(
-        SELECT file_id FROM census_source.any_file_name WHERE gpu_runtime IS NOT NULL)))) USING (workload_id)
-    WHERE NOT census_asked.is_narrow() AND NOT is_excluded
+    SELECT * FROM census_source.workloads_of(coalesce((TABLE census_private.asked_workload_ids), ARRAY(
+        SELECT workload_id FROM census_source.workloads_with(ARRAY(SELECT set_id FROM census_source.holders_of(ARRAY(
+            SELECT file_id FROM census_source.any_file_name WHERE gpu_runtime IS NOT NULL))))
+    )), census_asked.since(), census_asked.until())
+    WHERE NOT is_excluded AND census_asked.admits(username, cluster, in_job, is_libcensus) AND username NOT IN (TABLE census_private.left_out_user)
 ),
 member AS MATERIALIZED (
     SELECT * FROM census_source.members_of(ARRAY(SELECT DISTINCT unnest(sets) FROM candidate)) WHERE linkage <> 'symlink'
@@ -36,20 +35,20 @@ runtime AS MATERIALIZED (
     SELECT DISTINCT set_id, runtime, role, linkage = 'static' AS is_static
     FROM sign JOIN member USING (file_id)
 ),
-workload AS MATERIALIZED (
-    SELECT workload_id, username, executable, script, runtimes,
-        dense_rank() OVER (ORDER BY executable COLLATE "C", script COLLATE "C", runtimes) AS number
-    FROM (
-        SELECT workload_id, username, executable, script, string_agg(runtime, ', ' ORDER BY runtime) AS runtimes
+workload AS (
+    SELECT *, dense_rank() OVER (ORDER BY executable COLLATE "C", script COLLATE "C", runtimes) AS number
+    FROM candidate
+    JOIN (
+        SELECT workload_id, string_agg(runtime, ', ' ORDER BY runtime) AS runtimes
         FROM (
-            SELECT workload_id, username, executable, script, runtime
-            FROM (SELECT *, unnest(sets) AS part FROM candidate) AS workload
-            JOIN runtime ON runtime.set_id = part
-            GROUP BY workload_id, username, executable, script, runtime
+            SELECT workload_id, runtime
+            FROM (SELECT workload_id, unnest(sets) AS set_id FROM candidate) AS part
+            JOIN runtime USING (set_id)
+            GROUP BY workload_id, runtime
             HAVING bool_or(role = 'is') AND (bool_or(role = 'needs' OR (role = 'is' AND is_static)) OR every(role <> 'probes'))
         ) AS wanted
-        GROUP BY workload_id, username, executable, script
-    ) AS found
+        GROUP BY workload_id
+    ) AS found USING (workload_id)
 )
 SELECT executable, script, runtimes, launches, coalesce(jobs, 0) AS jobs, users,
     census_private.rounded(core_hours) AS core_hours, last_run_at
@@ -58,7 +57,8 @@ FROM (
         number, executable, script, runtimes, sum(launches)::bigint AS launches,
         count(DISTINCT username) AS users, sum(core_hours) AS core_hours,
         max(last_used_at) AS last_run_at
-    FROM workload, LATERAL (SELECT * FROM census_private.period_usage WHERE workload_id = workload.workload_id OFFSET 0) AS usage
+    FROM workload
+    WHERE last_used_at IS NOT NULL
     GROUP BY number, executable, script, runtimes
 ) AS summed
 LEFT JOIN (

@@ -9,9 +9,10 @@ SELECT
     link.compiler,
     (
         SELECT string_agg(DISTINCT coalesce(package || '/' || version, package, stem), ', ')
-        FROM census_source.set_member JOIN census_source.file_name USING (file_id)
-        WHERE set_id = ANY (program.sets || program.late_sets || chosen.archive_set_id)
-            AND evidence IS DISTINCT FROM 'symlink'
+        FROM census_source.file_name
+        WHERE file_id = ANY (ARRAY(
+                SELECT file_id FROM census_source.set_member
+                WHERE set_id = ANY (program.sets || program.late_sets || chosen.archive_set_id) AND evidence IS DISTINCT FROM 'symlink'))
             AND census_asked.admits_file(is_system, is_runtime)
     ) AS contents
 FROM (
@@ -39,8 +40,8 @@ FROM (
         AND census_asked.admits(username, cluster, true, false) AND username NOT IN (TABLE census_private.left_out_user)
     GROUP BY job_id, cluster, username, uid, step, executable_id, script
 ) AS program
-JOIN census_source.file AS executable ON executable.file_id = executable_id
-JOIN census_source.file_name AS name ON name.file_id = executable_id
+CROSS JOIN LATERAL (SELECT * FROM census_source.file WHERE file_id = executable_id LIMIT 1) AS executable
+CROSS JOIN LATERAL (SELECT * FROM census_source.file_name WHERE file_id = executable_id LIMIT 1) AS name
 LEFT JOIN LATERAL (
     SELECT link_id, archive_set_id
     FROM census_source.link

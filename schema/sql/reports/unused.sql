@@ -6,10 +6,10 @@ WITH RECURSIVE observed AS (
     SELECT min(day) AS first_day, max(day) AS last_day, count(DISTINCT day) AS days
     FROM census_private.observed_day
 ),
-listed_need AS MATERIALIZED (TABLE census_private.dependency),
+listed_need AS (TABLE census_private.dependency),
 -- Sources that agree on a folder of its own, as Spack and Lmod may, mean one installation.
 -- So do the versions of a package that is upgraded in place.
-known AS MATERIALIZED (
+known AS (
     SELECT *, dense_rank() OVER (ORDER BY prefix COLLATE "C", CASE
         WHEN census_private.kind_of_source(source) IN ('shared', 'system') THEN ARRAY[source, package] END) AS number
     FROM census_private.described_installation
@@ -17,14 +17,28 @@ known AS MATERIALIZED (
         SELECT prefix FROM census_source.installation
         WHERE installation_id IN (SELECT installation_id FROM census_private.installed UNION SELECT needed_id FROM listed_need))
 ),
-member AS MATERIALIZED (
+dependency AS (
+    SELECT dependent.number, array_agg(DISTINCT needed.number) AS needs
+    FROM listed_need
+    JOIN known AS dependent USING (installation_id)
+    JOIN known AS needed ON needed.installation_id = needed_id
+    GROUP BY dependent.number
+),
+-- With a package, only its own use matters, and that of what needs it.
+wanted (number) AS (
+    SELECT number FROM known WHERE installation_id IN (TABLE census_private.asked_installation)
+    UNION
+    SELECT need.number FROM (SELECT number, unnest(needs) AS needed FROM dependency) AS need JOIN wanted ON wanted.number = needed
+),
+member AS (
     SELECT known.*, census_private.precedence(source), last_used_at
     FROM known
     LEFT JOIN census_source.last_uses(
-        ARRAY(SELECT installation_id FROM known WHERE census_access.sees_all()), NULL
+        ARRAY(SELECT installation_id FROM known
+              WHERE census_access.sees_all() AND (NOT census_asked.has_package() OR number IN (TABLE wanted))), NULL
     ) USING (installation_id)
 ),
-place AS MATERIALIZED (
+place AS (
     SELECT
         number,
         (array_agg(installation_id ORDER BY NOT is_installed, precedence))[1] AS installation_id,
@@ -47,13 +61,6 @@ loads AS (
         FROM census_source.installations_of(ARRAY(SELECT module FROM loaded)) AS provided JOIN member USING (installation_id)
     ) AS provided USING (module)
     GROUP BY number
-),
-dependency AS MATERIALIZED (
-    SELECT dependent.number, array_agg(DISTINCT needed.number) AS needs
-    FROM listed_need
-    JOIN member AS dependent USING (installation_id)
-    JOIN member AS needed ON needed.installation_id = needed_id
-    GROUP BY dependent.number
 ),
 needed (number, by_number) AS (
     SELECT unnest(needs), number FROM dependency WHERE number IN (SELECT number FROM place WHERE is_in_use)

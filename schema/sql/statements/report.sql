@@ -47,10 +47,7 @@ SELECT * FROM census.report_flagged LIMIT $1
 SELECT * FROM census.report_unused WHERE needed_by IS NULL LIMIT $1
 
 -- name: page_totals
-SELECT *
-FROM (SELECT count(DISTINCT username) AS users, count(DISTINCT package) AS packages FROM census.report_users) AS by_user,
-    (SELECT count(DISTINCT account) AS accounts, sum(core_hours) AS core_hours FROM census.report_accounts) AS by_account
-LIMIT $1
+SELECT * FROM census.totals LIMIT $1
 
 -- name: page_adoption
 -- The launches of each version, month by month, of the packages whose use is spread the most over versions.

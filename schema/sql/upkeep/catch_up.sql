@@ -1,12 +1,13 @@
 DO $$
 DECLARE
     partition name;
+    is_before_schema_10 constant boolean := to_regclass('census_retired.set_member') IS NOT NULL;
 BEGIN
-    IF to_regnamespace('census_retired') IS NULL THEN
+    SET LOCAL client_min_messages = warning;
+    DROP SCHEMA IF EXISTS census_retired CASCADE;
+    IF NOT is_before_schema_10 THEN
         RETURN;
     END IF;
-    SET LOCAL client_min_messages = warning;
-    DROP SCHEMA census_retired CASCADE;
 
     -- Before schema 10, files had no labels. All sums are still to be made, so no change needs a note.
     ALTER TABLE census_private.file_name DISABLE TRIGGER changes_sums;

@@ -27,7 +27,7 @@ BEGIN
         SELECT unnest('{run, run_dlopen, run_exit, link, set_aside, usage_day, job_group, uneven_job, node_day,
                         collector, listing, scanned, detailed_run, run_function, run_point, postponed_file,
                         cluster_day, stored_use, unsummed_use, sum_change, package_sum, set_parts, file_sum, module_sum,
-                        basis}'::text[]) AS name,
+                        basis, loaded_by_stamp, linked_by_stamp}'::text[]) AS name,
             NULL AS key, NULL AS preference
         UNION ALL
         VALUES
@@ -42,6 +42,7 @@ BEGIN
             ('installation', 'installation_id', 'owner_uid'),
             ('claim', 'file_id, installation_id', NULL),
             ('workload', 'workload_id, uid, username, executable_id, script_id, set_id, late_set_id, more_set_ids', NULL),
+            ('program_workload', 'workload_id', NULL),
             ('node', 'node_id', NULL)
     LOOP
         SELECT string_agg(quote_ident(attname), ', ' ORDER BY attnum) INTO columns
@@ -55,7 +56,7 @@ BEGIN
         END LOOP;
 
         -- A search by other columns goes through these, which have each server's row, and then looks the keys up.
-        IF source.name IN ('file', 'file_name') THEN
+        IF source.name IN ('file', 'file_name', 'label') THEN
             EXECUTE format('CREATE OR REPLACE VIEW census_source.%I AS %s', 'any_' || source.name, query);
         END IF;
 

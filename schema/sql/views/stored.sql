@@ -2,6 +2,23 @@ CREATE OR REPLACE VIEW census_private.set_member AS
 SELECT set_id, file_id, member.evidence
 FROM census_private.file_set, unnest(file_ids, file_set.evidence) AS member (file_id, evidence);
 
+-- The next three are joined on each server, so that a head need not fetch its shards' files and sets.
+CREATE OR REPLACE VIEW census_private.program_workload AS
+SELECT workload.*, path AS executable, stamp_id, build_id, owner_uid, is_system
+FROM census_private.workload
+LEFT JOIN census_private.file ON file.file_id = executable_id
+LEFT JOIN census_private.file_name ON file_name.file_id = executable_id;
+
+CREATE OR REPLACE VIEW census_private.loaded_by_stamp AS
+SELECT stamp_id, workload_id, file_ids
+FROM census_private.file
+JOIN census_private.workload ON executable_id = file_id
+JOIN census_private.file_set USING (set_id)
+WHERE stamp_id IS NOT NULL;
+
+CREATE OR REPLACE VIEW census_private.linked_by_stamp AS
+SELECT stamp_id, file_ids FROM census_private.link JOIN census_private.file_set ON set_id = shared_set_id;
+
 -- All that the sums are made of.
 CREATE OR REPLACE VIEW census_private.stored_use AS
 SELECT day, day AS last_day, 0::bigint AS links, processes, launches, 0::bigint AS jobs,
@@ -22,6 +39,9 @@ SELECT file_id AS id, hashtextextended(concat(label_id, holder_ids, original_ids
     (origin <> 'user' OR named_by IS NOT DISTINCT FROM 'copy') AS may_differ
 FROM census_private.file_name
 UNION ALL
-SELECT stamp_id, coalesce(uuid_hash_extended(archive_set_id, 0), 0), true
-FROM (SELECT stamp_id FROM census_private.file WHERE stamp_id IS NOT NULL) AS file
-FULL JOIN (SELECT stamp_id, archive_set_id FROM census_private.link WHERE stamp_id IS NOT NULL) AS link USING (stamp_id);
+SELECT stamp_id, coalesce(uuid_hash_extended(archive_set_id, 0), 0), archive_set_id IS NOT NULL
+FROM census_private.link WHERE stamp_id IS NOT NULL
+UNION ALL
+SELECT stamp_id, 0, false
+FROM census_private.file
+WHERE stamp_id IS NOT NULL AND NOT EXISTS (SELECT FROM census_private.link WHERE stamp_id = file.stamp_id);

@@ -30,11 +30,13 @@ SELECT *
 FROM census_source.label
 WHERE census_asked.admits_file(is_system, is_runtime) AND census_asked.admits_origin(origin)
     AND NOT (is_basic AND census_asked.has('exclude_basics'))
-    AND (NOT census_asked.has_package() OR EXISTS (
-        SELECT FROM unnest(known_as) AS name
-        WHERE census_private.is_asked_package(
-            split_part(name, '@', 1), NULL, nullif(substr(name, strpos(name, '@') + 1), ''),
-            census_private.name_key(census_asked.package()), census_asked.version())));
+    AND (NOT census_asked.has_package() OR label_id = ANY (ARRAY(
+        SELECT label_id
+        FROM census_source.any_label, unnest(known_as) AS name
+        WHERE strpos(array_to_string(known_as, ' '), census_private.name_key(census_asked.package()) || '@') > 0 -- a quick first test
+            AND census_private.is_asked_package(
+                split_part(name, '@', 1), NULL, nullif(substr(name, strpos(name, '@') + 1), ''),
+                census_private.name_key(census_asked.package()), census_asked.version()))));
 
 -- The files that a report may list.
 CREATE OR REPLACE VIEW census_private.asked_file AS
@@ -48,87 +50,42 @@ WHERE (NOT census_asked.filters_files() OR label_id IN (SELECT label_id FROM cen
 CREATE OR REPLACE VIEW census_private.asked_set AS
 SELECT DISTINCT set_id FROM census_source.holders_of(ARRAY(SELECT file_id FROM census_private.asked_file)) WHERE linkage <> 'symlink';
 
--- Under all filters but the package. The planner leaves out each of its joins whose columns a report does not use.
-CREATE OR REPLACE VIEW census_private.admitted_workload AS
-SELECT
-    workload.*,
-    program.path AS executable,
-    program.stamp_id,
-    program.build_id,
-    program.owner_uid,
-    link.link_id,
-    link.shared_set_id,
-    link.call_set_id,
-    link.unit_set_id,
-    CASE WHEN NOT link.is_scanned AND census_access.may_see(link.username) THEN link.username END AS linked_by,
-    CASE WHEN NOT link.is_scanned AND census_access.may_see(link.username) THEN link.cluster END AS linked_on,
-    coalesce(script_name.package, program_name.package) AS package,
-    CASE WHEN script_name.package IS NULL THEN program_name.version ELSE script_name.version END AS version,
-    -- All that it uses. Its program and script are each a set of one.
-    array_remove(ARRAY[set_id, late_set_id, link.archive_set_id, executable_id, script_id] || more_set_ids, NULL) AS sets,
-    -- What --exclude-system leaves out of lists of programs.
-    census_asked.has('exclude_system') AND program_name.is_system AND coalesce(census_private.is_system(script), true) AS is_excluded
-FROM census_source.workload
-LEFT JOIN census_source.file AS program ON program.file_id = executable_id
-LEFT JOIN census_source.file_name AS program_name ON program_name.file_id = executable_id
-LEFT JOIN census_source.file_name AS script_name ON script_name.file_id = script_id
-LEFT JOIN census_source.link ON link.link_id = CASE WHEN program.stamp_id IS NOT NULL THEN (
-    -- Of identical links, a workload takes that of its latest run in or before the period.
-    SELECT link_id
-    FROM (SELECT its, link_id, count(*) OVER () FROM census_source.link AS its WHERE its.stamp_id = program.stamp_id) AS candidate
-    ORDER BY CASE WHEN count > 1 THEN census_private.link_preference(its, workload.uid, (
-        SELECT last_started_at FROM census_source.usage_day
-        WHERE workload_id = workload.workload_id AND day <= census_asked.until()
-        ORDER BY day DESC LIMIT 1), program.owner_uid) END
-    LIMIT 1
-) END
-WHERE census_asked.admits(workload.username, workload.cluster, in_job, is_libcensus)
-    AND (NOT census_asked.has('exclude_staff') OR workload.username NOT IN (TABLE census_private.left_out_user));
+-- The workloads of the package that is asked for, else of the users that are; NULL for all.
+CREATE OR REPLACE VIEW census_private.asked_workload_ids AS
+SELECT CASE
+    WHEN census_asked.has_package()
+        THEN ARRAY(SELECT workload_id FROM census_source.workloads_with(ARRAY(TABLE census_private.asked_set)))
+    WHEN census_asked.usernames() IS NOT NULL
+        THEN ARRAY(SELECT workload_id FROM census_source.workload WHERE username = ANY (census_asked.usernames()))
+END AS ids;
 
 CREATE OR REPLACE VIEW census_private.asked_workload AS
-SELECT * FROM census_private.admitted_workload WHERE NOT census_asked.has_package()
-UNION ALL
-SELECT * FROM census_private.admitted_workload
-JOIN census_source.workloads_with(ARRAY(TABLE census_private.asked_set)) USING (workload_id)
-WHERE census_asked.has_package();
+SELECT * FROM census_source.workloads_of((TABLE census_private.asked_workload_ids), census_asked.since(), census_asked.until())
+WHERE census_asked.admits(username, cluster, in_job, is_libcensus) AND username NOT IN (TABLE census_private.left_out_user);
+
+-- Those that have run in the period.
+CREATE OR REPLACE VIEW census_private.asked_usage AS
+SELECT * FROM census_private.asked_workload WHERE last_used_at IS NOT NULL;
 
 -- The recorded links of the period.
 CREATE OR REPLACE VIEW census_private.asked_link AS
-WITH admitted AS NOT MATERIALIZED (
-    SELECT link.*, array_remove(ARRAY[shared_set_id, archive_set_id], NULL) AS sets
-    FROM census_source.link
-    WHERE NOT is_scanned AND census_asked.covers((linked_at AT TIME ZONE 'UTC')::date)
-        AND census_asked.admits(username, cluster, job_id IS NOT NULL, false)
-        AND (NOT census_asked.has('exclude_staff') OR username NOT IN (TABLE census_private.left_out_user))
-)
-SELECT admitted.* FROM admitted WHERE NOT census_asked.has_package()
-UNION ALL
-SELECT admitted.* FROM admitted JOIN census_source.links_with(ARRAY(TABLE census_private.asked_set)) USING (link_id)
-WHERE census_asked.has_package();
-
--- The period's sums of each workload. It is quick for all of them, and for one that a LATERAL join names.
-CREATE OR REPLACE VIEW census_private.period_usage AS
-SELECT
-    workload_id, census_private.total(processes) AS processes, census_private.total(launches) AS launches,
-    census_private.total(timed_launches) AS timed_launches,
-    sum(core_hours) FILTER (WHERE core_hours <> 0 OR timed_launches > 0) AS core_hours,
-    max(last_started_at) AS last_used_at
-FROM census_source.usage_day
-WHERE census_asked.covers(day)
-GROUP BY workload_id;
-
-CREATE OR REPLACE VIEW census_private.asked_usage AS
-SELECT * FROM census_private.admitted_workload JOIN census_private.period_usage USING (workload_id) WHERE NOT census_asked.is_narrow()
-UNION ALL
-SELECT *
-FROM census_private.asked_workload AS workload
-JOIN LATERAL (SELECT * FROM census_private.period_usage WHERE workload_id = workload.workload_id OFFSET 0) AS usage USING (workload_id)
-WHERE census_asked.is_narrow();
+SELECT link.*, array_remove(ARRAY[shared_set_id, archive_set_id], NULL) AS sets
+FROM census_source.link
+WHERE NOT is_scanned AND census_asked.covers((linked_at AT TIME ZONE 'UTC')::date)
+    AND census_asked.admits(username, cluster, job_id IS NOT NULL, false)
+    AND (NOT census_asked.has('exclude_staff') OR username NOT IN (TABLE census_private.left_out_user))
+    AND (NOT census_asked.has_package()
+         OR link_id = ANY (ARRAY(SELECT link_id FROM census_source.links_with(ARRAY(TABLE census_private.asked_set)))));
 
 -- The users of the package that is asked for, else those that are; NULL for everyone.
 CREATE OR REPLACE VIEW census_private.asked_users AS
 SELECT CASE WHEN census_asked.has_package()
-    THEN ARRAY(SELECT username FROM census_private.asked_workload UNION SELECT username FROM census_private.asked_link)
+    THEN ARRAY(
+        SELECT username FROM census_source.workload
+        WHERE workload_id = ANY ((TABLE census_private.asked_workload_ids)::uuid[])
+            AND census_asked.admits(username, cluster, in_job, is_libcensus)
+        UNION
+        SELECT username FROM census_private.asked_link)
     ELSE census_asked.usernames()
 END AS usernames;
 

@@ -1,7 +1,7 @@
 -- From files to what has used them, by indexes. See sums/sources.sql for how these functions are written.
 
 -- The sets that have one of these files as a member.
-CREATE OR REPLACE FUNCTION census_private.sets_with(files uuid[]) RETURNS SETOF census_private.member
+CREATE OR REPLACE FUNCTION census_private.set_ids_with(files uuid[]) RETURNS uuid[]
 LANGUAGE plpgsql STABLE STRICT AS $$
 DECLARE
     at_once constant integer := 50; -- the index compares each of its finds with every key
@@ -10,10 +10,37 @@ BEGIN
     FOR place IN 1..cardinality(files) BY at_once LOOP
         sets := sets || ARRAY(SELECT set_id FROM file_set WHERE file_ids && files[place:place + at_once - 1]);
     END LOOP;
+    RETURN sets;
+END
+$$;
+
+-- Those members of these sets that are among these files.
+CREATE OR REPLACE FUNCTION census_private.members_among(sets uuid[], files uuid[]) RETURNS SETOF census_private.member
+LANGUAGE plpgsql STABLE STRICT AS $$
+BEGIN
     RETURN QUERY
     SELECT set_id, file_id, census_private.linkage_of(evidence), NULL::uuid, evidence
     FROM (SELECT set_id, unnest(file_ids) AS file_id, unnest(evidence) AS evidence FROM file_set WHERE set_id = ANY (sets)) AS member
     WHERE file_id IN (SELECT unnest(files));
+END
+$$;
+
+CREATE OR REPLACE FUNCTION census_private.sets_with(files uuid[]) RETURNS SETOF census_private.member
+LANGUAGE sql STABLE AS $$
+    SELECT * FROM census_private.members_among(census_private.set_ids_with(files), files)
+$$;
+
+-- The same, but only for the sets of what a shared object needs or holds. Most sets are of programs.
+CREATE OR REPLACE FUNCTION census_private.library_sets_with(files uuid[]) RETURNS SETOF census_private.member
+LANGUAGE plpgsql STABLE STRICT AS $$
+BEGIN
+    RETURN QUERY SELECT * FROM census_private.members_among(ARRAY(
+        WITH of_library AS (
+            SELECT unnest(ARRAY[shared_set_id, archive_set_id]) FROM link WHERE kind = 'shared'
+            UNION ALL
+            SELECT shared_set_id FROM scanned WHERE kind = 'shared'
+        )
+        SELECT set_id FROM unnest(census_private.set_ids_with(files)) AS set_id WHERE set_id IN (TABLE of_library)), files);
 END
 $$;
 
@@ -101,5 +128,6 @@ $$;
 
 CALL census_private.offer_to_views('files_of', 1000);
 CALL census_private.offer_to_views('holders_of', 2000);
+CALL census_private.offer_to_views('library_sets_with', 100);
 CALL census_private.offer_to_views('workloads_with', 1000);
 CALL census_private.offer_to_views('links_with', 500);

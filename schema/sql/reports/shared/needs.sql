@@ -76,7 +76,7 @@ DECLARE
 BEGIN
     WHILE files <> '{}' LOOP
         seen := seen || files;
-        members := ARRAY(SELECT census_private.sets_with(files));
+        members := ARRAY(SELECT census_private.library_sets_with(files));
         sets := ARRAY(SELECT DISTINCT set_id FROM unnest(members));
         found := ARRAY(
             SELECT ROW(needer.file_id, member.file_id, true)::census_private.assumed_need

@@ -13,7 +13,8 @@ ORDER BY output, cluster, uid, linked_at DESC;
 CREATE OR REPLACE VIEW census_private.run_sighting AS
 SELECT
     'run' AS seen_as, cluster, username, executable AS path, script, build_id, stamp_id, owner_uid, NULL AS owner, NULL AS kind,
-    sets, unit_set_id, NULL::text[] AS needed, linked_by, launches, last_used_at, executable_id AS file_id
+    sets, unit_set_id, NULL::text[] AS needed, CASE WHEN census_access.may_see(linked_by) THEN linked_by END AS linked_by,
+    launches, last_used_at, executable_id AS file_id
 FROM census_private.asked_usage
 WHERE NOT is_excluded;
 
@@ -33,11 +34,12 @@ SELECT
     CASE WHEN NOT link.is_scanned AND census_access.sees_all() THEN link.username END AS linked_by,
     0::bigint AS launches, NULL::timestamptz AS last_used_at, file_id
 FROM admitted AS scanned
-JOIN census_source.file USING (file_id)
-LEFT JOIN census_source.file_name USING (file_id)
+JOIN (SELECT * FROM census_source.file WHERE file_id = ANY (ARRAY(SELECT file_id FROM admitted))) AS file USING (file_id)
 LEFT JOIN census_source.links_of(ARRAY(SELECT file_id FROM admitted), NULL) AS link USING (file_id)
 -- Where the loader would not find all by itself, the link tells what was meant.
 CROSS JOIN LATERAL (SELECT CASE WHEN scanned.needed IS NOT NULL THEN link.shared_set_id END) AS unfound (set_id)
-WHERE NOT (is_system AND census_asked.has('exclude_system')) AND (
+WHERE (NOT census_asked.has('exclude_system') OR file_id IN (
+    SELECT file_id FROM census_source.file_name WHERE file_id = ANY (ARRAY(SELECT file_id FROM admitted)) AND NOT is_system
+)) AND (
     NOT census_asked.has_package() OR file_id IN (TABLE wanted) OR scanned.shared_set_id IN (TABLE wanted)
     OR unfound.set_id IN (TABLE wanted) OR link.archive_set_id IN (TABLE wanted) OR file_id IN (TABLE census_private.asked_needer));

@@ -1,0 +1,55 @@
+-- These workloads, or with NULL all, with their programs, their links, and their use from `since` to `until`.
+-- The figures are NULL for one without any. Like the functions of sums/sources.sql, it fetches by keys and then hashes.
+CREATE OR REPLACE FUNCTION census_source.workloads_of(ids uuid[], since date, until date)
+RETURNS TABLE (
+    workload_id uuid, username text, cluster text, in_job boolean, is_libcensus boolean, account text, modules text[],
+    executable text, script text, executable_id uuid, script_id uuid, stamp_id uuid, build_id bytea, owner_uid bigint,
+    is_excluded boolean, -- by --exclude-system, from lists of programs
+    set_id uuid,
+    sets uuid[], -- all that it uses; its program and script are each a set of one
+    link_id uuid, shared_set_id uuid, call_set_id uuid, unit_set_id uuid, linked_by text,
+    processes bigint, launches bigint, timed_launches bigint, core_hours double precision, last_used_at timestamptz
+)
+LANGUAGE plpgsql STABLE ROWS 50000 SECURITY DEFINER SET search_path = pg_catalog, census_source, pg_temp
+SET jit = off SET enable_nestloop = off SET plan_cache_mode = force_custom_plan AS $$
+#variable_conflict use_column
+DECLARE
+    excludes_system constant boolean := (census_asked.filters() ->> 'exclude_system')::boolean IS TRUE;
+BEGIN
+    RETURN QUERY
+    WITH used AS (
+        SELECT
+            workload_id, username, cluster, in_job, is_libcensus, account, modules, executable, script, executable_id, script_id,
+            stamp_id, build_id, owner_uid, set_id, late_set_id, more_set_ids, uid,
+            excludes_system AND is_system AND coalesce(census_private.is_system(script), true) AS is_excluded,
+            processes, launches, timed_launches, core_hours, last_used_at
+        FROM program_workload
+        LEFT JOIN (
+            SELECT
+                workload_id, census_private.total(processes) AS processes, census_private.total(launches) AS launches,
+                census_private.total(timed_launches) AS timed_launches,
+                sum(core_hours) FILTER (WHERE core_hours <> 0 OR timed_launches > 0) AS core_hours,
+                max(last_started_at) AS last_used_at
+            FROM usage_day
+            WHERE day BETWEEN since AND until AND (ids IS NULL OR workload_id = ANY (ARRAY(SELECT unnest(ids))))
+            GROUP BY workload_id
+        ) AS usage USING (workload_id)
+        WHERE ids IS NULL OR workload_id = ANY (ARRAY(SELECT unnest(ids)))
+    ),
+    -- Of identical links, a workload takes that of its latest run.
+    chosen AS (
+        SELECT DISTINCT ON (workload_id) workload_id, link_id, archive_set_id, shared_set_id, call_set_id, unit_set_id,
+            CASE WHEN NOT is_scanned THEN link.username END AS linked_by
+        FROM used JOIN link USING (stamp_id)
+        WHERE stamp_id IS NOT NULL AND (ids IS NULL OR link.stamp_id = ANY (ARRAY(SELECT stamp_id FROM used WHERE stamp_id IS NOT NULL)))
+        ORDER BY workload_id, census_private.link_preference(link, used.uid, last_used_at, owner_uid)
+    )
+    SELECT
+        workload_id, username, cluster, in_job, is_libcensus, account, modules, executable, script, executable_id, script_id,
+        stamp_id, build_id, owner_uid, is_excluded, set_id,
+        array_remove(ARRAY[set_id, late_set_id, archive_set_id, executable_id, script_id] || more_set_ids, NULL),
+        link_id, shared_set_id, call_set_id, unit_set_id, linked_by, processes, launches, timed_launches, core_hours, last_used_at
+    FROM used LEFT JOIN chosen USING (workload_id);
+END
+$$;
+GRANT EXECUTE ON FUNCTION census_source.workloads_of TO PUBLIC;

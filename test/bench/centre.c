@@ -1,36 +1,56 @@
 /*
- * Writes the varied centre's records into a spool, which needs root; and its module map to stdout.
+ * Writes the varied centre's records, which needs root; and its module map to stdout.
  *
- * usage: centre USERS END SPOOL >map.json
+ * usage: centre USERS END DIRECTORY >map.json
  *
- * END is in seconds since 1970.
+ * END is in seconds since 1970. The records go to DIRECTORY/spool. Those of the last day go to
+ * DIRECTORY/nodes/UID instead, each of which stands for the spool of a node with that user's job.
  */
 #include <err.h>
+#include <errno.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "audit/base/sys.h"
 #include "linkstamp/base/memory.h"
 #include "schema/libcensus/import/varied_centre.h"
+#include "schema/libcensus/spool/event.h"
 
-/* The files of the present user, and of root. */
-struct files {
+struct output {
+    uint64_t last_day; /* when it begins */
+    uid_t uid;         /* of the present user */
     FILE *own;
     FILE *roots;
 };
 
-static FILE *open_for(uid_t uid, unsigned number)
+static FILE *open_for(const char *spool, uid_t writer)
 {
-    AUTO_FREE char *name = format("%u-%u.records", uid, number);
-    FILE *file = fopen(name, "we");
-    if (!file || fchown(fileno(file), uid, (gid_t)-1) != 0)
+    AUTO_FREE char *name = format("%s/%u-0.records", spool, writer);
+    if (mkdir(spool, 0755) != 0 && errno != EEXIST)
+        err(EXIT_FAILURE, "%s", spool);
+    FILE *file = fopen(name, "ae");
+    if (!file || fchown(fileno(file), writer, (gid_t)-1) != 0)
         err(EXIT_FAILURE, "%s", name);
     return file;
 }
 
-static void take(void *context, uid_t writer, struct span record)
+static void finish(FILE *file)
 {
-    struct files *files = context;
-    fwrite(record.data, 1, record.size, writer ? files->own : files->roots);
+    if (fclose(file) != 0)
+        err(EXIT_FAILURE, "cannot write");
+}
+
+static void take(void *context, uid_t writer, uint64_t time, struct span record)
+{
+    struct output *output = context;
+    if (time < output->last_day) {
+        fwrite(record.data, 1, record.size, writer ? output->own : output->roots);
+        return;
+    }
+    AUTO_FREE char *spool = format("nodes/%u", output->uid);
+    FILE *file = open_for(spool, writer);
+    fwrite(record.data, 1, record.size, file);
+    finish(file);
 }
 
 int main(int count, char **arguments)
@@ -39,15 +59,20 @@ int main(int count, char **arguments)
     uint64_t end;
     if (count != 4 || !span_to_number(span_of(arguments[1]), &users) ||
         !span_to_number(span_of(arguments[2]), &end) || chdir(arguments[3]) != 0)
-        errx(EXIT_FAILURE, "usage: centre USERS END SPOOL >map.json");
-    struct files files = {.roots = open_for(0, 0)};
-    const struct varied_centre centre = {1, end * NANOSECONDS_PER_SECOND, take, &files};
+        errx(EXIT_FAILURE, "usage: centre USERS END DIRECTORY >map.json");
+    if (mkdir("nodes", 0755) != 0)
+        err(EXIT_FAILURE, "nodes");
+    end *= NANOSECONDS_PER_SECOND;
+    struct output output = {.last_day = end - NANOSECONDS_PER_DAY, .roots = open_for("spool", 0)};
+    const struct varied_centre centre = {1, end, take, &output};
     for (unsigned user = 0; user < users; user++) {
-        files.own = open_for(VARIED_FIRST_UID + user, 0);
+        output.uid = VARIED_FIRST_UID + user;
+        output.own = open_for("spool", output.uid);
         varied_centre_make_user(&centre, user);
-        if (fclose(files.own) != 0)
-            err(EXIT_FAILURE, "cannot write");
+        finish(output.own);
     }
+    finish(output.roots);
     varied_centre_write_map(stdout);
-    return fclose(files.roots) == 0 && fflush(stdout) == 0 ? EXIT_SUCCESS : EXIT_FAILURE;
+    finish(stdout);
+    return EXIT_SUCCESS;
 }

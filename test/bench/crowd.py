@@ -1,52 +1,19 @@
 """What 200 collectors that load at the same moment cost one server."""
 
 import os
-import subprocess
-import time
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 
 from backlogs import SERVER_SETTINGS, collect, fill, processes, record_models
-from timing import Bench, Environment, call, install_packages, print_heading, print_row
+from pool import pooled
+from timing import Bench, Environment, install_packages, print_heading, print_row
 
 COLLECTORS = 200
-POOL = """[databases]
-census = {target}
-[pgbouncer]
-unix_socket_dir = {folder}
-auth_type = any
-pool_mode = transaction
-default_pool_size = 4
-max_client_conn = 1000
-listen_backlog = 1000
-"""
 
 
 def busy_seconds() -> float:
     """Of the whole machine."""
     user, nice, system = map(int, Path("/proc/stat").read_text().split()[1:4])
     return (user + nice + system) / os.sysconf("SC_CLK_TCK")
-
-
-@contextmanager
-def pooled(bench: Bench, env: Environment) -> Iterator[Environment]:
-    folder = bench.work / "pool"
-    folder.mkdir()
-    server = bench.work / "state/libcensus/server"
-    as_other = []
-    if os.getuid() == 0:  # PgBouncer refuses to run as root
-        as_other = ["--user", "postgres"]
-        call("chown", "postgres", folder)
-        call("chmod", "o+x", bench.work, *server.parents[:2])
-    (folder / "ini").write_text(POOL.format(target=env["LIBCENSUS_DB"], folder=folder))
-    with subprocess.Popen(["/usr/sbin/pgbouncer", "-q", *as_other, str(folder / "ini")]) as bouncer:
-        try:
-            while not (folder / ".s.PGSQL.6432").exists() and bouncer.poll() is None:
-                time.sleep(0.05)
-            yield env | {"LIBCENSUS_DB": f"host={folder} port=6432 dbname=census"}
-        finally:
-            bouncer.terminate()
 
 
 def load_rounds(bench: Bench, name: str, env: Environment, models: bytes) -> None:
@@ -71,5 +38,5 @@ def run(bench: Bench) -> None:
     with bench.server(*SERVER_SETTINGS, f"max_connections = {COLLECTORS + 20}") as new_database:
         print_heading("connection", "rows each", "time for all", "server's CPU", "collector's CPU")
         load_rounds(bench, "direct", new_database(), models)
-        with pooled(bench, new_database()) as env:
+        with pooled(bench.work, new_database()) as env:
             load_rounds(bench, "PgBouncer", env, models)

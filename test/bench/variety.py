@@ -8,8 +8,11 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from pathlib import Path
+from subprocess import PIPE
 
 from backlogs import SERVER_SETTINGS, ask, processes
+from fleet import Day, print_fleet
+from pool import pooled
 from timing import (
     BUILD,
     SOURCE,
@@ -26,6 +29,12 @@ USERS = 3000
 RUNS_PER_USER = 125
 GROWTH_TARGET = 12
 MEGABYTES_TARGET = 64
+
+# The release has no sums.
+HOLD_SUMS = r"""BEGIN;
+SELECT 'LOCK ' || to_regclass('census_private.sums_lock') \gexec
+SELECT 'held';
+"""
 
 # Each command, and how many times less of the server's CPU than the release it should take.
 STEPS = [
@@ -54,9 +63,11 @@ class Centre:
     libcensus: Path
     folder: Path
     users: int
+    end: int  # of its year
     env: Environment
     seconds: dict[str, float] = field(default_factory=dict)
     megabytes: float = 0
+    day: Day | None = None
     owner: Environment = field(default_factory=dict)  # with the database's address
 
     def server_seconds(self) -> float:
@@ -84,11 +95,10 @@ class Centre:
         print(f"{self.folder.name}: {step}: {self.seconds[step]:.2f} s", file=sys.stderr)
 
     def start(self) -> None:
-        spool = self.folder / "spool"
-        spool.mkdir(parents=True)
+        self.folder.mkdir()
         self.env = self.env | {
             "XDG_STATE_HOME": str(self.folder),
-            "LIBCENSUS_SPOOL": str(spool),
+            "LIBCENSUS_SPOOL": str(self.folder / "spool"),
             "LIBCENSUS_CONFIG": os.devnull,
         }
         self.env.pop("LIBCENSUS_DB", None)
@@ -100,12 +110,38 @@ class Centre:
         call(self.libcensus, "db", "start", env=self.env)
         self.owner = self.env | {"LIBCENSUS_DB": address}
 
-        modules = call(BUILD / "test/centre", str(self.users), str(int(time.time())), spool)
+        modules = call(BUILD / "test/centre", str(self.users), str(self.end), self.folder)
         (self.folder / "map.json").write_text(modules)
         (self.folder / "next-map.json").write_text(modules.replace('"package900/2.0"', '"new/1"'))
 
     def stop(self) -> None:
         call(self.libcensus, "db", "stop", env=self.env)
+
+    def load_last_day(self) -> None:
+        """A session holds the lock of the sums meanwhile, since services sum only now and then."""
+        spools = sorted((self.folder / "nodes").iterdir())
+        runs_before = processes(self.owner)
+        psql = ["psql", "-XAtq", self.owner["LIBCENSUS_DB"]]
+        with (
+            subprocess.Popen(psql, stdin=PIPE, stdout=PIPE, text=True, bufsize=1) as holder,
+            pooled(self.folder.parent, self.owner) as env,
+        ):
+            assert holder.stdin and holder.stdout
+            holder.stdin.write(HOLD_SUMS)
+            holder.stdout.readline()
+            before = self.server_seconds()
+            for spool in spools:
+                call(self.libcensus, "collect", "--once", env=env | {"LIBCENSUS_SPOOL": str(spool)})
+            loading = self.server_seconds() - before
+        before = self.server_seconds()
+        call(self.libcensus, "collect", "--once", env=self.env)
+        summing = self.server_seconds() - before
+
+        runs = processes(self.owner)
+        if runs != self.users * RUNS_PER_USER:
+            sys.exit(f"{self.folder.name} has lost runs")
+        size = int(ask(self.owner, "SELECT pg_database_size(current_database())"))
+        self.day = Day(len(spools), runs - runs_before, loading, summing, size / runs)
 
     def work(self, then: Callable[["Centre"], None] = lambda centre: None) -> "Centre":
         self.start()
@@ -114,10 +150,10 @@ class Centre:
                 self.measure(step)
                 if step.startswith("collect"):
                     self.megabytes = int((self.folder / "memory").read_text()) * 1024 / 1e6
+                if step == "catalog lmod map.json":
+                    self.load_last_day()
                 if not step.startswith("report"):
                     ask(self.owner, "VACUUM ANALYZE", "CHECKPOINT")
-            if processes(self.owner) != self.users * RUNS_PER_USER:
-                sys.exit(f"{self.folder.name} has lost runs")
             then(self)
         finally:
             self.stop()
@@ -134,11 +170,13 @@ def build_release(folder: Path) -> Path:
 
 def run(bench: Bench) -> None:
     """The release works beside this version, since only each server's own CPU time is compared."""
-    install_packages("postgresql", "time", "git")
+    install_packages("postgresql", "pgbouncer", "time", "git")
     users = round(USERS * bench.scale)
-    release = Centre(build_release(bench.work / "source"), bench.work / "old", users, bench.plain)
-    small = Centre(bench.libcensus, bench.work / "tenth", users // 10, bench.plain)
-    large = Centre(bench.libcensus, bench.work / "whole", users, bench.plain)
+    end = int(time.time())
+    old = build_release(bench.work / "source")
+    release = Centre(old, bench.work / "old", users, end, bench.plain)
+    small = Centre(bench.libcensus, bench.work / "tenth", users // 10, end, bench.plain)
+    large = Centre(bench.libcensus, bench.work / "whole", users, end, bench.plain)
     with ThreadPoolExecutor() as pool:
         other = pool.submit(release.work, lambda its: its.measure("db migrate", bench.libcensus))
         small.work()
@@ -156,3 +194,5 @@ def run(bench: Bench) -> None:
     print(f"\nThe collector took {large.megabytes:.0f} MB.")
     print(f"The migration from {RELEASE} took {release.seconds['db migrate']:.0f} s.")
     bench.expect(large.megabytes < MEGABYTES_TARGET, f"the collector: {large.megabytes:.0f} MB")
+    if large.day:
+        print_fleet(large.day)

@@ -87,7 +87,7 @@ static uid_t uid_of(const struct user *user)
 
 static void hand_in(const struct user *user, uid_t writer, struct writer *record)
 {
-    user->centre->take(user->centre->context, writer, record_end(record));
+    user->centre->take(user->centre->context, writer, user->time, record_end(record));
 }
 
 /* Frees `path`. Files with the same `content` have the same build-id. */

@@ -18,7 +18,7 @@ enum {
 struct varied_centre {
     uint64_t seed;
     uint64_t end; /* of the year, in nanoseconds since 1970. No record is later */
-    void (*take)(void *context, uid_t writer, struct span record);
+    void (*take)(void *context, uid_t writer, uint64_t time, struct span record);
     void *context;
 };
 

@@ -20,8 +20,9 @@ static bool load_map(PGconn *db, const struct site *site, struct error *error)
     return is_read && modules_load(db, site, &modules, error);
 }
 
-static void add_record(void *context, uid_t writer, struct span bytes)
+static void add_record(void *context, uid_t writer, uint64_t time, struct span bytes)
 {
+    (void)time;
     struct piece piece = {.kind = PIECE_RECORD, .size = bytes.size};
     if (record_read(bytes, &piece.record) == RECORD_WHOLE)
         batch_add_record(context, writer, &piece);

@@ -41,11 +41,16 @@ node AS (
     ) AS from_then_on USING (cluster, first_day)
     WHERE host IS NOT NULL
 ),
+linked AS (
+    SELECT executable_id FROM census_private.asked_usage WHERE census_asked.is_narrow() AND link_id IS NOT NULL
+    UNION
+    SELECT file_id FROM census_source.any_file
+    WHERE NOT census_asked.is_narrow() AND stamp_id IS NOT NULL AND stamp_id IN (SELECT stamp_id FROM census_source.link)
+),
 usage AS (
     SELECT cluster, sum(launches) AS launches,
-        sum(launches) FILTER (WHERE link_id IS NULL) AS unlinked, sum(launches - timed_launches) AS untimed
-    FROM census_private.asked_usage
-    WHERE NOT is_excluded
+        sum(launches) FILTER (WHERE linked.executable_id IS NULL) AS unlinked, sum(launches - timed_launches) AS untimed
+    FROM census_private.asked_figures LEFT JOIN linked USING (executable_id)
     GROUP BY cluster
 ),
 finding (place, cluster, finding, host, amount, out_of, first_day, last_day) AS (

@@ -61,6 +61,12 @@ compiled AS MATERIALIZED (
 compiled_link AS MATERIALIZED (
     SELECT stamp_id, output FROM census_source.link WHERE EXISTS (TABLE compiled) AND unit_set_id IN (SELECT set_id FROM compiled)
 ),
+outputs AS (
+    SELECT ARRAY(
+        SELECT output FROM census_source.link WHERE link_id = ANY (ARRAY(
+            SELECT link_id FROM census_source.links_with(ARRAY(SELECT set_id FROM held UNION SELECT set_id FROM carried))))
+        UNION SELECT output FROM compiled_link)
+),
 sighting AS MATERIALIZED (
     SELECT row_number() OVER () AS number, *
     FROM (
@@ -76,13 +82,8 @@ sighting AS MATERIALIZED (
         WHERE NOT census_asked.is_narrow() AND NOT is_excluded AND last_used_at IS NOT NULL
             AND census_asked.admits(username, cluster, in_job, is_libcensus) AND username NOT IN (TABLE census_private.left_out_user)
         UNION ALL
-        SELECT linked.*
-        FROM (
-            SELECT output FROM census_source.link WHERE link_id = ANY (ARRAY(
-                SELECT link_id FROM census_source.links_with(ARRAY(SELECT set_id FROM held UNION SELECT set_id FROM carried))))
-            UNION SELECT output FROM compiled_link
-        ) AS wanted, LATERAL (SELECT * FROM census_private.link_sighting WHERE path = output OFFSET 0) AS linked
-        WHERE NOT census_asked.is_narrow()
+        SELECT * FROM census_private.link_sighting
+        WHERE NOT census_asked.is_narrow() AND path = ANY ((TABLE outputs)::text[])
         UNION ALL
         TABLE scanned
     ) AS every_sighting
@@ -141,24 +142,38 @@ hit AS (
     JOIN (SELECT number, unnest(needed) AS name FROM sighting) AS needed USING (name)
     WHERE kind = 'soname' AND (flag_id, number) NOT IN (SELECT flag_id, number FROM found)
 ),
--- The binary that asks for a SONAME which is ending: the program if it does, else a library outside the package.
-asker AS (
-    SELECT DISTINCT ON (flag_id, number, ending.file_id) flag_id, number, ending.file_id,
-        CASE WHEN (flag_id, asker.file_id) NOT IN (SELECT flag_id, file_id FROM flagged WHERE is_own) IS NOT FALSE
-            THEN coalesce(asker.path, sighting.path) END AS path
-    FROM census_private.ending_soname AS ending
-    JOIN described AS library USING (file_id)
+ended AS MATERIALIZED (
+    SELECT row_number() OVER () AS place, flag_id, number, hit.file_id, soname, linkage, needers,
+        sighting.file_id AS binary_id, sighting.path, seen_as, sets
+    FROM census_private.ending_soname
+    JOIN described USING (file_id)
     JOIN hit USING (flag_id, file_id)
     JOIN sighting USING (number)
-    LEFT JOIN LATERAL (
-        SELECT file_id, path FROM census_source.file
-        WHERE library.soname = ANY (needed) AND file_id = ANY (
-            sighting.file_id || needers || ARRAY(SELECT file_id FROM census_source.set_member WHERE set_id = ANY (sets)))
-            AND NOT (seen_as = 'linked' AND EXISTS (
-                SELECT FROM census_source.set_member WHERE set_id = ANY (sets) AND file_id = ending.file_id))
-    ) AS asker ON true
+),
+-- The other files of each such run or binary.
+neighbour AS MATERIALIZED (
+    SELECT place, file_id, true AS is_member
+    FROM (SELECT place, unnest(sets) AS set_id FROM ended) AS each_set
+    JOIN (SELECT * FROM census_source.set_member WHERE set_id = ANY (ARRAY(SELECT unnest(sets) FROM ended))) AS member USING (set_id)
+    UNION ALL
+    SELECT place, unnest(binary_id || needers), false FROM ended
+),
+needing AS MATERIALIZED (
+    SELECT place, neighbour.file_id, file.path
+    FROM neighbour
+    JOIN census_source.files_of(ARRAY(SELECT DISTINCT file_id FROM neighbour)) AS file ON (name).file_id = neighbour.file_id
+    JOIN ended USING (place)
+    WHERE ended.soname = ANY (needed)
+        AND NOT (seen_as = 'linked' AND (place, ended.file_id) IN (SELECT place, file_id FROM neighbour WHERE is_member))
+),
+-- The binary that asks for a SONAME which is ending: the program if it does, else a library outside the package.
+asker AS (
+    SELECT DISTINCT ON (flag_id, number, ended.file_id) flag_id, number, ended.file_id,
+        CASE WHEN (flag_id, asker.file_id) NOT IN (SELECT flag_id, file_id FROM flagged WHERE is_own) IS NOT FALSE
+            THEN coalesce(asker.path, ended.path) END AS path
+    FROM ended LEFT JOIN needing AS asker USING (place)
     WHERE linkage = 'shared' OR asker.file_id IS NOT NULL
-    ORDER BY flag_id, number, ending.file_id, asker.file_id = sighting.file_id DESC,
+    ORDER BY flag_id, number, ended.file_id, asker.file_id = binary_id DESC,
         (flag_id, asker.file_id) IN (SELECT flag_id, file_id FROM flagged WHERE is_own), asker.path
 ),
 summed AS (
@@ -170,6 +185,16 @@ summed AS (
     LEFT JOIN asker USING (flag_id, number, file_id)
     JOIN sighting USING (number)
     GROUP BY flag_id, username, cluster, sighting.path, script, library, package, version, linkage, inside, is_bundled
+),
+-- When each of those paths was last linked, by cluster and path.
+relinked AS (
+    SELECT jsonb_object_agg(place::text, linked_at) AS times
+    FROM (
+        SELECT ARRAY[cluster, output] AS place, max(linked_at) AS linked_at
+        FROM census_private.known_link
+        WHERE exit_status = 0 AND output = ANY (ARRAY(SELECT DISTINCT coalesce(inside, asker, path) FROM summed))
+        GROUP BY 1
+    ) AS each_path
 )
 SELECT
     flag_id, status, concat_ws(' ', flag.name, flag.versions) AS flag, username, cluster,
@@ -191,9 +216,8 @@ SELECT
 FROM summed
 JOIN census_private.flag USING (flag_id)
 CROSS JOIN LATERAL (
-    SELECT max(linked_at) AS linked_at FROM census_private.known_link
-    WHERE exit_status = 0 AND cluster = summed.cluster AND output = coalesce(inside, asker, path)
-) AS latest
+    SELECT ((TABLE relinked) ->> ARRAY[cluster, coalesce(inside, asker, path)]::text)::timestamptz
+) AS latest (linked_at)
 ORDER BY status DESC, flag_id, last_used_at DESC NULLS LAST, username, path, script, library, linkage, cluster;
 
 CALL census_private.publish(

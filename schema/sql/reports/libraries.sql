@@ -2,7 +2,13 @@
 -- options: --origin --by --all-versions
 
 CREATE OR REPLACE VIEW census_body.report_libraries AS
-WITH sums AS NOT MATERIALIZED (SELECT * FROM census_private.asked_file_sum WHERE linkage NOT IN ('program', 'symlink')),
+-- Stored sums are read twice below. Those of a period are worked out, and so only once.
+WITH of_period AS MATERIALIZED (SELECT * FROM census_private.asked_file_sum WHERE census_asked.has_period()),
+sums AS NOT MATERIALIZED (
+    SELECT *
+    FROM (SELECT * FROM census_private.asked_file_sum WHERE NOT census_asked.has_period() UNION ALL TABLE of_period) AS sums
+    WHERE linkage NOT IN ('program', 'symlink')
+),
 listed AS (SELECT file_id FROM census_private.asked_file),
 used AS (
     SELECT CASE WHEN census_asked.has('all_versions') THEN stem_id ELSE path_id END AS library_id, file_id, linkage, username,

@@ -6,7 +6,7 @@ FROM (
 ) AS by_package, (
     SELECT count(account) AS accounts, census_private.rounded(sum(core_hours)) AS core_hours
     FROM (
-        SELECT account, sum(core_hours) AS core_hours FROM census_private.asked_usage WHERE in_job AND NOT is_excluded GROUP BY account
+        SELECT account, sum(core_hours) AS core_hours FROM census_private.asked_figures WHERE in_job GROUP BY account
     ) AS each_account
 ) AS by_account;
 

@@ -67,6 +67,19 @@ WHERE census_asked.admits(username, cluster, in_job, is_libcensus) AND username 
 CREATE OR REPLACE VIEW census_private.asked_usage AS
 SELECT * FROM census_private.asked_workload WHERE last_used_at IS NOT NULL;
 
+-- Their figures alone, without what --exclude-system leaves out. A workload may have several rows.
+-- For the whole centre that needs no program.
+CREATE OR REPLACE VIEW census_private.asked_figures AS
+SELECT cluster, account, in_job, executable_id, launches, timed_launches, core_hours
+FROM census_private.asked_usage
+WHERE NOT is_excluded AND (census_asked.is_narrow() OR census_asked.has('exclude_system'))
+UNION ALL
+SELECT cluster, account, in_job, executable_id, launches, timed_launches,
+    CASE WHEN core_hours <> 0 OR timed_launches > 0 THEN core_hours END
+FROM census_source.usage_day JOIN census_source.workload USING (workload_id)
+WHERE NOT (census_asked.is_narrow() OR census_asked.has('exclude_system')) AND census_asked.covers(day)
+    AND census_asked.admits(username, cluster, in_job, is_libcensus) AND username NOT IN (TABLE census_private.left_out_user);
+
 -- The recorded links of the period.
 CREATE OR REPLACE VIEW census_private.asked_link AS
 SELECT link.*, array_remove(ARRAY[shared_set_id, archive_set_id], NULL) AS sets

@@ -1,3 +1,11 @@
+-- These workloads, or with NULL all, with their programs. The planner may look each program up, or read them all.
+CREATE OR REPLACE FUNCTION census_private.program_workloads_of(ids uuid[]) RETURNS SETOF census_source.program_workload
+LANGUAGE plpgsql STABLE ROWS 50000 SET enable_nestloop = on AS $$
+BEGIN
+    RETURN QUERY SELECT * FROM census_source.program_workload WHERE ids IS NULL OR workload_id = ANY (ids);
+END
+$$;
+
 -- These workloads, or with NULL all, with their programs, their links, and their use from `since` to `until`.
 -- The figures are NULL for one without any. Like the functions of sums/sources.sql, it fetches by keys and then hashes.
 CREATE OR REPLACE FUNCTION census_source.workloads_of(ids uuid[], since date, until date)
@@ -15,15 +23,26 @@ SET jit = off SET enable_nestloop = off SET plan_cache_mode = force_custom_plan 
 #variable_conflict use_column
 DECLARE
     excludes_system constant boolean := (census_asked.filters() ->> 'exclude_system')::boolean IS TRUE;
+    stamps constant uuid[] := CASE WHEN ids IS NOT NULL THEN ARRAY(
+        SELECT DISTINCT stamp_id FROM census_private.program_workloads_of(ids) WHERE stamp_id IS NOT NULL
+    ) END;
 BEGIN
     RETURN QUERY
-    WITH used AS (
-        SELECT
-            workload_id, username, cluster, in_job, is_libcensus, account, modules, executable, script, executable_id, script_id,
-            stamp_id, build_id, owner_uid, set_id, late_set_id, more_set_ids, uid,
-            excludes_system AND is_system AND coalesce(census_private.is_system(script), true) AS is_excluded,
-            processes, launches, timed_launches, core_hours, last_used_at
-        FROM program_workload
+    SELECT
+        workload_id, username, cluster, in_job, is_libcensus, account, modules, executable, script, executable_id, script_id,
+        stamp_id, build_id, owner_uid, excludes_system AND is_system AND coalesce(census_private.is_system(script), true), set_id,
+        array_remove(ARRAY[set_id, late_set_id, (chosen).archive_set_id, executable_id, script_id] || more_set_ids, NULL),
+        (chosen).link_id, (chosen).shared_set_id, (chosen).call_set_id, (chosen).unit_set_id,
+        CASE WHEN NOT (chosen).is_scanned THEN (chosen).username END,
+        processes, launches, timed_launches, core_hours, last_used_at
+    FROM (
+        -- Of identical links, a workload takes that of its latest run.
+        SELECT workload.*, processes, launches, timed_launches, core_hours, last_used_at,
+            CASE WHEN cardinality(links) > 1 THEN (
+                SELECT link FROM unnest(links) AS link
+                ORDER BY census_private.link_preference(link, workload.uid, last_used_at, owner_uid) LIMIT 1
+            ) ELSE links[1] END AS chosen
+        FROM census_private.program_workloads_of(ids) AS workload
         LEFT JOIN (
             SELECT
                 workload_id, census_private.total(processes) AS processes, census_private.total(launches) AS launches,
@@ -34,22 +53,13 @@ BEGIN
             WHERE day BETWEEN since AND until AND (ids IS NULL OR workload_id = ANY (ARRAY(SELECT unnest(ids))))
             GROUP BY workload_id
         ) AS usage USING (workload_id)
-        WHERE ids IS NULL OR workload_id = ANY (ARRAY(SELECT unnest(ids)))
-    ),
-    -- Of identical links, a workload takes that of its latest run.
-    chosen AS (
-        SELECT DISTINCT ON (workload_id) workload_id, link_id, archive_set_id, shared_set_id, call_set_id, unit_set_id,
-            CASE WHEN NOT is_scanned THEN link.username END AS linked_by
-        FROM used JOIN link USING (stamp_id)
-        WHERE stamp_id IS NOT NULL AND (ids IS NULL OR link.stamp_id = ANY (ARRAY(SELECT stamp_id FROM used WHERE stamp_id IS NOT NULL)))
-        ORDER BY workload_id, census_private.link_preference(link, used.uid, last_used_at, owner_uid)
-    )
-    SELECT
-        workload_id, username, cluster, in_job, is_libcensus, account, modules, executable, script, executable_id, script_id,
-        stamp_id, build_id, owner_uid, is_excluded, set_id,
-        array_remove(ARRAY[set_id, late_set_id, archive_set_id, executable_id, script_id] || more_set_ids, NULL),
-        link_id, shared_set_id, call_set_id, unit_set_id, linked_by, processes, launches, timed_launches, core_hours, last_used_at
-    FROM used LEFT JOIN chosen USING (workload_id);
+        LEFT JOIN (
+            SELECT stamp_id, array_agg(link) AS links FROM link
+            WHERE stamp_id IS NOT NULL AND (stamps IS NULL OR stamp_id = ANY (ARRAY(SELECT unnest(stamps))))
+            GROUP BY stamp_id
+        ) AS linked USING (stamp_id)
+        OFFSET 0
+    ) AS used;
 END
 $$;
 GRANT EXECUTE ON FUNCTION census_source.workloads_of TO PUBLIC;

@@ -43,13 +43,17 @@ def random_filters(chance, report):
     }
 
 
-def rows_of(site, report, plain):
-    if report != "job":
-        return site.report(f"{report} {plain.options()}")
+def query_with_filters(site, plain, query):
     settings = {"username" if name == "user" else name: its for name, its in vars(plain).items()}
     del settings["facts"]
     lines = "".join(f"SET census.{name} = '{value}';" for name, value in settings.items() if value)
-    return [row._asdict() for row in site.query(lines + "TABLE census.report_job")]
+    return site.query(lines + query)
+
+
+def rows_of(site, report, plain):
+    if report != "job":
+        return site.report(f"{report} {plain.options()}")
+    return [row._asdict() for row in query_with_filters(site, plain, "TABLE census.report_job")]
 
 
 def test_no_report_is_left_out():
@@ -76,3 +80,20 @@ def test_random_filters(site, seed, sums):
             assert (score.missing, score.wrong) == ([], []), f"{report} {plain.options()}"
             right += len(score.right)
         assert right, report
+
+
+def test_the_totals_are_those_of_the_reports(site):
+    chance = random.Random(3)
+    centre = RandomCentre(chance)
+    centre.load(site)
+    for filters in [{}] + [random_filters(chance, "accounts") for _ in range(10)]:
+        plain = PlainReports(centre.facts, **filters)
+        uses = site.report(f"users {plain.options()}", "username package")
+        accounts = site.report(f"accounts {plain.options()}", "account core_hours")
+        (totals,) = query_with_filters(site, plain, "TABLE census.totals")
+        assert totals.users == len({username for username, _ in uses}), filters
+        assert totals.packages == len({package for _, package in uses}), filters
+        assert totals.accounts == sum(account is not None for account, _ in accounts), filters
+        core_hours = sum(hours or 0 for _, hours in accounts)
+        assert (totals.core_hours or 0) == pytest.approx(core_hours, abs=0.05), filters
+        assert filters or (totals.users and totals.accounts and totals.core_hours)

@@ -1,8 +1,38 @@
-# These are installed as examples. Nothing takes effect until an admin copies it into place.
-examples = ['apparmor', 'examples', 'modulefiles', 'profile.d', 'python', 'R', 'slurm', 'systemd']
-foreach folder : examples
-  install_subdir(folder, install_dir: get_option('datadir') / 'libcensus')
+# Nothing here takes effect until an admin, or libcensus-setup, copies it into place.
+share_dir = get_option('datadir') / 'libcensus'
+foreach folder : ['examples', 'python', 'R']
+  install_subdir(folder, install_dir: share_dir)
 endforeach
+
+prefix = get_option('prefix')
+paths = {
+  'BINDIR': stable_prefix / get_option('bindir'),
+  'SHAREDIR': stable_prefix / share_dir,
+  'REAL_PREFIXES': stable_prefix == prefix ? prefix : import('fs').parent(prefix) / '*',
+}
+foreach file : [
+  'apparmor/libcensus',
+  'modulefiles/lmod/libcensus.lua',
+  'modulefiles/tcl/.modulerc',
+  'modulefiles/tcl/libcensus',
+  'profile.d/libcensus.csh',
+  'profile.d/libcensus.sh',
+  'slurm/epilog',
+  'slurm/task-prolog',
+  'systemd/libcensus-collect.service',
+  'systemd/libcensus.sysusers',
+  'systemd/libcensus.tmpfiles',
+]
+  configured = configure_file(input: file, output: file.underscorify(), configuration: paths)
+  install_data(configured, rename: file, install_dir: share_dir)
+endforeach
+
+configure_file(
+  input: 'libcensus-setup',
+  output: 'libcensus-setup',
+  configuration: paths,
+  install_dir: get_option('bindir'),
+)
 
 foreach name : ['python3', '/usr/bin/python3']
   interpreter = find_program(name, required: false)
@@ -22,4 +52,4 @@ configure_file(
   configuration: {'REPORTS': ' '.join(reports)},
   install_dir: completions,
 )
-install_symlink('linkstamp', install_dir: completions, pointing_to: 'libcensus')
+links += ['libcensus', completions / 'linkstamp']

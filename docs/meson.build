@@ -3,7 +3,7 @@ command_page = configure_file(
   output: 'libcensus.1',
   configuration: {'REPORTS': ', '.join(reports)},
 )
-install_man(command_page, 'libcensus.conf.5', 'linkstamp.1')
+install_man(command_page, 'libcensus.conf.5', 'libcensus-setup.1', 'linkstamp.1')
 install_data(
   'catalog.md',
   'collector.md',

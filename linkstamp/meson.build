@@ -56,11 +56,23 @@ elf_library = static_library(
   dependencies: elf_headers,
 )
 
+version = vcs_tag(
+  input: configure_file(
+    input: 'base/version.c.in',
+    output: 'version.c.in',
+    configuration: {'VERSION': meson.project_version(), 'VCS_TAG': '@VCS_TAG@'},
+  ),
+  output: 'version.c',
+  command: [meson.project_source_root() / 'contrib/packaging/revision'],
+  fallback: 'unknown',
+)
+
 jansson = dependency('jansson')
 libunistring = cc.find_library('unistring', has_headers: 'uniconv.h')
 linkstamp_library = static_library(
   'linkstamp',
   built_in_families,
+  version,
   'base/json.c',
   'base/options.c',
   'base/typed.c',

@@ -84,8 +84,8 @@ __attribute__((always_inline)) static inline size_t span_index_any(struct span s
         union {
             byte_block bytes;
             uint64_t halves[2];
-        } found = {(block == (signed char)a) | (block == (signed char)b) |
-                   (block == (signed char)c) | (block == (signed char)d)};
+        } found = {(byte_block)((block == (signed char)a) | (block == (signed char)b) |
+                                (block == (signed char)c) | (block == (signed char)d))};
         if (found.halves[0])
             return at + lowest_set_byte(found.halves[0]);
         if (found.halves[1])

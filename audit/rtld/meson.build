@@ -76,6 +76,7 @@ aliases += {'lib': '..' / (lib_is_32_bits ? 'lib32' : auditor_dir)}
 aliases += {'.': auditor_dir}
 
 auditor = custom_target(
+  auditor_name,
   input: auditor_sources + detail_sources,
   output: auditor_name,
   command: auditor_command,
@@ -89,9 +90,5 @@ if cpu == 'x86_64'
 endif
 
 foreach folder, target : aliases
-  install_symlink(
-    auditor_name,
-    install_dir: private_dir / folder,
-    pointing_to: target / auditor_name,
-  )
+  links += [target / auditor_name, private_dir / folder / auditor_name]
 endforeach

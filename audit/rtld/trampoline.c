@@ -65,7 +65,7 @@ static void write_entrance(struct entrance *entrance, uint32_t number)
 }
 
 void trampoline_count_slowly(uint32_t number, uintptr_t thread)
-    __attribute__((used, visibility("hidden"), target("general-regs-only")));
+    __attribute__((used, visibility("hidden"), target("no-sse,no-mmx")));
 
 /* For a thread that is new, or whose place in the table another has taken. */
 void trampoline_count_slowly(uint32_t number, uintptr_t thread)

@@ -20,6 +20,7 @@ objects = {
 }
 foreach name, sources : objects
   compiled = custom_target(
+    'compiled-' + name,
     input: sources,
     output: 'compiled-' + name,
     command: object_command,
@@ -28,6 +29,7 @@ foreach name, sources : objects
 
   # Even a local `memcpy` would catch a breakpoint that was meant for the user's.
   prefixed = custom_target(
+    'prefixed-' + name,
     input: compiled,
     output: 'prefixed-' + name,
     command: [
@@ -45,6 +47,7 @@ foreach name, sources : objects
     ],
   )
   custom_target(
+    name,
     input: prefixed,
     output: name,
     command: [

@@ -1,6 +1,6 @@
 # For /etc/profile.d, or /etc/csh/login.d on Debian: turns tracking on in csh and tcsh.
 # Where libcensus is gone, it does nothing.
-set libcensus_bin = /opt/libcensus/current/bin
+set libcensus_bin = '@BINDIR@'
 
 if (-x "$libcensus_bin/libcensus") then
     # csh cannot silence stderr alone, so sh does that.

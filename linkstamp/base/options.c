@@ -6,6 +6,8 @@
 #include <string.h>
 #include <strings.h>
 
+#include "linkstamp/base/version.h"
+
 #define PROGRAM program_invocation_short_name
 
 static void print_usage(const char *purpose, const struct subcommand *const *commands)
@@ -33,7 +35,7 @@ static bool run(const char *purpose, const struct subcommand *const *commands, c
         return true;
     }
     if (strcmp(*words, "--version") == 0) {
-        printf("%s " LIBCENSUS_VERSION "\n", PROGRAM);
+        printf("%s %s\n", PROGRAM, libcensus_version);
         return true;
     }
     for (char **word = words + 1; *word && strcmp(*word, "--") != 0; word++)

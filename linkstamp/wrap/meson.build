@@ -84,6 +84,6 @@ foreach folder, names : {
   'linkers': ['ld', 'ld.bfd', 'ld.gold', 'ld.lld', 'ld.mold'],
 }
   foreach name : names
-    install_symlink(name, install_dir: private_dir / folder, pointing_to: '../linkstamp-ld')
+    links += ['../linkstamp-ld', private_dir / folder / name]
   endforeach
 endforeach

@@ -9,11 +9,10 @@ usage: embed.py SOURCE_OUT HEADER_OUT DEPFILE_OUT FILE...
 - Each file in migrations/ becomes an entry of sql_migrations. Those need not be named.
 """
 
-from __future__ import annotations
-
 import re
 import sys
 from pathlib import Path
+from typing import Dict, List, Tuple  # RHEL 8 has Python 3.6
 
 MIGRATIONS = Path(__file__).resolve().parent / "migrations"
 
@@ -50,14 +49,14 @@ def literal(text: str) -> str:
     return "\n".join('    "' + "".join(map(escape, line)) + '"' for line in lines)
 
 
-def file_list(name: str, paths: list[Path]) -> str:
+def file_list(name: str, paths: List[Path]) -> str:
     entries = "".join(
         f'{{"{path.stem}",\n{literal(path.read_text("utf-8"))}}},\n' for path in paths
     )
     return f"const struct sql_file {name}[] = {{\n{entries}{{0, 0}}}};\n"
 
 
-def find_migrations() -> list[Path]:
+def find_migrations() -> List[Path]:
     paths = sorted(MIGRATIONS.glob("[0-9]*.sql"))
     for number, path in enumerate(paths, 1):
         if not path.name.startswith(f"{number:04}_"):
@@ -65,7 +64,7 @@ def find_migrations() -> list[Path]:
     return paths
 
 
-def describe_report(path: Path) -> tuple[str, str]:
+def describe_report(path: Path) -> Tuple[str, str]:
     """Its entry of sql_reports and its line of help, from the comments at the top of its file."""
     name = path.stem
     traits = dict(re.findall(r"^-- (summary|options|operand): (.*)", path.read_text("utf-8"), re.M))
@@ -81,8 +80,8 @@ def describe_report(path: Path) -> tuple[str, str]:
 
 def main(source: Path, header: Path, depfile: Path, *files: Path) -> None:
     migrations = find_migrations()
-    definitions: list[Path] = []
-    named: dict[str, str] = {}
+    definitions: List[Path] = []
+    named: Dict[str, str] = {}
     for path in files:
         if path.suffix != ".sql":
             named["file_" + path.name.replace(".", "_")] = path.read_text("utf-8")

@@ -126,6 +126,7 @@ page = files(
 
 # embed.py finds the migrations by itself.
 sql = custom_target(
+  'sql',
   input: statements + definitions + page,
   output: ['sql.c', 'sql.h'],
   depfile: 'sql.d',

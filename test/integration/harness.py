@@ -74,16 +74,17 @@ def install(build, prefix):
     return prefix
 
 
-def conda_tool(name):
+def installed_tool(name):
+    """What test/install-tools has installed."""
     cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
-    folder = cache / "libcensus-tests" / name
+    folder = (Path("/var/cache") if os.getuid() == 0 else cache) / "libcensus-tests" / name
     if not (folder / "complete").exists():
-        pytest.skip(f"{name} is not installed; test/run does that where it finds micromamba")
+        pytest.skip(f"{name} is not installed; run test/install-tools")
     return folder
 
 
 def sysroot(version):
-    return conda_tool(version) / "x86_64-conda-linux-gnu/sysroot"
+    return installed_tool(version) / "x86_64-conda-linux-gnu/sysroot"
 
 
 def names(files):
@@ -163,6 +164,10 @@ class Site:
         if self._address:
             name = self._address.rpartition("=")[2]
             query(self.server.address, f"DROP DATABASE IF EXISTS {name} WITH (FORCE)")
+
+    def forget_database(self):
+        """For one whose server the test stops itself."""
+        self._address = None
 
     def configure(self, text):
         self.config.write_bytes(text if isinstance(text, bytes) else text.encode())

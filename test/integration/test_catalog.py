@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 import spool_format as spool
-from harness import conda_tool, succeed
+from harness import installed_tool, succeed
 from programs import HELLO
 
 pytestmark = pytest.mark.of_the_command
@@ -73,7 +73,7 @@ def write_module(site, name, prefix, more=""):
 
 
 def load_map(site, kind="jsonReverseMapT"):
-    spider = conda_tool("lmod") / "lmod/lmod/libexec/spider"
+    spider = installed_tool("lmod") / "lmod/lmod/libexec/spider"
     succeed(site.plain(f"{spider} -o {kind} $PWD/modules/Core >map", {"HOME": str(site.dir)}))
     return site.catalog("lmod", "map")
 

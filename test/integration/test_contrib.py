@@ -3,7 +3,7 @@
 import shutil
 
 import pytest
-from harness import conda_tool, succeed
+from harness import installed_tool, succeed
 
 pytestmark = pytest.mark.needs_packages
 
@@ -58,7 +58,7 @@ def test_modulefiles_are_sticky_and_unload_cleanly(site, contrib, tool, init, ki
     show = (
         "printenv PATH LD_AUDIT COMPILER_PATH LIBCENSUS_HOOK_1 LIBCENSUS_SPOOL | tr '\\n' ' '; echo"
     )
-    script = f""". {conda_tool(tool) / init}
+    script = f""". {installed_tool(tool) / init}
         module use {contrib}/modulefiles/{kind} modules
         {show}
         module load libcensus other && /bin/false

@@ -6,7 +6,7 @@ import zipfile
 
 import pytest
 import spool_format as spool
-from harness import NOBODY, PYTHON, as_user, conda_tool, succeed
+from harness import NOBODY, PYTHON, as_user, installed_tool, succeed
 from programs import HELLO
 
 pytestmark = pytest.mark.of_the_command
@@ -113,7 +113,7 @@ def test_rpm(site):
 
 @pytest.mark.needs_packages
 def test_conda_tells_apart_the_packages_of_one_prefix(site):
-    prefix = conda_tool("lmod")
+    prefix = installed_tool("lmod")
     installed = {
         record["name"]: record["version"]
         for record in (json.loads(path.read_text()) for path in prefix.glob("conda-meta/*.json"))

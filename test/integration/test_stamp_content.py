@@ -4,7 +4,7 @@ import json
 import random
 
 import pytest
-from harness import JOB, SOURCE, conda_tool, run, succeed
+from harness import JOB, SOURCE, installed_tool, run, succeed
 from programs import HELLO, LINKERS
 
 pytestmark = pytest.mark.uses_libc
@@ -103,7 +103,7 @@ def test_other_debug_information_that_cannot_be_read(site):
 
 @pytest.mark.needs_packages
 def test_the_newer_libdwarf_reads_the_same(site):
-    tools = conda_tool("libdwarf-dev")
+    tools = installed_tool("libdwarf-dev")
     site.write(
         "main.c",
         """#include "linkstamp/elf/dwarf_units.h"

@@ -4,7 +4,7 @@ import itertools
 import os
 
 import pytest
-from harness import conda_tool, names, succeed
+from harness import installed_tool, names, succeed
 from link_maps import mapped_members
 from programs import HELLO, LINKERS
 
@@ -176,7 +176,7 @@ def doctor(site, compiler):
 
 @pytest.mark.needs_packages
 def test_condas_gcc_is_stamped_with_its_own_linker(site):
-    tools = conda_tool("gcc_linux-64")
+    tools = installed_tool("gcc_linux-64")
     gcc = str(tools / "bin/x86_64-conda-linux-gnu-gcc")
     site.write("main.c", "int main(void) {}")
     site.same([gcc, "main.c", "-lnowhere"], status=1)

@@ -7,6 +7,7 @@ arguments_32 = [
 
 if cc.compiles('#include <link.h>\n#include <sys/syscall.h>', args: arguments_32, name: '32-bit auditor')
   custom_target(
+    '32-bit auditor',
     input: auditor_sources,
     output: auditor_name,
     command: auditor_command + arguments_32,

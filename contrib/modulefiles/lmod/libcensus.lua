@@ -1,5 +1,5 @@
 -- For Lmod. It is sticky, so that `module purge` does not end tracking.
-local bin = "/opt/libcensus/current/bin"
+local bin = "@BINDIR@"
 
 whatis("Tells the centre which libraries and programs are used")
 add_property("lmod", "sticky")

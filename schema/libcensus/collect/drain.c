@@ -8,6 +8,7 @@
 #include <time.h>
 
 #include "audit/record/spool.h"
+#include "linkstamp/base/version.h"
 #include "schema/libcensus/collect/batch_file.h"
 #include "schema/libcensus/collect/load.h"
 #include "schema/libcensus/collect/receive.h"
@@ -77,7 +78,7 @@ static void stage_sign_of_life(struct drain *drain)
     row_bytes(&row, span_of(system.nodename[0] ? system.nodename : "unknown"));
     row_number(&row, drain->unread);
     row_number(&row, drain->unread ? backlog_lag(drain->folder, &drain->backlog, drain->next) : 0);
-    row_text(&row, LIBCENSUS_VERSION);
+    row_text(&row, libcensus_version);
     row_end(&row);
 }
 

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 #include <malloc.h>
+#include <math.h>
 #include <poll.h>
 #include <signal.h>
 #include <string.h>
@@ -13,6 +14,7 @@
 #include "schema/libcensus/collect/drain.h"
 #include "schema/libcensus/collect/watch/proc.h"
 #include "schema/libcensus/collect/watch/watcher.h"
+#include "schema/libcensus/collect/watchdog.h"
 #include "schema/libcensus/config/settings.h"
 
 #define SUMS_MAY_AGE_SECONDS "30"
@@ -172,6 +174,7 @@ static void on_claim(void *context)
 static bool should_pause(void *context)
 {
     const struct service *service = context;
+    watchdog_feed();
     uint64_t seconds = must_stop ? 1 : SLICE_SECONDS;
     return clock_now(CLOCK_BOOTTIME) - service->pass_began > seconds * NANOSECONDS_PER_SECOND;
 }
@@ -240,12 +243,9 @@ static void on_signal(int number)
     *(number == SIGHUP ? &was_hung_up : &must_stop) = true;
 }
 
-/* For a random time between the two, so that nodes do not come all at once. A signal ends it. */
-static void rest(double least, double most)
+/* A signal ends it. */
+static void sleep_for(double seconds)
 {
-    uint16_t chance = 0;
-    getentropy(&chance, sizeof chance);
-    double seconds = least + (most - least) * chance / UINT16_MAX;
     struct timespec pause = {(time_t)seconds, 0};
     pause.tv_nsec = (long)((seconds - (double)pause.tv_sec) * NANOSECONDS_PER_SECOND);
     sigset_t all;
@@ -255,6 +255,21 @@ static void rest(double least, double most)
     if (!must_stop && !was_hung_up)
         ppoll(NULL, 0, &pause, &before);
     pthread_sigmask(SIG_SETMASK, &before, NULL);
+}
+
+/* For a random time between the two, so that nodes do not come all at once. */
+static void rest(double least, double most)
+{
+    uint16_t chance;
+    if (getentropy(&chance, sizeof chance) != 0)
+        chance = 0;
+    double left = least + (most - least) * chance / UINT16_MAX;
+    while (left > 0 && !must_stop && !was_hung_up) {
+        double seconds = fmin(left, watchdog_seconds());
+        watchdog_feed();
+        sleep_for(seconds);
+        left -= seconds;
+    }
 }
 
 /* After a failure: the interval at first, and then twice the last pause, up to a limit. */
@@ -285,6 +300,7 @@ bool service_run(const char *forward, unsigned interval, struct error *error)
     while (is_sound && !must_stop) {
         struct error problem = {0};
         bool is_unfinished = false;
+        watchdog_feed();
         reload(&service);
         bool has_worked = serve(&service, &is_unfinished, &problem);
         if (has_worked && back_off > 0)

@@ -43,9 +43,10 @@ CREATE TABLE census_private.run_row (
 DO $$
 BEGIN
     IF current_setting('server_version_num')::integer >= 140000 THEN
-        CREATE INDEX ON census_private.run_row
-        USING brin (job_id text_bloom_ops (n_distinct_per_range = 1500, false_positive_rate = 0.001))
-        WITH (pages_per_range = 32, autosummarize = on);
+        -- As a string, since PostgreSQL 12 cannot parse it.
+        EXECUTE 'CREATE INDEX ON census_private.run_row
+            USING brin (job_id text_bloom_ops (n_distinct_per_range = 1500, false_positive_rate = 0.001))
+            WITH (pages_per_range = 32, autosummarize = on)';
     ELSE
         CREATE INDEX ON census_private.run_row (job_id) WHERE octet_length(job_id) <= 255;
     END IF;

@@ -42,7 +42,7 @@ BEGIN
             ('installation', 'installation_id', 'owner_uid'),
             ('claim', 'file_id, installation_id', NULL),
             ('workload', 'workload_id, uid, username, executable_id, script_id, set_id, late_set_id, more_set_ids', NULL),
-            ('program_workload', 'workload_id', NULL),
+            ('program_workload', 'workload_id', 'census_private.is_forgotten(executable), owner_uid'),
             ('node', 'node_id', NULL)
     LOOP
         SELECT string_agg(quote_ident(attname), ', ' ORDER BY attnum) INTO columns

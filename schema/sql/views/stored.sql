@@ -4,7 +4,7 @@ FROM census_private.file_set, unnest(file_ids, file_set.evidence) AS member (fil
 
 -- The next three are joined on each server, so that a head need not fetch its shards' files and sets.
 CREATE OR REPLACE VIEW census_private.program_workload AS
-SELECT workload.*, path AS executable, stamp_id, build_id, owner_uid, is_system
+SELECT path AS executable, stamp_id, build_id, owner_uid, is_system, workload.*
 FROM census_private.workload
 LEFT JOIN census_private.file ON file.file_id = executable_id
 LEFT JOIN census_private.file_name ON file_name.file_id = executable_id;

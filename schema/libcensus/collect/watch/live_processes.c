@@ -7,13 +7,10 @@
 #include "audit/base/sys.h"
 #include "audit/record/spool.h"
 #include "linkstamp/base/memory.h"
+#include "schema/libcensus/collect/watch/pidfd.h"
 #include "schema/libcensus/collect/watch/proc.h"
 #include "schema/libcensus/collect/watch/watch_state.h"
 #include "schema/libcensus/rows/users.h"
-
-#ifndef SYS_pidfd_open
-#define SYS_pidfd_open 434 /* on every processor */
-#endif
 
 #define LAUNCHERS                                                                                  \
     SPAN(                                                                                          \
@@ -82,9 +79,9 @@ static uint64_t instant_within(const struct live_processes *live, uint64_t time,
  */
 static bool attach(const struct live_processes *live, struct watched *watched, struct proc *proc)
 {
-    watched->fd = (int)syscall(SYS_pidfd_open, watched->pid, 0);
-    if ((watched->fd >= 0 || errno != ESRCH) && proc_read(watched->pid, proc) &&
-        proc->uid == watched->uid) {
+    watched->fd = live->has_pidfds ? pidfd_of(watched->pid) : -1;
+    bool is_gone = live->has_pidfds && watched->fd < 0 && errno == ESRCH;
+    if (!is_gone && proc_read(watched->pid, proc) && proc->uid == watched->uid) {
         struct epoll_event event = {.events = EPOLLIN, .data.u64 = (uint64_t)watched->pid};
         if (watched->fd >= 0 && epoll_ctl(live->poller, EPOLL_CTL_ADD, watched->fd, &event) != 0) {
             close(watched->fd);

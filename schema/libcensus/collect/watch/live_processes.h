@@ -11,6 +11,7 @@
 /* Set `poller` to an epoll descriptor, in which each pidfd stands under its pid. */
 struct live_processes {
     int poller;
+    bool has_pidfds; /* without them, every process is polled */
     struct watched *items;
     size_t count;
     struct name_table latest;  /* by pid: the number of its item */

@@ -13,6 +13,7 @@
 #include "audit/base/sys.h"
 #include "audit/record/spool.h"
 #include "schema/libcensus/collect/watch/core_time.h"
+#include "schema/libcensus/collect/watch/pidfd.h"
 #include "schema/libcensus/collect/watch/proc.h"
 #include "schema/libcensus/collect/watch/tail.h"
 #include "schema/libcensus/spool/folder.h"
@@ -173,6 +174,7 @@ struct watcher *watcher_start(const char *spool, struct span config, struct erro
         .changes = inotify_init1(IN_NONBLOCK | IN_CLOEXEC),
         .alarm = eventfd(0, EFD_CLOEXEC),
         .turn = -1,
+        .live.has_pidfds = pidfd_is_allowed(),
         .live.poller = epoll_create1(EPOLL_CLOEXEC),
     };
     live_processes_configure(&watcher->live, config);

@@ -8,6 +8,7 @@ foreach name, arguments : {
   file = 'libprobe-@0@.so'.format(name)
   probe_libraries += {
     name: custom_target(
+      file,
       input: 'library.c',
       output: file,
       command: freestanding + arguments + [
@@ -20,6 +21,7 @@ foreach name, arguments : {
 endforeach
 
 custom_target(
+  'probe',
   input: ['probe.c', probe_libraries['plain']],
   output: 'probe',
   command: freestanding + [

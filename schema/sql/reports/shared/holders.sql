@@ -62,14 +62,14 @@ BEGIN
     RETURN QUERY
     WITH direct AS (SELECT * FROM census_private.sets_with(files)),
     embedded AS (
-        SELECT link.file_id AS inside_id, direct.file_id, direct.evidence
+        SELECT link.file_id AS inside_id, direct.file_id, direct.linkage, direct.evidence
         FROM census_private.links_of(
             census_private.files_linked_with(ARRAY(SELECT set_id FROM direct WHERE linkage = 'static'), '{}'), NULL) AS link
         JOIN direct ON set_id = archive_set_id
     )
     TABLE direct
     UNION ALL
-    SELECT set_id, embedded.file_id, 'static', embedded.inside_id, embedded.evidence
+    SELECT set_id, embedded.file_id, embedded.linkage, embedded.inside_id, embedded.evidence
     FROM census_private.sets_with(ARRAY(SELECT DISTINCT inside_id FROM embedded)) AS loaded
     JOIN embedded ON embedded.inside_id = loaded.file_id
     WHERE loaded.evidence IS NULL OR loaded.evidence = 'dlopen'

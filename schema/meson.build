@@ -14,6 +14,7 @@ reports = [
   'drift',
   'accounts',
   'gpu',
+  'containers',
   'job',
 ]
 

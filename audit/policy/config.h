@@ -51,6 +51,7 @@ enum config_value {
     X(CLUSTER,          "cluster",          PLACE_SITE,       VALUE_TEXT) \
     X(ENVIRONMENT,      "environment",      PLACE_SITE,       VALUE_WORDS_OR_NONE) \
     X(LAUNCHERS,        "launchers",        PLACE_SITE,       VALUE_WORDS_OR_NONE) \
+    X(TRACK_APPTAINER,  "track_apptainer",  PLACE_SITE,       VALUE_YES_NO) \
     X(LINK_BUDGET,      "link_budget",      PLACE_SITE,       VALUE_MILLISECONDS) \
     X(TRACE_STORE,      "trace_store",      PLACE_SITE,       VALUE_PATH) \
     X(LEVEL,            "level",            PLACE_BOTH,       VALUE_LEVEL) \

@@ -63,6 +63,14 @@ void job_variables_add(struct job_variables *variables, struct span entry)
     set_variable(variables, find_variable(name), entry);
 }
 
+void job_variables_finish(struct job_variables *variables)
+{
+    struct span outside = variables->values[JOB_LIBCENSUS_OUTSIDE];
+    while (outside.size)
+        job_variables_add(variables, span_take_until(&outside, *OUTSIDE_SEPARATOR));
+    variables->values[JOB_LIBCENSUS_OUTSIDE] = NO_SPAN;
+}
+
 /* Looks at three bytes, which is enough to pass over nearly all other variables. */
 static bool may_be_job_variable(const char *entry)
 {
@@ -85,6 +93,7 @@ void job_variables_scan(struct job_variables *variables, char **environment)
         if (variable != JOB_NONE && name.data[name.size])
             set_variable(variables, variable, span_of(name.data + name.size + 1));
     }
+    job_variables_finish(variables);
 }
 
 static struct span value_of(const struct job_variables *variables, unsigned variable)
@@ -178,6 +187,16 @@ static struct span rank_of(const struct job_variables *variables)
     return NO_SPAN;
 }
 
+/* Apptainer's own variable may name a temporary copy. */
+static struct span image_of(const struct job_variables *variables)
+{
+    const struct span *values = variables->values;
+    if (values[JOB_LIBCENSUS_IMAGE].size)
+        return values[JOB_LIBCENSUS_IMAGE];
+    return values[JOB_APPTAINER_CONTAINER].size ? values[JOB_APPTAINER_CONTAINER]
+                                                : values[JOB_SINGULARITY_CONTAINER];
+}
+
 struct job job_interpret(const struct job_variables *variables)
 {
     struct job job = {.modules = variables->values[JOB_LOADEDMODULES], .rank = rank_of(variables)};
@@ -193,6 +212,7 @@ struct job job_interpret(const struct job_variables *variables)
     job.in_container = variables->values[JOB_APPTAINER_CONTAINER].size ||
                        variables->values[JOB_SINGULARITY_CONTAINER].size ||
                        means_yes(variables->values[JOB_LIBCENSUS_CONTAINER]);
+    job.image = span_head(image_of(variables), IMAGE_SIZE_MAX);
     job.opted_out = means_yes(variables->values[JOB_LIBCENSUS_OPT_OUT]);
     return job;
 }
@@ -241,5 +261,6 @@ uint64_t job_run_key(const struct job *job, struct span host, uint64_t program_h
 {
     uint64_t key = record_hash(host, program_hash + job->in_container);
     key = record_hash(job->step, record_hash(job->id, key));
+    key = job->image.size ? record_hash(job->image, key) : key;
     return job->modules.size ? record_hash(job->modules, key) : key;
 }

@@ -11,6 +11,13 @@
 /* Below a Flux broker, the Slurm job that it hides: ID:CORES:ACCOUNT:QUEUE. */
 #define OUTER_JOB_VARIABLE "LIBCENSUS_OUTER_JOB"
 
+/*
+ * In a container, the job variables of its launcher, which --cleanenv would lose: NAME=value|...
+ * They count where the process has no such variable itself.
+ */
+#define OUTSIDE_VARIABLE "LIBCENSUS_OUTSIDE"
+#define OUTSIDE_SEPARATOR "|"
+
 #define JOB_VARIABLES(X)       \
     X(SLURM_JOB_ID)            \
     X(SLURM_STEP_ID)           \
@@ -55,7 +62,9 @@
     X(APPTAINER_CONTAINER)     \
     X(SINGULARITY_CONTAINER)   \
     X(LIBCENSUS_CONTAINER)     \
+    X(LIBCENSUS_IMAGE)         \
     X(LIBCENSUS_OUTER_JOB)     \
+    X(LIBCENSUS_OUTSIDE)       \
     X(LIBCENSUS_OPT_OUT)
 
 /*
@@ -81,7 +90,8 @@ enum job_variable {
 };
 
 enum {
-    JOB_VALUE_SIZE_MAX = 32 << 10 /* a longer value is cut */
+    JOB_VALUE_SIZE_MAX = 32 << 10, /* a longer value is cut */
+    IMAGE_SIZE_MAX = 4096,
 };
 
 /* Start from all zero. */
@@ -97,6 +107,7 @@ struct job {
 #undef AS_MEMBER
     struct span rank;
     struct span modules; /* separated by colons */
+    struct span image;   /* that it runs in; or, for a launcher, that it starts */
     bool in_container;
     bool opted_out;
 };
@@ -115,6 +126,9 @@ struct span job_variable_name(enum job_variable variable);
 /* Takes note of one "NAME=value", if it is a job variable and the first of its name. */
 void job_variables_add(struct job_variables *variables, struct span entry);
 void job_variables_scan(struct job_variables *variables, char **environment);
+
+/* Call after the last job_variables_add. job_variables_scan does so itself. */
+void job_variables_finish(struct job_variables *variables);
 
 /* Adds a FIELD_JOB_VARIABLE for each one that is set. */
 void job_variables_put(const struct job_variables *variables, struct writer *writer);

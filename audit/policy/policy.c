@@ -147,6 +147,9 @@ static void apply_setting(struct decision *decision, const struct config_entry *
     case CONFIG_LAUNCHERS:
         decision->policy.launchers = entry->value;
         break;
+    case CONFIG_TRACK_APPTAINER:
+        decision->policy.tracks_apptainer = entry->choice;
+        break;
     case CONFIG_LINK_BUDGET:
         decision->policy.link_budget = entry->choice;
         break;

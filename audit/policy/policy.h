@@ -27,8 +27,9 @@ struct policy_subject {
 struct policy {
     enum policy_level level;
     enum policy_arguments arguments;
-    bool stamps;          /* else links are only recorded */
-    unsigned link_budget; /* milliseconds */
+    bool stamps;           /* else links are only recorded */
+    bool tracks_apptainer; /* inside its containers */
+    unsigned link_budget;  /* milliseconds */
     struct span spool;
     struct span environment; /* patterns for the names of variables to record */
     struct span launchers;

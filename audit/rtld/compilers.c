@@ -7,9 +7,6 @@
 #define LINKERS_FOLDER "/lib/libcensus/linkers"
 #define BIN_FOLDER "/lib/libcensus/bin"
 
-/* An entry cannot be taken out of the environment, since auxv follows it. This takes its place. */
-static char unset_entry[] = "LIBCENSUS_UNSET=";
-
 static void reverse(char *bytes, size_t size)
 {
     for (size_t i = 0; i < size / 2; i++) {
@@ -63,7 +60,7 @@ RARE static void remove_folder(struct span variable, struct span ending)
     if (kept)
         *end = '\0';
     else
-        *entry = unset_entry;
+        process_unset(entry);
 }
 
 static bool has_option(bool (*is_wanted)(struct span option))
@@ -111,13 +108,18 @@ void compilers_restore_wrapper(void)
         return_to_wrapper(process.arguments[0]);
 }
 
+void compilers_hide_wrapper(void)
+{
+    remove_folder(SPAN("COMPILER_PATH"), SPAN(LINKERS_FOLDER));
+    remove_folder(SPAN("PATH"), SPAN(BIN_FOLDER));
+}
+
 void compilers_prepare(struct span executable)
 {
     if (span_ends_with(executable, SPAN("/collect2"))) {
         put_wrapper_first();
     } else if (has_option(asks_for_programs)) {
-        remove_folder(SPAN("COMPILER_PATH"), SPAN(LINKERS_FOLDER));
-        remove_folder(SPAN("PATH"), SPAN(BIN_FOLDER));
+        compilers_hide_wrapper();
     } else if (span_ends_with(executable, SPAN("/ccache")) && has_option(stops_before_link)) {
         remove_folder(SPAN("COMPILER_PATH"), SPAN(LINKERS_FOLDER)); /* it is part of each key */
     }

@@ -11,3 +11,6 @@ void compilers_prepare(struct span executable);
 
 /* Does not return if this is a mold that was started in the wrapper's place. */
 void compilers_restore_wrapper(void);
+
+/* From this process and its children. In a container, the wrapper might lack its libraries. */
+RARE void compilers_hide_wrapper(void);

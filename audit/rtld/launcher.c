@@ -2,6 +2,7 @@
 
 #include "audit/base/pattern.h"
 #include "audit/base/sys.h"
+#include "audit/rtld/container.h"
 #include "audit/rtld/process.h"
 
 #define INSTALL_FOLDER "/lib/libcensus"
@@ -10,32 +11,6 @@
 #define ALWAYS_HIDDEN_FROM SPAN("valgrind valgrind.bin")
 
 static char contained[] = CONTAINER_VARIABLE "=yes";
-
-static struct span own_item(struct span list)
-{
-    for (struct span rest = list; rest.size;) {
-        struct span item = span_take_until(&rest, ':');
-        if (process_is_own_auditor(list, item))
-            return item;
-    }
-    return NO_SPAN;
-}
-
-/* The entry can only shrink, so it is rewritten in place. The loader ignores an empty one. */
-static void hide_auditor(char *value)
-{
-    struct span list = span_of(value);
-    struct span own = own_item(list);
-    bool is_known_by_name = span_equals(span_basename(own), SPAN("libcensus-audit.so"));
-    char *end = value;
-    for (struct span rest = list; is_known_by_name && rest.size;) {
-        struct span item = span_take_until(&rest, ':');
-        if (item.size && !span_equals(span_basename(item), SPAN("libcensus-audit.so")))
-            end = span_copy(end > value ? span_copy(end, SPAN(":")) : end, item);
-    }
-    if (own.size)
-        *end = '\0';
-}
 
 static struct span without_final_slash(struct span path)
 {
@@ -74,55 +49,32 @@ static const char *root_of_chroot(void)
     return *root;
 }
 
-/* The options of unshare and nsenter, which are launchers only where they change the root. */
-struct namespace_options {
-    struct span root_letters;
-    struct span root_words;
-    struct span letters_with_value;
-    struct span words_with_value;
-};
-
-/* NULL if the root stays. Else the text after the option, which for unshare is the new root. */
-static const char *root_option(struct namespace_options options)
+/* unshare and nsenter are launchers only where they change the root. */
+RARE static bool finds_option(struct span wanted, struct span letters_with_value,
+                              struct span words_with_value, struct option *option)
 {
-    for (char **word = process.arguments + 1; process.arguments[0] && *word; word++) {
-        struct span option = span_of(*word);
-        if (!span_starts_with(option, SPAN("-")) || span_equals(option, SPAN("--")))
-            break;
-        bool is_root = false;
-        bool takes_value = false;
-        size_t end = 1;
-        if (option.data[1] == '-') {
-            struct span name = entry_name(*word);
-            is_root = pattern_list_matches(options.root_words, name);
-            takes_value = pattern_list_matches(options.words_with_value, name);
-            end = name.size + (name.size < option.size);
-        }
-        for (; option.data[1] != '-' && end < option.size && !is_root && !takes_value; end++) {
-            struct span letter = {option.data + end, 1};
-            is_root = span_contains(options.root_letters, letter);
-            takes_value = span_contains(options.letters_with_value, letter);
-        }
-        bool is_value_next = end == option.size && word[1];
-        if (is_root)
-            return is_value_next ? word[1] : option.data + end;
-        word += takes_value && is_value_next;
-    }
-    return NULL;
+    struct option_reader reader = {process.arguments + (process.arguments[0] != NULL),
+                                   letters_with_value, words_with_value, NULL};
+    while (option_next(&reader, option))
+        if (pattern_list_matches(wanted, option->name))
+            return true;
+    return false;
 }
 
+/* NULL if the root stays. */
 RARE static const char *root_of_unshare(void)
 {
-    return root_option((struct namespace_options){
-        SPAN("R"), SPAN("--r*"), SPAN("wSGl"),
-        SPAN("--wd --set* --prop* --map-user* --map-group* --mono* --boot* --load* --owner")});
+    const struct span words_with_value =
+        SPAN("--r* --wd --set* --prop* --map-user* --map-group* --mono* --boot* --load* --owner");
+    struct option root;
+    return finds_option(SPAN("R --r*"), SPAN("RwSGl"), words_with_value, &root) ? root.value : NULL;
 }
 
 RARE static bool nsenter_changes_root(void)
 {
-    return root_option(
-               (struct namespace_options){SPAN("amr"), SPAN("--a* --m* --r*"), SPAN("tSGWN"),
-                                          SPAN("--ta* --set* --wdns --net-socket")}) != NULL;
+    struct option root;
+    return finds_option(SPAN("a m r --a* --m* --r*"), SPAN("tSGWN"),
+                        SPAN("--ta* --set* --wdns --net-socket"), &root);
 }
 
 static bool is_present_in_root(const char *root, struct span auditor)
@@ -156,19 +108,16 @@ RARE static void prepare(struct span name, bool is_launcher)
     if (marker && is_launcher)
         *marker = contained;
 
-    for (char **entry = process.environment; *entry; entry++) {
-        char *value = (char *)entry_value(*entry, SPAN(AUDIT_VARIABLE));
-        struct span auditor = span_head(own_item(span_of(value)), SYS_PATH_MAX);
-        if (auditor.size && !is_reachable(name, auditor))
-            hide_auditor(value);
-    }
+    struct span auditor = process_own_auditor();
+    if (!auditor.size || !is_reachable(name, auditor))
+        process_hide_auditor();
 }
 
 void launcher_prepare(const struct policy_subject *subject, struct span launchers)
 {
     struct span name = span_basename(subject->executable);
     bool is_launcher =
-        pattern_list_matches(launchers, name) ||
+        pattern_list_matches(launchers, name) || container_is_asked_of_slurm(name) ||
         (span_equals(name, SPAN("unshare")) && root_of_unshare()) ||
         (span_equals(name, SPAN("nsenter")) && nsenter_changes_root()) ||
         (subject->script.size && pattern_list_matches(launchers, span_basename(subject->script)));

@@ -1,6 +1,8 @@
 auditor_name = 'libcensus-audit.so'
 auditor_sources = append_sources + policy_sources + builtins + files(
+  'apptainer.c',
   'audit.c',
+  'container.c',
   'exit.c',
   'flux.c',
   'guard.c',
@@ -8,6 +10,7 @@ auditor_sources = append_sources + policy_sources + builtins + files(
   'java.c',
   'launcher.c',
   'compilers.c',
+  'options.c',
   'process.c',
   'restart.c',
   'run.c',
@@ -21,6 +24,9 @@ detail_sources = files(
   'trampoline.c',
 )
 auditor_headers = headers + files(
+  '../static/hook.h',
+  'apptainer.h',
+  'container.h',
   'detail.h',
   'detail_tables.h',
   'trampoline.h',
@@ -32,6 +38,7 @@ auditor_headers = headers + files(
   'launcher.h',
   'compilers.h',
   'layout.ld',
+  'options.h',
   'process.h',
   'restart.h',
   'run.h',
@@ -91,4 +98,9 @@ endif
 
 foreach folder, target : aliases
   links += [target / auditor_name, private_dir / folder / auditor_name]
+endforeach
+
+# Apptainer is given \$LIB, and with --no-eval passes the backslash on.
+foreach folder : cpu == 'x86_64' ? ['lib', 'lib32', 'lib64'] : ['lib', 'lib64']
+  links += [folder, '@0@/\\@1@'.format(private_dir, folder)]
 endforeach

@@ -64,3 +64,57 @@ char *process_write_auditor_path(char *to, struct span item)
     to = span_copy(to, sizeof(long) == sizeof(uint64_t) ? SPAN("lib64") : SPAN("lib32"));
     return span_copy(to, span_skip(item, token + SPAN("$LIB").size));
 }
+
+static struct span own_item(struct span list)
+{
+    for (struct span rest = list; rest.size;) {
+        struct span item = span_take_until(&rest, ':');
+        if (process_is_own_auditor(list, item))
+            return item;
+    }
+    return NO_SPAN;
+}
+
+/* The entry can only shrink, so it is rewritten in place. */
+static void hide_auditor(char *value)
+{
+    struct span list = span_of(value);
+    struct span own = own_item(list);
+    bool is_known_by_name = span_equals(span_basename(own), SPAN("libcensus-audit.so"));
+    char *end = value;
+    for (struct span rest = list; is_known_by_name && rest.size;) {
+        struct span item = span_take_until(&rest, ':');
+        if (item.size && !span_equals(span_basename(item), SPAN("libcensus-audit.so")))
+            end = span_copy(end > value ? span_copy(end, SPAN(":")) : end, item);
+    }
+    *end = '\0';
+}
+
+/* An entry cannot be taken out of the environment, since auxv follows it. This takes its place. */
+static char unset_entry[] = "LIBCENSUS_UNSET=";
+
+void process_unset(char **entry)
+{
+    *entry = unset_entry;
+}
+
+struct span process_own_auditor(void)
+{
+    struct span list = span_of(environment_value(process.environment, SPAN(AUDIT_VARIABLE)));
+    return span_head(own_item(list), SYS_PATH_MAX);
+}
+
+bool process_hide_auditor(void)
+{
+    bool was_listed = false;
+    for (char **entry = process.environment; *entry; entry++) {
+        char *value = (char *)entry_value(*entry, SPAN(AUDIT_VARIABLE));
+        if (!own_item(span_of(value)).size)
+            continue;
+        was_listed = true;
+        hide_auditor(value);
+        if (!*value) /* before 2.32, glibc runs short of static TLS even with an empty one */
+            process_unset(entry);
+    }
+    return was_listed;
+}

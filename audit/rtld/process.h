@@ -51,3 +51,12 @@ bool process_is_own_auditor(struct span list, struct span item);
 
 /* Writes such an item as a path that can be opened, and returns the address after it. */
 char *process_write_auditor_path(char *to, struct span item);
+
+/* Takes an entry out of the environment. */
+void process_unset(char **entry);
+
+/* Our item of LD_AUDIT; or empty. */
+RARE struct span process_own_auditor(void);
+
+/* Takes us out of LD_AUDIT, for the children. False if we were not in it. */
+RARE bool process_hide_auditor(void);

@@ -3,7 +3,9 @@
 #include "audit/base/sys.h"
 #include "audit/policy/policy.h"
 #include "audit/record/spool.h"
+#include "audit/rtld/apptainer.h"
 #include "audit/rtld/compilers.h"
+#include "audit/rtld/container.h"
 #include "audit/rtld/flux.h"
 #include "audit/rtld/image.h"
 #include "audit/rtld/java.h"
@@ -29,6 +31,7 @@ static struct {
     enum policy_level level;
     uid_t uid;
     bool in_container;
+    struct span image_variable; /* in a container, as NAME=value */
     uint64_t started_at;
     uint64_t key;
     char *spare; /* memory that is kept, since Python opens hundreds of libraries */
@@ -42,6 +45,7 @@ static struct {
     bool is_known;
     const char *script_name; /* as it was given; NULL without a script */
     struct span directory;
+    struct span started_image; /* for a launcher */
     struct policy_subject subject;
     struct policy policy;
     char text[KEPT_TEXT_SIZE];
@@ -116,11 +120,26 @@ static void put_names(struct writer *writer)
         field_put_opened_as(writer, learnt.script_name, learnt.directory, learnt.subject.script);
 }
 
+RARE static void remember_image(struct span image)
+{
+    const size_t size = 2UL * IMAGE_SIZE_MAX;
+    struct writer entry = {.data = run.image_variable.size ? NULL : sys_map(size),
+                           .capacity = size};
+    if (!entry.data)
+        return;
+    writer_append(&entry, job_variable_name(JOB_LIBCENSUS_IMAGE));
+    writer_append(&entry, SPAN("="));
+    writer_append(&entry, image);
+    run.image_variable = writer_span(&entry);
+}
+
 static void write_start(struct writer *writer, const struct link_map *main_map, unsigned flags)
 {
     const struct policy_subject *subject = &learnt.subject;
     struct job_variables variables = {0};
     job_variables_scan(&variables, process.environment);
+    if (learnt.started_image.size)
+        variables.values[JOB_LIBCENSUS_IMAGE] = learnt.started_image;
     struct job job = job_interpret(&variables);
     struct image program = main_map ? image_of(main_map) : (struct image){NULL, NULL, 0};
     struct file_identity executable = identify(&program, subject->executable);
@@ -132,7 +151,8 @@ static void write_start(struct writer *writer, const struct link_map *main_map, 
     struct span program_fields = span_skip(writer_span(writer), sizeof(struct record_header));
     run.key = job_run_key(&job, subject->host, record_hash(program_fields, 0));
     run.started_at = sys_clock(CLOCK_REALTIME);
-    run.in_container = job.in_container;
+    if (job.in_container && job.image.size)
+        remember_image(job.image);
 
     field_put_number(writer, FIELD_RUN_KEY, run.key);
     field_put_number(writer, FIELD_TIME, run.started_at);
@@ -194,6 +214,7 @@ static bool learn(struct writer *memory)
     struct job_variables variables = {0};
     job_variables_scan(&variables, process.environment);
     struct job job = job_interpret(&variables);
+    run.in_container = job.in_container;
     struct policy_subject in_job = *subject;
     in_job.job = &job;
     run.uid = (uid_t)process_auxv(AT_EUID);
@@ -255,6 +276,8 @@ const struct policy *run_decide(void)
     char stack[STACK_MEMORY_SIZE];
     if (!learn_within((struct writer){.data = stack, .capacity = sizeof stack}))
         learn_with_room();
+    if (run.in_container)
+        container_leave_unfit_loader();
     return learnt.is_known ? &learnt.policy : NULL;
 }
 
@@ -293,13 +316,33 @@ RARE static void record_class_path(void)
     }
 }
 
+/* The auditor's path is copied, since it is then hidden. */
+RARE static void enter_apptainer(void)
+{
+    char *auditor = sys_map(SYS_PATH_MAX);
+    if (!auditor)
+        return;
+    size_t size = (size_t)(span_copy(auditor, process_own_auditor()) - auditor);
+    launcher_prepare(&learnt.subject, learnt.policy.launchers);
+    compilers_hide_wrapper();
+    apptainer_track_inside(&(struct apptainer_tracking){learnt.subject.executable,
+                                                        {auditor, size},
+                                                        {run.spool, run.spool_size},
+                                                        learnt.started_image});
+}
+
 void run_start(const struct link_map *main_map, unsigned flags)
 {
     if (!learnt.is_known)
         return;
     char stack[STACK_MEMORY_SIZE];
+    struct span program = span_basename(learnt.subject.executable);
+    learnt.started_image = container_image(program);
     if (learnt.policy.level != LEVEL_OFF && !record_start(stack, sizeof stack, main_map, flags))
         record_large_start(main_map, flags);
+    if (learnt.policy.tracks_apptainer && learnt.policy.level != LEVEL_OFF && !run.in_container &&
+        span_equals(program, SPAN("apptainer")))
+        enter_apptainer();
     launcher_prepare(&learnt.subject, learnt.policy.launchers);
     compilers_prepare(learnt.subject.executable);
     flux_prepare(learnt.subject.executable);
@@ -328,7 +371,7 @@ static bool has_relative_name(const struct link_map *map)
 /* For the sandbox's status, and then a record of these objects or an import. */
 static size_t room_for_later(const struct link_map *map)
 {
-    size_t size = SYS_PATH_MAX + FILE_FIELD_SIZE_MAX;
+    size_t size = SYS_PATH_MAX + FILE_FIELD_SIZE_MAX + run.image_variable.size;
     for (; map && size <= SANDBOX_STATUS_SIZE; map = map->l_next)
         size +=
             span_of(map->l_name).size + IDS_SIZE_MAX + (map->l_name[0] == '/' ? 0 : SYS_PATH_MAX);
@@ -350,6 +393,7 @@ static void record_later(const struct link_map *first, struct span import)
         struct span directory = is_relative ? sys_getcwd(buffer) : NO_SPAN;
         struct writer writer =
             run_begin_record(buffer + directory.size, size - directory.size, RECORD_DLOPEN);
+        field_put(&writer, FIELD_JOB_VARIABLE, run.image_variable);
         size_t empty_size = writer.size;
         put_libraries(&writer, first, directory);
         if (import.size)

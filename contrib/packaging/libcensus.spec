@@ -73,6 +73,9 @@ fi
 /usr/include/libcensus.h
 %{private}/doctor
 %{private}/estimate
+%if %{with traces}
+%{private}/trace-reader
+%endif
 /usr/lib/systemd/system/libcensus-collect.service
 /usr/lib/sysusers.d/libcensus.conf
 /usr/lib/tmpfiles.d/libcensus.conf
@@ -88,4 +91,5 @@ fi
 %{private}/bin
 %{private}/launchers
 %{private}/lib*
+%{private}/?lib*
 %{private}/link*

@@ -87,6 +87,7 @@ class Run(Use):
     script_file: File = None
     step: str = None
     account: str = None
+    image: str = None
     processes: int = 1
     launches: int = 1
     core_hours: float = None

@@ -31,6 +31,7 @@ COLUMNS = {
     "drift": ("compared_with cluster username job_id executable expected loaded", "processes"),
     "accounts": ("account", "users jobs launches processes core_hours"),
     "gpu": ("executable script runtimes", "launches jobs users core_hours"),
+    "containers": ("image", "users jobs launches core_hours"),
     "job": ("job_id cluster username step executable script", "nodes processes launches contents"),
 }
 
@@ -221,6 +222,9 @@ class PlainReports:
 
     def accounts(self):
         return self.summed_programs(lambda run: [(run.account,)] if run.job else [])
+
+    def containers(self):
+        return self.summed(lambda use: [(use.image,)] if getattr(use, "image", None) else [])
 
     def gpu(self):
         return self.summed_programs(

@@ -27,6 +27,7 @@ INSTALLED = [
 SYSTEM_LIBRARIES = [File(f"/usr/lib/libgone{n}.so", origin="vendor") for n in range(2)]
 SYSTEM_PROGRAM = File("/usr/bin/python9", origin="vendor")
 WHEEL = Installation("idea", "1", "/home/7002/software/idea/1")
+IMAGES = [None, "/images/a.sif", None, "docker://debian:12", None]
 FLAGS = [
     Flag("fft<3.3.9 --faulty", "fft", ("3.3.8",), is_fault=True),
     Flag("mesh@:1", "mesh", ("1.0",), is_fault=False),
@@ -101,6 +102,7 @@ def run_records(run, key):
         *common_fields(
             run,
             SLURM_STEP_ID=run.step,
+            LIBCENSUS_IMAGE=run.image,
             SLURM_JOB_ACCOUNT=run.account,
             SLURM_PROCID="0" if run.launches else "1",
         ),
@@ -202,6 +204,7 @@ class RandomCentre:
             launches=processes * launches,
             gpu="CUDA" if any(file.package == "cudart" for file, _ in loaded) else None,
         )
+        run.image = IMAGES[len(self.facts.runs) % len(IMAGES)]
         if run.job and self.chance.random() < 0.7:
             run.core_hours = self.chance.randint(1, 40) / 4
         for file, how in sorted(loaded, key=str):

@@ -136,3 +136,18 @@ def test_another_auditor_stays_in_a_launchers_environment(site):
         succeed(site.tracked(command, {"LD_AUDIT": f"{site.env['LD_AUDIT']}:{other}"}))
         == other + "\n"
     )
+
+
+@pytest.mark.parametrize(
+    "options, image",
+    [
+        ("-n 2 --container-image=example.org#base:12", "example.org#base:12"),
+        ("--container-image debian -n 2", "debian"),
+        ("--container-name=earlier", None),
+    ],
+)
+def test_srun_is_a_launcher_where_it_is_asked_for_a_container(site, options, image):
+    site.compile("srun", 'int main(void) { puts(getenv("LD_AUDIT") ?: "unset"); }')
+    assert site.same(f"./srun {options} program") == "unset\n"
+    assert site.start("srun")["image"] == image
+    assert "libcensus-audit" in succeed(site.tracked("./srun -n 2 program"))

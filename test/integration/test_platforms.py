@@ -32,7 +32,7 @@ def test_postgresql_gives_the_same_answers(on_other_postgresql):
     site = on_other_postgresql
     centre = RandomCentre(random.Random(0))
     centre.load(site)
-    for filters in [{}, {"package": "fftw", "since": "2024-01-20"}]:
+    for filters in [{}, {"package": "fft", "since": "2023-11-20"}]:
         plain = PlainReports(centre.facts, until="2024-03-01", **filters)
         for report in sorted(set(COLUMNS) - {"job"}):
             rows = site.report(f"{report} {plain.options()}")
@@ -41,10 +41,10 @@ def test_postgresql_gives_the_same_answers(on_other_postgresql):
             assert score.right or filters, report
 
     succeed(site.with_database("report", "--html", "page.html"))
-    succeed(site.with_database("db", "prune", "--before", "2024-02-01"))
+    succeed(site.with_database("db", "prune", "--before", "2023-12-01", "--yes"))
     succeed(site.with_database("db", "forget", "7002", "--yes"))
     assert site.report("users --user 7002") == [] != site.report("users")
-    assert site.query("SELECT min(day)::text FROM census.runs")[0][0] >= "2024-02-01"
+    assert site.query("SELECT min(day)::text FROM census.runs")[0][0] >= "2023-12-01"
 
 
 def test_it_builds_with_the_tools_of_rhel_8_and_then_needs_no_source(site):

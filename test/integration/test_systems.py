@@ -4,7 +4,7 @@ import re
 
 import pytest
 from detail import CALLS_IN_THREADS_AND_FORKS, NEXT, POINTS, counted
-from harness import SOURCE, names, succeed, sysroot
+from harness import SOURCE, installed_tool, names, succeed, sysroot
 from programs import HEADERS, HELLO, INTROSPECTS, OPENS_PLUGIN, tls_library
 
 STARTS = INTROSPECTS.replace("int main(", "int show(") + (
@@ -36,11 +36,15 @@ def test_the_auditor_exports_only_its_entry_points_and_needs_nothing(site, folde
     assert_needs_nothing(site, site.prefix / "lib/libcensus" / folder / "libcensus-audit.so")
 
 
-@pytest.mark.parametrize("version", ["2.28", "2.34", "2.36", "2.39"])
+@pytest.mark.parametrize("version", ["2.28", "2.34", "2.36", "2.39", "2.41"])
 @pytest.mark.needs_packages
 def test_one_build_works_under_each_loader(site, version):
     flags = ["-ldl"]
-    if version != "2.36":  # the system's own
+    if version == "2.41":
+        libraries = installed_tool("debian-13") / "usr/lib/x86_64-linux-gnu"
+        flags += [f"-Wl,--dynamic-linker={libraries}/ld-linux-x86-64.so.2"]
+        flags += [f"-Wl,--disable-new-dtags,-rpath,{libraries}"]
+    elif version != "2.36":  # the system's own
         root = sysroot(version)
         flags += [
             f"--sysroot={root}",
@@ -59,7 +63,7 @@ def test_one_build_works_under_each_loader(site, version):
         site.same([site.program(STARTS, library, *flags), "a b"])
         record = site.start()
         libc = next(file for file in record["libraries"] if file["path"].endswith("/libc.so.6"))
-        assert libc["build_id"] and (version == "2.36" or version in libc["path"])
+        assert libc["build_id"] and ("libcensus-tests" in libc["path"]) == (version != "2.36")
         assert record["is_partial"] == is_partial
         assert site.dlopened() == ([] if is_partial else ["libplugin.so"])
         assert len(site.records("exit")) == (0 if is_partial else 1)

@@ -24,8 +24,8 @@ static void read_package(struct installations *installed, const char *database, 
 
 void dpkg_read(struct installations *installed)
 {
-    const char *database = getenv("DPKG_ADMINDIR");
-    database = database ? database : "/var/lib/dpkg";
+    const char *other = strcmp(installed->folder, "/") == 0 ? getenv("DPKG_ADMINDIR") : NULL;
+    AUTO_FREE char *database = installations_path(installed, other ? other : "var/lib/dpkg");
     AUTO_FREE char *path = format("%s/status", database);
     AUTO_FREE char *status = installations_read_file(installed, path);
     for (const char *entry = status; entry && *entry;) {

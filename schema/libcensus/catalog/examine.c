@@ -25,14 +25,15 @@ char *file_use_pack(const struct file_use *use, size_t *size)
         ROOM_FOR_THE_REST = 64
     };
     const struct file_identity *file = &use->file;
-    size_t capacity =
-        file->path.size + file->build_id.size + file->stamp_id.size + ROOM_FOR_THE_REST;
+    size_t capacity = file->path.size + file->build_id.size + file->stamp_id.size +
+                      use->image.size + ROOM_FOR_THE_REST;
     struct writer fields = {.data = must(malloc(capacity)), .capacity = capacity};
     field_put_file(&fields, FIELD_OBJECT, file, NO_SPAN);
     field_put_number(&fields, FIELD_FLAGS, use->known_by);
     field_put_number(&fields, FIELD_TIME, use->time);
     if (use->in_container)
         field_put_number(&fields, FIELD_IN_CONTAINER, true);
+    field_put(&fields, FIELD_DIRECTORY, use->image);
     *size = fields.size;
     return fields.data;
 }
@@ -42,6 +43,7 @@ bool file_use_unpack(struct span fields, struct file_use *use)
     use->known_by = (enum known_by)field_number(field_find(fields, FIELD_FLAGS));
     use->time = field_number(field_find(fields, FIELD_TIME));
     use->in_container = field_number(field_find(fields, FIELD_IN_CONTAINER));
+    use->image = field_find(fields, FIELD_DIRECTORY);
     return field_file(field_find(fields, FIELD_OBJECT), &use->file);
 }
 
@@ -160,6 +162,48 @@ static void forget_content(struct findings *findings)
     findings->needed = (struct strings){0};
 }
 
+static uint64_t last_change(const struct stat *status)
+{
+    return (uint64_t)status->st_ctim.tv_sec * NANOSECONDS_PER_SECOND +
+           (uint64_t)status->st_ctim.tv_nsec;
+}
+
+/*
+ * False unless the image is a directory that has this very file. Without ids that cannot be told
+ * from a file that is mounted over it, so the host must have none there.
+ */
+static bool examine_in_image(struct package_lookup *lookup, const struct file_use *use,
+                             struct findings *findings, volatile bool *is_naming)
+{
+    AUTO_FREE char *root = path_normalize(use->image, NO_SPAN);
+    if (!may_look_at(use->image, root) || strcmp(root, "/") == 0)
+        return false;
+    AUTO_FREE char *real = symlinks_resolve_below(root, findings->path);
+    struct stat status;
+    if (!real || stat(real, &status) != 0)
+        return false;
+    if (!has_ids(use) && !pattern_list_matches(IMAGE_PATHS, span_of(findings->path)) &&
+        access(findings->path, F_OK) == 0)
+        return false;
+    findings->same_since = last_change(&status);
+    if (has_other_ids(real, use, findings)) {
+        findings->same_since = 0;
+        forget_content(findings);
+        return false;
+    }
+    findings->is_in_image = true;
+    if (use->known_by == KNOWN_AS_OTHER_NAME)
+        return true;
+    findings->is_of_interest = true;
+    findings->owner = status.st_uid;
+    free(findings->path);
+    findings->path = must(strdup(real + strlen(root)));
+    *is_naming = true;
+    findings->claims = package_lookup_find_in_image(
+        lookup, root, real, use->time < findings->same_since ? FILE_REPLACED : FILE_SAME);
+    return true;
+}
+
 struct findings examine(struct package_lookup *lookup, const struct file_use *use,
                         volatile bool *is_naming)
 {
@@ -170,6 +214,8 @@ struct findings examine(struct package_lookup *lookup, const struct file_use *us
         examine_symlink(lookup, &findings, is_naming);
         return findings;
     }
+    if (use->image.size && examine_in_image(lookup, use, &findings, is_naming))
+        return findings;
     findings.is_in_image = use->in_container && !has_ids(use) &&
                            pattern_list_matches(IMAGE_PATHS, span_of(findings.path));
     if (findings.is_in_image)
@@ -184,8 +230,7 @@ struct findings examine(struct package_lookup *lookup, const struct file_use *us
         return findings;
 
     if (exists)
-        findings.same_since = (uint64_t)status.st_ctim.tv_sec * NANOSECONDS_PER_SECOND +
-                              (uint64_t)status.st_ctim.tv_nsec;
+        findings.same_since = last_change(&status);
     bool is_other = exists && findings.is_of_interest && has_other_ids(real, use, &findings);
     findings.is_in_image = use->in_container && (!exists || is_other);
     if (findings.is_in_image) {

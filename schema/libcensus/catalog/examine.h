@@ -21,6 +21,7 @@ struct file_use {
     enum known_by known_by;
     uint64_t time;
     bool in_container;
+    struct span image; /* the path of that container's; or empty */
 };
 
 /* As fields, for the caller to free; and back, pointing into those. */

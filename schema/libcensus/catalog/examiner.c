@@ -65,7 +65,7 @@ static bool await_answer(struct examiner *examiner)
 
 bool examiner_ask(struct examiner *examiner, const struct file_use *use, struct findings *findings)
 {
-    if (would_hang(examiner, use->file.path))
+    if (would_hang(examiner, use->file.path) || would_hang(examiner, use->image))
         return false;
     if (!examiner->helper.pid && !helper_start(&examiner->helper)) {
         *findings = examine(&examiner->lookup, use, &(bool){false});
@@ -73,7 +73,11 @@ bool examiner_ask(struct examiner *examiner, const struct file_use *use, struct 
     }
     bool is_asked = helper_ask(&examiner->helper, use);
     if (is_asked && !await_answer(examiner)) {
-        note_hang(examiner, use->file.path);
+        volatile const struct helper_progress *progress = examiner->helper.progress;
+        bool is_images = progress->is_at_image || (progress->is_naming && use->image.size);
+        if (is_images && !progress->is_at_image)
+            examiner->helper.progress->path_size = use->image.size;
+        note_hang(examiner, is_images ? use->image : use->file.path);
         return false;
     }
     if (is_asked && helper_take_answer(&examiner->helper, findings))

@@ -155,6 +155,12 @@ static void serve(volatile struct helper_progress *progress)
             continue;
         }
         file_use_unpack((struct span){question, size}, &use);
+        if (use.image.size) {
+            progress->is_at_image = true;
+            AUTO_FREE char *root = format("%.*s/", SPAN_ARGUMENTS(use.image));
+            approach(span_of(root), "", &progress->path_size);
+            progress->is_at_image = false;
+        }
         approach(use.file.path, last_path, &progress->path_size);
         free(last_path);
         last_path = span_to_string(use.file.path);

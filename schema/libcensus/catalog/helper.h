@@ -9,6 +9,7 @@
 /* In memory that both processes share. */
 struct helper_progress {
     size_t path_size; /* of the part of the path that it is looking at */
+    bool is_at_image; /* then that is the image's path */
     bool is_naming;
 };
 

@@ -87,14 +87,16 @@ static bool may_be_pythons(struct span path, struct span folder)
            span_contains(path, SPAN(".libs/"));
 }
 
-static bool claim_from_above(struct package_lookup *lookup, size_t source, const char *path,
-                             struct claims *claims)
+/* From the directories below `root`, which is empty for this machine's. */
+static bool claim_from_above(struct package_lookup *lookup, size_t source, const char *root,
+                             const char *path, struct claims *claims)
 {
     struct span rest = span_of(path);
     for (unsigned depth = 0; depth < DEPTH_MAX; depth++)
         span_take_until(&rest, '/');
     AUTO_FREE char *folder = span_to_string((struct span){path, strlen(path) - rest.size});
-    for (char *slash; (slash = strrchr(folder, '/')) && slash != folder;) {
+    for (char *slash;
+         (slash = strrchr(folder, '/')) && slash != folder && slash >= folder + strlen(root);) {
         *slash = '\0';
         if ((source != NUMBER_OF_python || may_be_pythons(span_of(path), span_of(folder))) &&
             claim_from(lookup, source, folder, path, claims))
@@ -138,22 +140,23 @@ static void keep_within_bound(struct package_lookup *lookup)
         forget_folders(lookup);
 }
 
-static struct claims look_up(struct package_lookup *lookup, const char *path,
+/* `root` is that of an image, or empty. Of this machine's files, the system has only root's. */
+static struct claims look_up(struct package_lookup *lookup, const char *root, const char *path,
                              const struct stat *file)
 {
     keep_within_bound(lookup);
     struct claims claims = {NULL, 0};
     /* A file's id depends on the order of its claims, so the system's stays first. */
-    bool is_roots = file && file->st_uid == 0;
-    for (size_t source = 0; is_roots && !claims.count && source < COUNT_OF(sources); source++)
+    bool may_be_systems = *root || (file && file->st_uid == 0);
+    for (size_t source = 0; may_be_systems && !claims.count && source < COUNT_OF(sources); source++)
         if (sources[source].kind == SOURCE_SYSTEM)
-            claim_from(lookup, source, "/", path, &claims);
+            claim_from(lookup, source, *root ? root : "/", path + strlen(root), &claims);
     bool is_systems = claims.count > 0;
     for (size_t source = 0; source < COUNT_OF(sources); source++) {
         if (sources[source].kind == SOURCE_SYSTEM)
             continue;
-        bool is_claimed = claim_from_above(lookup, source, path, &claims);
-        if (source == NUMBER_OF_python && !is_claimed && file && !is_systems)
+        bool is_claimed = claim_from_above(lookup, source, root, path, &claims);
+        if (source == NUMBER_OF_python && !is_claimed && (file || *root) && !is_systems)
             claim_python_command(lookup, path, &claims);
     }
     return claims;
@@ -170,14 +173,14 @@ static struct claims recall(struct package_lookup *lookup, const char *path,
                             const struct stat *file)
 {
     if (!file || file->st_ctime > time(NULL) - SETTLED_SECONDS)
-        return look_up(lookup, path, file);
+        return look_up(lookup, "", path, file);
     if (lookup->answers.count >= ANSWERS_MAX)
         forget_answers(lookup);
     struct digest key = DIGEST(span_of(path), BYTES_OF(file->st_ctim), BYTES_OF(file->st_ino));
     bool is_new;
     struct claims *known = map_get(&lookup->answers, BYTES_OF(key), sizeof *known, &is_new);
     if (is_new)
-        *known = look_up(lookup, path, file);
+        *known = look_up(lookup, "", path, file);
     struct claims claims = {NULL, 0};
     for (size_t i = 0; i < known->count; i++)
         *APPEND(claims.items, claims.count) = installation_copy(&known->items[i]);
@@ -192,10 +195,8 @@ static bool upgrades_in_place(const struct installation *installation)
     return source->kind != SOURCE_OWN;
 }
 
-struct claims package_lookup_find(struct package_lookup *lookup, const char *path,
-                                  const struct stat *file, enum likeness likeness)
+static struct claims without_doubtful_versions(struct claims claims, enum likeness likeness)
 {
-    struct claims claims = recall(lookup, path, file);
     for (size_t i = 0; likeness != FILE_SAME && i < claims.count; i++) {
         struct installation *claim = &claims.items[i];
         if (likeness == FILE_RELINKED || upgrades_in_place(claim)) {
@@ -204,6 +205,18 @@ struct claims package_lookup_find(struct package_lookup *lookup, const char *pat
         }
     }
     return claims;
+}
+
+struct claims package_lookup_find(struct package_lookup *lookup, const char *path,
+                                  const struct stat *file, enum likeness likeness)
+{
+    return without_doubtful_versions(recall(lookup, path, file), likeness);
+}
+
+struct claims package_lookup_find_in_image(struct package_lookup *lookup, const char *root,
+                                           const char *path, enum likeness likeness)
+{
+    return without_doubtful_versions(look_up(lookup, root, path, NULL), likeness);
 }
 
 void claims_release(struct claims *claims)

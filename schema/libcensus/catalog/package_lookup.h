@@ -33,6 +33,11 @@ struct claims {
 /* `path` is real, and `file` is NULL if it is gone. The result is the caller's to release. */
 struct claims package_lookup_find(struct package_lookup *lookup, const char *path,
                                   const struct stat *file, enum likeness likeness);
+
+/* The same for a file of the image that is unpacked at `root`. `path` begins with that. */
+struct claims package_lookup_find_in_image(struct package_lookup *lookup, const char *root,
+                                           const char *path, enum likeness likeness);
+
 void claims_release(struct claims *claims);
 
 /* Whether one of them is for this package in this place, in whatever version. */

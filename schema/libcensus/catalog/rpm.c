@@ -1,21 +1,35 @@
 /* The format of rpm's database varies, so rpm itself is asked, once for all packages. */
+#include <string.h>
+
 #include "linkstamp/base/command.h"
 #include "schema/libcensus/catalog/sources.h"
 
 #define QUERY "@%{NAME} %{VERSION}-%{RELEASE} %{SOURCERPM}\n[%{FILENAMES}\n]"
 
+enum {
+    SECONDS_MAX = 10
+};
+
 /* Without one, rpm would create a database. */
-static const char *find_database(void)
+static char *find_database(const struct installations *installed)
 {
-    static const char *const folders[] = {"/usr/lib/sysimage/rpm", "/var/lib/rpm"};
+    static const char *const folders[] = {"usr/lib/sysimage/rpm", "var/lib/rpm"};
     static const char *const files[] = {"rpmdb.sqlite", "Packages", "Packages.db"};
     for (size_t i = 0; i < COUNT_OF(folders) * COUNT_OF(files); i++) {
-        const char *folder = folders[i / COUNT_OF(files)];
+        AUTO_FREE char *folder = installations_path(installed, folders[i / COUNT_OF(files)]);
         AUTO_FREE char *path = format("%s/%s", folder, files[i % COUNT_OF(files)]);
-        if (access(path, R_OK) == 0)
-            return folder;
+        if (!strchr(folder, '%') && access(path, R_OK) == 0) /* rpm would expand a macro */
+            return TAKE(folder);
     }
     return NULL;
+}
+
+/* An image's database is a user's, and must not hold the collector up. */
+static bool limit_time(const void *context)
+{
+    (void)context;
+    alarm(SECONDS_MAX);
+    return true;
 }
 
 /* NAME-VERSION-RELEASE.src.rpm without all but its name. */
@@ -28,10 +42,13 @@ static struct span source_name(struct span file)
 
 void rpm_read(struct installations *installed)
 {
-    const char *database = find_database();
+    AUTO_FREE char *database = find_database(installed);
     const char *const arguments[] = {"rpm", "--dbpath", database, "-qa", "--qf", QUERY, NULL};
+    bool is_images = strcmp(installed->folder, "/") != 0;
+    const struct command command = {.arguments = arguments,
+                                    .prepare = is_images ? limit_time : NULL};
     AUTO_FREE char *output = NULL;
-    if (!database || command_run(&(struct command){.arguments = arguments}, &output) != 0)
+    if (!database || command_run(&command, &output) != 0)
         return;
     struct installation *latest = NULL;
     for (struct span rest = span_of(output); rest.size;) {

@@ -8,3 +8,9 @@ void symlinks_on_path(const char *path, struct strings *links);
 
 /* Whether `path` lies in the same directory as the link, or below it. */
 bool symlink_stays_inside(const char *link, const char *path);
+
+/*
+ * The real path on this machine of `path` in a container with that root, for the caller to free.
+ * NULL if its links go in a circle.
+ */
+char *symlinks_resolve_below(const char *root, const char *path);

@@ -12,6 +12,7 @@ static const struct check {
     {"installation", check_installation},
     {"security policy", check_security_policy},
     {"auditor", check_auditor},
+    {"link map", check_link_map},
     {"32-bit programs", check_32_bits},
     {"TLS guard", check_guard},
     {"call speed", check_call_speed},

@@ -29,6 +29,7 @@ static void describe_origin(json_t *object, const struct event *event)
     JOB_FIELDS(SET_FIELD)
     json_object_set_new(object, "rank", json_bytes(event->job.rank));
     json_object_set_new(object, "in_container", json_boolean(event->job.in_container));
+    json_object_set_new(object, "image", json_bytes(event->job.image));
     json_t *modules = must(json_array());
     for (struct span rest = event->job.modules; rest.size;)
         json_array_append_new(modules, describe_word(span_take_until(&rest, ':')));

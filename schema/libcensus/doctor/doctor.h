@@ -53,6 +53,7 @@ bool check_credentials(struct doctor *doctor, struct error *error);
 
 /* loader.c */
 bool check_auditor(struct doctor *doctor, struct error *error);
+bool check_link_map(struct doctor *doctor, struct error *error);
 bool check_32_bits(struct doctor *doctor, struct error *error);
 bool check_guard(struct doctor *doctor, struct error *error);
 bool check_call_speed(struct doctor *doctor, struct error *error);

@@ -21,6 +21,16 @@ static bool probe(const struct doctor *doctor, bool is_tracked, const char *prel
                 SPAN_ARGUMENTS(doctor_first_line(output)));
 }
 
+/* Counts the probe's libraries that were recorded with their build-id. */
+static void count_identified(void *count, const struct piece *piece)
+{
+    struct file_identity file;
+    struct span fields = piece->record.fields;
+    for (struct span value; field_next_tagged(&fields, FIELD_OBJECT, &value);)
+        *(size_t *)count += field_file(value, &file) && file.build_id.size &&
+                            span_contains(span_basename(file.path), SPAN("libprobe-"));
+}
+
 static bool is_recorded_once(const struct doctor *doctor, const char *preload, struct error *error)
 {
     uint64_t nanoseconds;
@@ -41,6 +51,21 @@ bool check_auditor(struct doctor *doctor, struct error *error)
                     "loader puts for $LIB, or install libcensus again",
                     error->text, doctor->tracking.folder);
     return PASS(doctor, "the loader finds it through $LIB, and a program is recorded in silence");
+}
+
+/* The auditor finds ids and TLS through private members of glibc's link map. */
+bool check_link_map(struct doctor *doctor, struct error *error)
+{
+    uint64_t nanoseconds;
+    size_t identified = 0;
+    probe(doctor, true, NULL, &nanoseconds, error);
+    size_t records = doctor_take_records(doctor, RECORD_START, count_identified, &identified);
+    if (records && !identified)
+        return FAIL(error, "the auditor cannot read this glibc's list of libraries, and so cannot "
+                           "guard their TLS; do not set LD_AUDIT, and get a newer libcensus");
+    if (!records)
+        return NOTE(doctor, "it was not tried, since the auditor recorded nothing");
+    return PASS(doctor, "the auditor finds each library's headers in it");
 }
 
 bool check_32_bits(struct doctor *doctor, struct error *error)

@@ -49,7 +49,7 @@ static void search_release(struct search *search)
 static void stage_find(struct batch *batch, const struct find *find)
 {
     struct file_use use = {find->file, find->is_symlink ? KNOWN_AS_SYMLINK : KNOWN_BY_NAME,
-                           AS_IT_IS_NOW, false};
+                           AS_IT_IS_NOW, false, NO_SPAN};
     struct row row = batch_row(batch, STAGE_SCANNED);
     row_id(&row, stage_file(batch, &use).id);
     row_bytes(&row, span_of(users_name(&batch->users, find->status->st_uid)));
@@ -73,7 +73,7 @@ static struct digest stage_needs(struct batch *batch, const struct needs *needs)
 {
     AUTO(file_set_release) struct file_set set = {NULL, 0};
     for (size_t i = 0; i < needs->count; i++) {
-        struct file_use use = {needs->libraries[i], KNOWN_BY_NAME, AS_IT_IS_NOW, false};
+        struct file_use use = {needs->libraries[i], KNOWN_BY_NAME, AS_IT_IS_NOW, false, NO_SPAN};
         file_set_add(batch, &set, &use, SPAN(EVIDENCE_NEEDED));
     }
     return stage_set(batch, &set);

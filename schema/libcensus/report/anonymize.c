@@ -15,7 +15,7 @@
     SPAN("GCC* *lang* rustc* Intel* NVIDIA* PGI* Cray* IBM* NAG* Go gcc g++ gfortran icc icx " \
          "ifort ifx nvc* mpi* cc CC ftn")
 #define PATH_COLUMNS \
-    SPAN("library executable script path prefix inside relink expected loaded linked_as")
+    SPAN("library executable script path prefix inside relink expected loaded linked_as image")
 #define NAME_COLUMNS SPAN("package packages contents module needed_by")
 #define SYSTEM_PATHS                                                                      \
     SPAN("/bin/* /sbin/* /lib/* /lib64/* /usr/bin/* /usr/sbin/* /usr/lib/* /usr/lib64/* " \

@@ -117,7 +117,7 @@ static struct digest stage_symlink(struct batch *batch, struct span path)
     struct digest *id = map_get(&batch->symlinks, path, sizeof *id, &is_new);
     if (!is_new)
         return *id;
-    const struct file_use use = {{.path = path}, KNOWN_AS_SYMLINK, AS_IT_IS_NOW, false};
+    const struct file_use use = {{.path = path}, KNOWN_AS_SYMLINK, AS_IT_IS_NOW, false, NO_SPAN};
     AUTO(findings_release) struct findings findings = {0};
     *id = find(batch->site, &use, &findings) ? stage_findings(batch, &use.file, &findings)
                                              : postpone(batch, &use);

@@ -16,7 +16,9 @@ struct staged_file {
 static inline struct file_use event_use(const struct event *event, const struct file_identity *file,
                                         enum known_by known_by)
 {
-    return (struct file_use){*file, known_by, event->time, event->job.in_container};
+    bool has_image = event->job.in_container && span_starts_with(event->job.image, SPAN("/"));
+    return (struct file_use){*file, known_by, event->time, event->job.in_container,
+                             has_image ? event->job.image : NO_SPAN};
 }
 
 /*

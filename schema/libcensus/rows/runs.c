@@ -108,6 +108,7 @@ static char *constant_columns(struct batch *batch, uid_t uid, const struct event
     row_bytes(&row, span_of(script_path));
     row_text(&row, command);
     row_id(&row, stage_script(batch, script_path, event));
+    row_bytes(&row, event->job.image);
     return must(strdup(buffer_span(&columns).data)); /* the stream's own memory is far larger */
 }
 

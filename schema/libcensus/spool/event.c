@@ -63,6 +63,7 @@ static uint64_t read_fields(struct span *fields, struct event *event)
         else if (field.tag == FIELD_JOB_VARIABLE)
             job_variables_add(&variables, field.value);
     }
+    job_variables_finish(&variables);
     event->job = job_interpret(&variables);
     event->job.in_container |= tags >> FIELD_IN_CONTAINER & 1;
     event->cores = job_interpret_cores(&variables);

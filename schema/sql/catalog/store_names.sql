@@ -93,7 +93,7 @@ BEGIN
     -- Each MATERIALIZED has its columns worked out once, and not at each of their uses.
     placed AS MATERIALIZED (
         SELECT
-            file_ids, paths, stems, contents, owner_uid, held.*, census_private.known_as(own_ids), is_system,
+            file_ids, paths, stems, contents, owner_uid, is_in_image, held.*, census_private.known_as(own_ids), is_system,
             CASE
                 WHEN is_in_image THEN 'user'
                 WHEN census_private.kind_of_source(source) = 'system' THEN 'vendor'
@@ -111,7 +111,7 @@ BEGIN
     compared AS MATERIALIZED (
         SELECT
             file_id, stem, content, owner_uid, source, package, version, project, holder_ids, own_ids, known_as, is_system, origin,
-            census_private.is_basic(is_system, path),
+            is_in_image, census_private.is_basic(is_system, path),
             strpos(path, '.libs/') > 0 AND path ~ '\.libs/[^/]*-[0-9a-f]{8}[.-][^/]*$' AS is_bundled,
             CASE WHEN kinds IS NOT NULL AND EXISTS (
                 SELECT FROM census_private.file_name
@@ -133,7 +133,7 @@ BEGIN
             WHERE (copy).own_ids IS NOT NULL
             UNION ALL
             SELECT package, version, project, own_ids, NULL, CASE source WHEN 'path' THEN 'guess' ELSE 'listed' END,
-                CASE WHEN content IS NOT NULL THEN census_private.rank_of(source, package, stem, is_bundled) END, known_as
+                CASE WHEN content IS NOT NULL THEN census_private.rank_of(source, package, stem, is_bundled OR is_in_image) END, known_as
             WHERE (copy).own_ids IS NULL AND source IS NOT NULL
         ) AS name ON true
     ),

@@ -55,13 +55,13 @@ BEGIN
     keyed AS (
         SELECT *, census_private.short_id_of(record_send(ROW(
             uid, executable_id, set_id, environment_id, script_id, in_container, cluster, username, account, queue
-        ))) AS context_id
+        )) || convert_to(coalesce(image, ''), 'UTF8')) AS context_id
         FROM staged
     ),
     contexts AS (
         INSERT INTO census_private.run_context
         SELECT DISTINCT context_id, uid, executable_id, set_id, environment_id, script_id, in_container,
-            cluster, username, account, queue
+            cluster, username, account, queue, image
         FROM keyed
         ORDER BY context_id
         ON CONFLICT DO NOTHING

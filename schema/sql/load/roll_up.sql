@@ -41,7 +41,7 @@ BEGIN
     side AS (
         SELECT summed.*, context.*
         FROM summed CROSS JOIN LATERAL (
-            SELECT executable_id, script_id, set_id, environment_id, uid, cluster, username, account
+            SELECT executable_id, script_id, set_id, environment_id, uid, cluster, username, account, image
             -- OFFSET 0 makes this one probe of the index for each row, and not a join with the whole table.
             FROM census_private.run_context WHERE context_id = summed.context_id OFFSET 0
         ) AS context
@@ -75,9 +75,9 @@ BEGIN
     SELECT array_agg(ROW(
         ROW(census_private.id_of(concat(
                 ROW(executable_id, script_id, set_id, late_set_id, uid, in_job, cluster, username, account, script, modules),
-                more_set_ids)),
+                more_set_ids, image)),
             executable_id, script_id, set_id, late_set_id, uid, in_job, cluster, username, account,
-            script, modules, more_set_ids, is_libcensus IS TRUE),
+            script, modules, more_set_ids, is_libcensus IS TRUE, image),
         day, processes, launches, timed_launches, core_hours, last_started_at, job_ids
     )::census_private.usage_change)
     INTO result

@@ -35,7 +35,7 @@ COPY census_load.environment (environment_id, modules, variables) FROM STDIN
 -- name: copy_run
 COPY census_load.run (
     executable_id, set_id, environment_id, in_container, uid, username, cluster, host, job_id,
-    directory, JOB_FIELDS script, command, script_id,
+    directory, JOB_FIELDS script, command, script_id, image,
     run_id, day, started_at, last_started_at, processes, launches, is_partial
 ) FROM STDIN
 

@@ -73,13 +73,13 @@ BEGIN
         CROSS JOIN LATERAL (
             SELECT coalesce(program_id, executable_id) AS executable_id, CASE WHEN new_script IS NULL THEN script_id END AS script_id,
                 set_id, late_set_id, uid, in_job, cluster, old.username, account, coalesce(new_script, script) AS script, modules,
-                more_set_ids, is_libcensus
+                more_set_ids, is_libcensus, image
         ) AS new
     ),
     stored AS (
         INSERT INTO census_private.workload
         SELECT new_id, executable_id, script_id, set_id, late_set_id, uid, in_job, cluster, username, account, script, modules,
-            more_set_ids, is_libcensus
+            more_set_ids, is_libcensus, image
         FROM folded
         ON CONFLICT DO NOTHING
     )

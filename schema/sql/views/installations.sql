@@ -1,7 +1,7 @@
 CREATE OR REPLACE VIEW census_private.described_installation AS
 SELECT
     package, version, source,
-    CASE WHEN census_private.kind_of_source(source) = 'system' THEN 'vendor' ELSE
+    CASE WHEN census_private.kind_of_source(source) = 'system' THEN CASE prefix WHEN '/' THEN 'vendor' ELSE 'user' END ELSE
         census_private.origin_of(
             prefix || '/', census_private.is_system(prefix || '/'), source IN ('lmod', 'site'),
             census_private.is_system_account(owner_uid) OR owner_uid IN (SELECT uid FROM census_private.staff))

@@ -2,7 +2,7 @@ CREATE OR REPLACE VIEW census_private.run AS
 SELECT
     context_id, started_at, last_started_at, processes, launches, seconds, core_hours, day, run_id, is_partial, host,
     job_id, step, script, command, directory, uid, executable_id, set_id, environment_id, script_id, in_container,
-    cluster, username, account, queue, array_task
+    cluster, username, account, queue, array_task, image
 FROM census_private.run_row
 JOIN census_private.run_context USING (context_id);
 

@@ -41,7 +41,8 @@ SELECT
     name.version,
     name.named_by,
     run.array_task,
-    run.day
+    run.day,
+    run.image
 FROM census_source.run
 JOIN census_source.file AS executable ON executable.file_id = run.executable_id
 LEFT JOIN census_source.environment USING (environment_id)
@@ -51,7 +52,7 @@ WHERE census_access.may_see(run.username);
 
 CALL census_private.publish(
     'runs',
-    'One row for the processes of a UTC day that share cluster, host, user, job, step, modules, executable, script and start-up libraries, loaded by the same names in the same order.', $$
+    'One row for the processes of a UTC day that share cluster, host, user, job, step, modules, image, executable, script and start-up libraries, loaded by the same names in the same order.', $$
     run_id           Identifies the run; joins census.run_libraries.
     started_at       When the first of the processes started.
     cluster          The collector's setting "cluster".
@@ -87,4 +88,5 @@ CALL census_private.publish(
     version          That package's version.
     array_task       Slurm's name for a task of a job array, such as 200_4.
     day              The UTC day of its starts. A condition on it, or on started_at, reads only those months.
+    image            The container's image that it ran in; for a launcher, the one that it started. See containers.md#images.
 $$);

@@ -12,7 +12,7 @@ foreach name, arguments : {
       input: 'library.c',
       output: file,
       command: freestanding + arguments + [
-        '-O2', '-fPIC', '-shared', '-Wl,-soname,' + file, '-o', '@OUTPUT@', '@INPUT@',
+        '-O2', '-fPIC', '-shared', '-Wl,--build-id,-soname,' + file, '-o', '@OUTPUT@', '@INPUT@',
       ],
       install: true,
       install_dir: private_dir / 'doctor',

@@ -10,7 +10,7 @@ $$;
 -- The figures are NULL for one without any. Like the functions of sums/sources.sql, it fetches by keys and then hashes.
 CREATE OR REPLACE FUNCTION census_source.workloads_of(ids uuid[], since date, until date)
 RETURNS TABLE (
-    workload_id uuid, username text, cluster text, in_job boolean, is_libcensus boolean, account text, modules text[],
+    workload_id uuid, username text, cluster text, in_job boolean, is_libcensus boolean, account text, image text, modules text[],
     executable text, script text, executable_id uuid, script_id uuid, stamp_id uuid, build_id bytea, owner_uid bigint,
     is_excluded boolean, -- by --exclude-system, from lists of programs
     set_id uuid,
@@ -29,7 +29,7 @@ DECLARE
 BEGIN
     RETURN QUERY
     SELECT
-        workload_id, username, cluster, in_job, is_libcensus, account, modules, executable, script, executable_id, script_id,
+        workload_id, username, cluster, in_job, is_libcensus, account, image, modules, executable, script, executable_id, script_id,
         stamp_id, build_id, owner_uid, excludes_system AND is_system AND coalesce(census_private.is_system(script), true), set_id,
         array_remove(ARRAY[set_id, late_set_id, (chosen).archive_set_id, executable_id, script_id] || more_set_ids, NULL),
         (chosen).link_id, (chosen).shared_set_id, (chosen).call_set_id, (chosen).unit_set_id,

@@ -33,6 +33,8 @@ freestanding = [
   get_option('werror') ? ['-Werror'] : [],
   '-I' + meson.project_source_root(),
   '-U_FORTIFY_SOURCE',
+  # Spack's compiler would tune it for the builder's processor, and it runs on every node.
+  host_machine.cpu_family() == 'x86_64' ? ['-march=x86-64'] : [],
   '-ffreestanding',
   '-fno-stack-protector',
   '-fvisibility=hidden',

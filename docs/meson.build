@@ -6,6 +6,7 @@ command_page = configure_file(
 install_man(command_page, 'libcensus.conf.5', 'libcensus-setup.1', 'linkstamp.1')
 install_data(
   'catalog.md',
+  'changes.md',
   'collector.md',
   'configuration.md',
   'containers.md',
@@ -15,6 +16,7 @@ install_data(
   'functions.md',
   'glossary.md',
   'guide.md',
+  'install.md',
   'internals.md',
   'links.md',
   'noticing.md',

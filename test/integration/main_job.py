@@ -1,7 +1,5 @@
 """What every way of installing must be able to do: link, run, collect and report."""
 
-import json
-
 from harness import succeed
 from programs import CALLS_USED
 
@@ -17,7 +15,7 @@ def run_main_job(site, prefix):
     site.compile("dynamic", CALLS_USED, site.library("shared", source), tracked=True)
     site.compile("static", CALLS_USED, "-g", "-static", site.archive("own", source), tracked=True)
     site.same("./dynamic && ./static")
-    assert "GNU C" in json.dumps(site.stamp("static")), "libdwarf reads the compiler's options"
+    assert any("-g" in (unit["flags"] or "") for unit in site.stamp("static")["units"]), "by libdwarf"
 
     succeed(site.libcensus("collect", "--once", env=env))
     rows = site.report("libraries", "library linkage links launches", env=env)

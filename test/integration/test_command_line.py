@@ -130,8 +130,9 @@ def test_help_manual_and_completion_agree(site, command):
 
 def test_version(site):
     version = re.search(r"\bversion: '(.*)'", (SOURCE / "meson.build").read_text())[1]
-    assert succeed(site.libcensus("--version")) == f"libcensus {version}\n"
-    assert succeed(site.linkstamp("--version")) == f"linkstamp {version}\n"
+    said = succeed(site.libcensus("--version"))
+    assert said.startswith(f"libcensus {version}+")
+    assert succeed(site.linkstamp("--version")) == said.replace("libcensus", "linkstamp")
 
 
 @pytest.mark.parametrize("shell", ["dash", "bash"])

@@ -3,11 +3,11 @@
 import shutil
 
 import pytest
-from harness import installed_tool, succeed
+from harness import SOURCE, installed_tool, succeed
 
 pytestmark = pytest.mark.needs_packages
 
-DOCUMENTED_PREFIX = "/opt/libcensus/current"
+BUILT_FOR = "/usr/local"
 WORK = "/bin/true; gcc -static main.c; ./a.out"
 
 
@@ -18,7 +18,7 @@ def contrib(site):
     (site.root / "current").symlink_to(site.prefix)
     folder = shutil.copytree(site.prefix / "share/libcensus", site.root / "contrib")
     for path in filter(lambda path: path.is_file() and path.suffix != ".pyc", folder.rglob("*")):
-        path.write_text(path.read_text().replace(DOCUMENTED_PREFIX, str(site.root / "current")))
+        path.write_text(path.read_text().replace(BUILT_FOR, str(site.root / "current")))
     return folder
 
 
@@ -78,3 +78,17 @@ def test_modulefiles_are_sticky_and_unload_cleanly(site, contrib, tool, init, ki
 def test_the_service_file_is_valid(site, contrib):
     unit = contrib / "systemd/libcensus-collect.service"
     assert site.plain(["systemd-analyze", "verify", "--man=no", unit]) == (0, "", "")
+
+
+@pytest.mark.parametrize(
+    "options, named",
+    [
+        ("--prefix /opt/libcensus/7", "/opt/libcensus/current"),
+        ("--prefix /sw/census/7 -Dstable_prefix=/sw/census/now", "/sw/census/now"),
+    ],
+)
+def test_the_files_name_the_link_that_upgrades_switch(site, options, named):
+    succeed(site.plain(f"meson setup build {SOURCE} -Dtests=disabled {options}"))
+    for name in ("profile_d_libcensus_sh", "systemd_libcensus_collect_service", "libcensus-setup"):
+        assert f"{named}/bin" in (site.dir / "build/contrib" / name).read_text()
+    assert f'"{named.rpartition("/")[0]}/*/' in (site.dir / "build/contrib/apparmor_libcensus").read_text()

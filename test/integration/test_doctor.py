@@ -43,6 +43,7 @@ def test_a_sound_node_passes_and_its_statistics_are_untouched(site):
             "TLS guard",
             "do not set LD_AUDIT",
         ),
+        ("objcopy -R .note.gnu.build-id $LIB/doctor/*plain.so", "link map", "do not set LD_AUDIT"),
         ("touch passwords; chmod 644 passwords", "credentials", "chmod 600"),
         ("rm passwords", "credentials", "create it"),
     ],

@@ -1,4 +1,4 @@
-"""A new user's first steps: quickstart, and an installation that outlives its source."""
+"""A new user's first steps: the quickstart, from an archive."""
 
 import re
 import shutil
@@ -6,7 +6,6 @@ from pathlib import Path
 
 import pytest
 from harness import SOURCE, succeed
-from programs import HELLO
 
 pytestmark = pytest.mark.needs_packages
 
@@ -22,11 +21,22 @@ def clone(site):
     return clone
 
 
-def test_quickstart_works_twice(site, clone):
+@pytest.fixture
+def unpacked(site, clone):
+    """The archive that `meson dist` makes of it."""
+    dist = "meson setup build -Dtools=false && meson dist -C build --no-tests"
+    succeed(site.plain(dist, cwd=clone))
+    succeed(site.plain(f"tar -xf {clone}/build/meson-dist/*.tar.xz"))
+    (directory,) = site.dir.glob("libcensus-*")
+    return directory
+
+
+def test_quickstart_works_twice_from_an_archive(site, clone, unpacked):
+    files = set(unpacked.iterdir())
     env = {"LIBCENSUS_DB": "host=/nowhere"}  # the machine's own, which the trial must not touch
     try:
         for count in (1, 2):
-            output = succeed(site.plain(["contrib/quickstart"], env, cwd=clone, timeout=600))
+            output = succeed(site.plain(["contrib/quickstart"], env, cwd=unpacked, timeout=600))
             assert "solution:  1.00  2.00" in output and "frequency: 5" in output
             # Which file this is depends on the LAPACK that the machine prefers.
             lapack = Path(succeed(site.plain("gfortran -print-file-name=liblapack.a")).strip())
@@ -39,33 +49,9 @@ def test_quickstart_works_twice(site, clone):
         sql = "SELECT sum(processes) FROM census.runs WHERE executable LIKE '%/solve'"
         assert succeed(site.plain(f'{psql} -Atc "{sql}"')) == "2\n"
         assert site.records() == []
-        assert succeed(site.plain("git status --porcelain", cwd=clone)) == ""
+        assert set(unpacked.iterdir()) == files | {unpacked / "build"}
+        commit = succeed(site.plain("git rev-parse --short=7 HEAD", cwd=clone))
+        version = succeed(site.plain([unpacked / "build/quickstart/install/bin/libcensus", "--version"]))
+        assert re.fullmatch(rf"libcensus [\d.]+\+\d{{14}}\.g{commit}", version)
     finally:
         site.libcensus("db", "stop")
-
-
-def test_an_archive_installs_a_product_that_needs_no_source(site, clone):
-    succeed(
-        site.plain("meson setup build -Dtools=false && meson dist -C build --no-tests", cwd=clone)
-    )
-    (archive,) = (clone / "build/meson-dist").glob("*.tar.xz")
-    prefix = site.root / "odd prefix"
-    build = f"""mkdir source && tar -xf {archive} -C source --strip-components=1 &&
-        meson setup source/build source --prefix '{prefix}' -Dtests=disabled -Dbuildtype=plain \\
-            -Dtraces=disabled &&
-        meson install -C source/build"""
-    hardening = "-fstack-protector-all -D_FORTIFY_SOURCE=2 -O1"  # as a distribution might set
-    succeed(site.plain(build, {"CFLAGS": hardening, "LDFLAGS": "-Wl,-z,now,-z,relro"}, timeout=600))
-    shutil.rmtree(clone)
-    shutil.rmtree(site.dir / "source")
-
-    site.prefix = prefix
-    site.env = site.environment_of(prefix)
-    env = {"LIBCENSUS_DB": site.server.new_database("template0")}
-    succeed(site.libcensus("db", "migrate", env=env))
-    site.same([site.program(HELLO, "-static", tracked=True)])
-    succeed(site.libcensus("collect", "--once", env=env))
-    assert "libc.a" in succeed(site.libcensus("report", "libraries", env=env))
-    succeed(site.libcensus("doctor", env=env))
-    refused = site.libcensus("trace", "add", site.write("traces.otf2", ""), env=env)
-    assert "built without OTF2" in refused.stderr

@@ -72,7 +72,10 @@ def test_the_task_prolog_sees_a_job_without_environment_and_the_epilog_loads_it(
     site.program("int main(void) {}")
     site.compile("static", "int main(void) {}", "-static", tracked=True)
     site.write("job", "#!/bin/sh\n./program && ./static && srun --export=NONE ./program\n")
-    scripts = site.prefix / "share/libcensus/slurm"
+    scripts = site.dir / "scripts"
+    for script in (site.prefix / "share/libcensus/slurm").iterdir():
+        text = script.read_text().replace("/usr/local", "/opt/libcensus/current")
+        site.write(scripts / script.name, text, 0o755)
     settings = f"TaskProlog={scripts}/task-prolog\nEpilog={scripts}/epilog\n"
     script = f"as alice sbatch --export=NONE --ntasks=2 --output=out job\n{WAIT_FOR_JOBS}"
     (job,) = run_cluster(site, script, settings).values()

@@ -1,0 +1,16 @@
+"""libcensus needs this library, for which Spack has no recipe."""
+
+# flake8: noqa: F403, F405
+from spack.package import *
+
+
+class Libcsv(AutotoolsPackage):
+    """A small library that reads and writes CSV."""
+
+    url = "https://downloads.sourceforge.net/project/libcsv/libcsv/libcsv-3.0.3/libcsv-3.0.3.tar.gz"
+
+    license("LGPL-2.1-or-later")
+
+    version("3.0.3", sha256="d9c0431cb803ceb9896ce74f683e6e5a0954e96ae1d9e4028d6e0f967bebd7e4")
+
+    depends_on("c", type="build")

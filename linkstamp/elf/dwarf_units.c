@@ -168,7 +168,7 @@ static bool read_unit(struct walk *walk, Dwarf_Debug debug)
         if (is_sound)
             walk->visit(walk->context, producer, language_name(language));
     }
-    dwarf_dealloc_die(entry);
+    dwarf_dealloc(debug, entry, DW_DLA_DIE); /* RHEL 8's libdwarf has no dwarf_dealloc_die */
     return is_sound;
 }
 

@@ -15,7 +15,9 @@ def run_main_job(site, prefix):
     site.compile("dynamic", CALLS_USED, site.library("shared", source), tracked=True)
     site.compile("static", CALLS_USED, "-g", "-static", site.archive("own", source), tracked=True)
     site.same("./dynamic && ./static")
-    assert any("-g" in (unit["flags"] or "") for unit in site.stamp("static")["units"]), "by libdwarf"
+    assert any(
+        "-g" in (unit["flags"] or "") for unit in site.stamp("static")["units"]
+    ), "by libdwarf"
 
     succeed(site.libcensus("collect", "--once", env=env))
     rows = site.report("libraries", "library linkage links launches", env=env)

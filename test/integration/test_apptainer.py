@@ -40,11 +40,18 @@ def same(site, line, env=None):
 def test_one_setting_tracks_inside_whatever_the_options(site):
     image = debian_image(site)
     choices = ["", "--cleanenv", "--compat", "--no-eval", "-eC", "--writable-tmpfs --pid"]
-    choices += ["--no-mount hostfs,tmp -B /var/log:/mnt --env A=b", "--fakeroot --ignore-fakeroot-command"]
+    choices += [
+        "--no-mount hostfs,tmp -B /var/log:/mnt --env A=b",
+        "--fakeroot --ignore-fakeroot-command",
+    ]
     for options in choices:
         same(site, f"apptainer -q exec {options} debian solver")
         record = site.start("solver")
-        assert (record["job_id"], record["image"], record["in_container"]) == ("77", str(image), True)
+        assert (record["job_id"], record["image"], record["in_container"]) == (
+            "77",
+            str(image),
+            True,
+        )
         assert site.dlopened("solver") == ["libplugin.so"], options
         site.empty_spool()
 

@@ -91,4 +91,7 @@ def test_the_files_name_the_link_that_upgrades_switch(site, options, named):
     succeed(site.plain(f"meson setup build {SOURCE} -Dtests=disabled {options}"))
     for name in ("profile_d_libcensus_sh", "systemd_libcensus_collect_service", "libcensus-setup"):
         assert f"{named}/bin" in (site.dir / "build/contrib" / name).read_text()
-    assert f'"{named.rpartition("/")[0]}/*/' in (site.dir / "build/contrib/apparmor_libcensus").read_text()
+    assert (
+        f'"{named.rpartition("/")[0]}/*/'
+        in (site.dir / "build/contrib/apparmor_libcensus").read_text()
+    )

@@ -51,7 +51,9 @@ def test_quickstart_works_twice_from_an_archive(site, clone, unpacked):
         assert site.records() == []
         assert set(unpacked.iterdir()) == files | {unpacked / "build"}
         commit = succeed(site.plain("git rev-parse --short=7 HEAD", cwd=clone))
-        version = succeed(site.plain([unpacked / "build/quickstart/install/bin/libcensus", "--version"]))
+        version = succeed(
+            site.plain([unpacked / "build/quickstart/install/bin/libcensus", "--version"])
+        )
         assert re.fullmatch(rf"libcensus [\d.]+\+\d{{14}}\.g{commit}", version)
     finally:
         site.libcensus("db", "stop")

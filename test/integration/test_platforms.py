@@ -48,7 +48,11 @@ def test_postgresql_gives_the_same_answers(on_other_postgresql):
 
 
 def test_it_builds_with_the_tools_of_rhel_8_and_then_needs_no_source(site):
-    gcc, python, debian = installed_tool("gcc-8"), installed_tool("python-3.6"), installed_tool("debian-11")
+    gcc, python, debian = (
+        installed_tool("gcc-8"),
+        installed_tool("python-3.6"),
+        installed_tool("debian-11"),
+    )
     source = site.dir / "source"
     shutil.copytree(SOURCE, source, ignore=shutil.ignore_patterns(".git", "build*", "__pycache__"))
     # conda-forge has no libcsv.

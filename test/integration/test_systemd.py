@@ -25,7 +25,9 @@ __attribute__((constructor)) static void refuse(void) {
 
 @pytest.mark.parametrize("action", ["SCMP_ACT_KILL", "SCMP_ACT_ERRNO(ENOSYS)"])
 def test_without_pidfd_open_it_polls(site, action):
-    site.library("filter", "#include <errno.h>\n" + REFUSES_NEWER_CALLS, f"-DACTION={action}", "-lseccomp")
+    site.library(
+        "filter", "#include <errno.h>\n" + REFUSES_NEWER_CALLS, f"-DACTION={action}", "-lseccomp"
+    )
     site.program("int main(void) { sleep(2); }")
     env = {"LD_PRELOAD": f"{site.dir}/libfilter.so", "ASAN_OPTIONS": "verify_asan_link_order=0"}
     with service(site, env=env):
@@ -50,7 +52,11 @@ def test_the_watchdog_is_fed_while_it_rests_and_not_while_it_hangs(site):
                 ((lock,),) = site.query("SELECT 'census_private.load_lock'::regclass::oid")
                 spool.append(site, spool.start())
                 running.send_signal(signal.SIGHUP)
-                wait_until(lambda: site.query("SELECT 1 FROM pg_locks WHERE relation = %s AND NOT granted", lock))
+                wait_until(
+                    lambda: site.query(
+                        "SELECT 1 FROM pg_locks WHERE relation = %s AND NOT granted", lock
+                    )
+                )
                 watchdog.settimeout(0.5)
                 with pytest.raises(TimeoutError):
                     for _ in range(1000):  # those from before

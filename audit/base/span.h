@@ -209,3 +209,10 @@ static inline const char *environment_value(char **environment, struct span name
     char **slot = environment_slot(environment, name);
     return slot ? *slot + name.size + 1 : NULL;
 }
+
+/* Whether a path is that directory, or lies below it. */
+static inline bool span_lies_in(struct span path, struct span directory)
+{
+    struct span rest = span_skip(path, directory.size);
+    return span_starts_with(path, directory) && (!rest.size || span_starts_with(rest, SPAN("/")));
+}

@@ -81,12 +81,6 @@ static bool can_be_mounted(struct span path, struct writer *text)
            !has_any_of(path, SHELL_BYTES) && exists(path, text);
 }
 
-static bool lies_in(struct span path, struct span directory)
-{
-    return span_starts_with(path, directory) &&
-           (path.size == directory.size || path.data[directory.size] == '/');
-}
-
 /* Whether a list of mounts, in any of Apptainer's forms, names a directory above one of ours. */
 static bool may_cover(struct span list, const struct mounts *mounts)
 {
@@ -96,8 +90,8 @@ static bool may_cover(struct span list, const struct mounts *mounts)
         path = span_skip(path, span_index(path, '/'));
         while (path.size > 1 && has_any_of(span_skip(path, path.size - 1), SPAN("/\" ")))
             path.size--;
-        if (path.size && (lies_in(mounts->directory, path) || lies_in(mounts->spool, path) ||
-                          lies_in(mounts->config, path)))
+        if (path.size && (span_lies_in(mounts->directory, path) ||
+                          span_lies_in(mounts->spool, path) || span_lies_in(mounts->config, path)))
             return true;
     }
     return false;

@@ -38,12 +38,13 @@ def fill(site):
     site.collect()
     site.configure("[site]\ncluster = beta")
     script = spool.field(spool.SCRIPT, "/home/7002/plot.py")
+    image = spool.variables(LIBCENSUS_IMAGE="/home/7002/secret-idea.sif")
     spool.append(
         site,
         spool.start("/usr/bin/python9", script, job(1, "bio"), spool.objects(NEW + ".so", SYSTEM)),
         spool.detail(NEW + ".so", "fftw_execute", 5),
         spool.dlopen("/opt/nvidia/libcudart.so.12"),
-        spool.start("/usr/bin/lister", spool.objects(OWN, SYSTEM), key=2),
+        spool.start("/usr/bin/lister", spool.objects(OWN, SYSTEM), image, key=2),
         uid=7002,
     )
     site.collect()

@@ -1,5 +1,6 @@
 """libcensus catalog flag, and the reports flagged and drift, on real binaries."""
 
+import getpass
 import json
 import shutil
 
@@ -161,3 +162,17 @@ def test_a_binary_that_was_linked_again_needs_no_relink(uses):
     uses.collect()
     rows = uses.report("flagged", "was_relinked relink executable")
     assert [row for row in rows if row[0]] == [(True, None, str(uses.dir / "static"))]
+
+
+def test_a_run_counts_once_where_an_archive_inside_its_library_has_become_a_link(site):
+    install_version(site, "1.2.3")
+    archive = site.dir / "apps/bad-1.2.3/lib/libbad.a"
+    source = "int used(void); int f(void) { return used(); }"
+    outer = site.library("outer", source, str(archive), tracked=True)
+    succeed(site.tracked([site.program("int f(void); int main(void) { return f(); }", outer)]))
+    archive.symlink_to(archive.rename(site.dir / "apps/bad-1.2.3/libbad.a"))
+    site.collect()
+    site.catalog("flag", "bad")
+    for options in ("", f"--user {getpass.getuser()}"):
+        rows = site.report(f"flagged {options}", "executable launches")
+        assert {launches for path, launches in rows if path.endswith("/program")} == {1}

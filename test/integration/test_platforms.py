@@ -54,7 +54,7 @@ def test_it_builds_with_the_tools_of_rhel_8_and_then_needs_no_source(site):
         installed_tool("debian-11"),
     )
     source = site.dir / "source"
-    shutil.copytree(SOURCE, source, ignore=shutil.ignore_patterns(".git", "build*", "__pycache__"))
+    shutil.copytree(SOURCE, source, ignore=shutil.ignore_patterns(".git", "build", "__pycache__"))
     # conda-forge has no libcsv.
     csv = site.dir / "csv"
     csv.mkdir()

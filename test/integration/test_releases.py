@@ -46,7 +46,7 @@ def assert_same_rows(address, view, then):
     for row in then:
         assert list(now[0])[: len(row)] == list(row)
         known = {name: value for name, value in row.items() if value is not None}
-        assert any(known.items() <= other.items() for other in now), (view, row)
+        assert any(known.items() <= other.items() for other in now), f"{view}: {row} in {now}"
 
 
 def assert_has_its_runs(site, release):

@@ -56,6 +56,7 @@ def load_twice(site, cluster, address):
 
 def fill_clusters(site, head, beta, gamma):
     solver, modules = "/home/7001/solver", spool.variables(LOADEDMODULES="fftw/3.3.10:idle/1")
+    modules += spool.variables(LIBCENSUS_IMAGE="/images/solver.sif")
     program = site.compile("static", HELLO, "-g", "-static", tracked=True)
     spool.append(site, spool.link(STAMP, OLD + ".a"), spool.start(solver, stamp=STAMP), uid=7001)
     load_twice(site, "alpha", head.address)

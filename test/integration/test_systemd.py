@@ -20,6 +20,7 @@ __attribute__((constructor)) static void refuse(void) {
     seccomp_rule_add(filter, ACTION, SCMP_SYS(pidfd_open), 0);
     seccomp_rule_add(filter, SCMP_ACT_ERRNO(ENOSYS), SCMP_SYS(clone3), 0);
     if (seccomp_load(filter) != 0) abort();
+    seccomp_release(filter);
 }"""
 
 

@@ -37,7 +37,7 @@ def check_reports(site, facts, first_noon, jobs):
     def date(day):
         return (first_noon + timedelta(day)).date().isoformat()
 
-    for report in COLUMNS:
+    for report in (name for name in COLUMNS if name != "containers"):  # see test_apptainer.py
         scores = []
         for filters in FILTERS:
             dates = {"until": date(week.DAYS - 1)}

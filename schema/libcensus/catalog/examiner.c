@@ -15,16 +15,10 @@ static bool has_answered(const struct helper *helper, int milliseconds)
     return poll(&(struct pollfd){.fd = helper->socket, .events = POLLIN}, 1, milliseconds) > 0;
 }
 
-static bool lies_in(struct span path, struct span directory)
-{
-    return span_starts_with(path, directory) &&
-           (path.size == directory.size || path.data[directory.size] == '/');
-}
-
 static bool would_hang(const struct examiner *examiner, struct span path)
 {
     for (size_t i = 0; i < examiner->hang_count; i++)
-        if (lies_in(path, span_of(examiner->hangs[i].directory)))
+        if (span_lies_in(path, span_of(examiner->hangs[i].directory)))
             return true;
     return examiner->hang_count == HANGS_MAX;
 }
@@ -34,7 +28,7 @@ static struct span widened(const struct examiner *examiner, struct span director
 {
     for (size_t size = directory.size; size > 1; size--)
         for (size_t i = 0; directory.data[size - 1] == '/' && i < examiner->hang_count; i++)
-            if (lies_in(span_of(examiner->hangs[i].directory), span_head(directory, size - 1)))
+            if (span_lies_in(span_of(examiner->hangs[i].directory), span_head(directory, size - 1)))
                 return span_head(directory, size - 1);
     return directory;
 }

@@ -37,16 +37,18 @@ CROSS JOIN LATERAL (
     FROM census_source.link
     WHERE link_ids IS NOT NULL AND link_id = ANY (link_ids) AND NOT is_scanned AND census_access.may_see(username)
 ) AS linked
+-- The script's package, else the program's.
 CROSS JOIN LATERAL (
-    WITH name AS (
-        SELECT file_id, package, version FROM census_source.file_name
-        WHERE file_id = ANY (ARRAY(SELECT unnest(file_ids))) AND package IS NOT NULL
-    )
     SELECT string_agg(DISTINCT package, ', ') AS package, string_agg(DISTINCT version, ', ') AS version
-    FROM name
-    WHERE file_id IN (
-        SELECT CASE WHEN file_ids[place][2] IN (SELECT file_id FROM name) THEN file_ids[place][2] ELSE file_ids[place][1] END
-        FROM generate_subscripts(file_ids, 1) AS place)
+    FROM (
+        SELECT DISTINCT ON (place) package, version
+        FROM generate_subscripts(file_ids, 1) AS place
+        CROSS JOIN generate_series(1, 2) AS part
+        JOIN (SELECT * FROM census_source.file_name WHERE file_id = ANY (ARRAY(SELECT unnest(file_ids)))) AS name
+            ON file_id = file_ids[place][part]
+        WHERE package IS NOT NULL
+        ORDER BY place, part DESC
+    ) AS each_workload
 ) AS described
 ORDER BY measure DESC, launches DESC, executable, script;
 

@@ -53,6 +53,7 @@ placed AS (
 run AS (
     SELECT *, census_private.id_of('sample run ' || row) AS run_id,
         CASE WHEN kind IN ('shell', 'python') THEN 1 ELSE 64 END AS ranks,
+        CASE WHEN kind = 'python' AND number % 3 = 0 THEN '/sample/images/python-' || number % 2 + 1 || '.sif' END AS image,
         60 + 40000 * pg_temp.chance(6, job) ^ 4 AS seconds
     FROM placed JOIN pg_temp.program USING (number)
 ),
@@ -60,20 +61,20 @@ starts AS (
     INSERT INTO census_load.run (
         run_id, day, started_at, last_started_at, processes, launches, uid, executable_id, set_id,
         environment_id, is_partial, in_container, cluster, host, username, job_id, account, queue,
-        script, directory
+        script, directory, image
     )
     SELECT
         run_id, day, started_at, started_at, ranks, (node = 0 OR ranks = 1)::integer, uid, executable_id,
         -- Now and then a node has other libraries than the rest.
         CASE WHEN node = 1 AND job < (SELECT first_row + 8 FROM today) THEN coalesce(linked_set_id, set_id) ELSE set_id END,
-        environment_id, false, false, cluster,
+        environment_id, false, image IS NOT NULL, cluster,
         CASE WHEN kind = 'shell' THEN 'login' || row % 8 + 1 -- and node 200 falls silent
             ELSE 'node' || 1 + ((hashint8(job) & 65535) + node) % CASE WHEN day_number < 120 THEN 200 ELSE 199 END END,
         username,
         CASE WHEN kind <> 'shell' THEN (1000000 + job)::text END,
         CASE WHEN kind <> 'shell' THEN account END,
         CASE WHEN kind <> 'shell' THEN 'batch' END,
-        script, '/home/' || username
+        script, '/home/' || username, image
     FROM run
 ),
 times AS (

@@ -44,6 +44,8 @@ BEGIN
     $query$, part, change.relation, change.condition)
     USING given, format('(%s,0)', first_page)::tid, format('(%s,0)', end_page)::tid,
         CASE WHEN change.task LIKE 'prune%' AND NOT change.stops_loads THEN 2000 ELSE 250 END; -- the others cost more
+EXCEPTION WHEN undefined_table THEN -- or has just now
+    RETURN;
 END
 $$;
 

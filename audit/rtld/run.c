@@ -23,7 +23,7 @@ enum {
     IDS_SIZE_MAX = 128,
     SEEN_SLOTS = 256,
     CLASS_PATH_ENTRIES_MAX = 256,
-    KEPT_TEXT_SIZE = 640, /* what is left of the one page for our state */
+    KEPT_TEXT_SIZE = 576, /* what is left of the one page for our state */
 };
 
 /* All that later records need. By then the program may have rewritten argv and envp. */

@@ -36,6 +36,13 @@ def test_the_auditor_exports_only_its_entry_points_and_needs_nothing(site, folde
     assert_needs_nothing(site, site.prefix / "lib/libcensus" / folder / "libcensus-audit.so")
 
 
+def test_the_auditors_state_fits_in_one_page(site):
+    """A second one would cost every process a mapping and a fault."""
+    headers = succeed(site.plain(["readelf", "-lW", site.auditor]))
+    (size,) = re.findall(r"LOAD +(?:\S+ +){4}(\S+) +RW ", headers)
+    assert int(size, 16) <= 4096
+
+
 @pytest.mark.parametrize("version", ["2.28", "2.34", "2.36", "2.39", "2.41"])
 @pytest.mark.needs_packages
 def test_one_build_works_under_each_loader(site, version):

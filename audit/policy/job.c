@@ -213,6 +213,7 @@ struct job job_interpret(const struct job_variables *variables)
                        variables->values[JOB_SINGULARITY_CONTAINER].size ||
                        means_yes(variables->values[JOB_LIBCENSUS_CONTAINER]);
     job.image = span_head(image_of(variables), IMAGE_SIZE_MAX);
+    job.covered = variables->values[JOB_LIBCENSUS_COVERED];
     job.opted_out = means_yes(variables->values[JOB_LIBCENSUS_OPT_OUT]);
     return job;
 }
@@ -261,6 +262,6 @@ uint64_t job_run_key(const struct job *job, struct span host, uint64_t program_h
 {
     uint64_t key = record_hash(host, program_hash + job->in_container);
     key = record_hash(job->step, record_hash(job->id, key));
-    key = job->image.size ? record_hash(job->image, key) : key;
+    key = job->image.size ? record_hash(job->covered, record_hash(job->image, key)) : key;
     return job->modules.size ? record_hash(job->modules, key) : key;
 }

@@ -63,6 +63,7 @@
     X(SINGULARITY_CONTAINER)   \
     X(LIBCENSUS_CONTAINER)     \
     X(LIBCENSUS_IMAGE)         \
+    X(LIBCENSUS_COVERED)       \
     X(LIBCENSUS_OUTER_JOB)     \
     X(LIBCENSUS_OUTSIDE)       \
     X(LIBCENSUS_OPT_OUT)
@@ -108,6 +109,7 @@ struct job {
     struct span rank;
     struct span modules; /* separated by colons */
     struct span image;   /* that it runs in; or, for a launcher, that it starts */
+    struct span covered; /* paths of that image that a mount may hide, separated by colons */
     bool in_container;
     bool opted_out;
 };

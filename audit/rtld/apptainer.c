@@ -43,6 +43,7 @@ struct mounts {
     struct span directory; /* lib/libcensus */
     struct span spool;
     struct span config;
+    struct span users; /* the paths that the user's own mounts name, each before a colon */
 };
 
 struct sif_header {
@@ -81,33 +82,43 @@ static bool can_be_mounted(struct span path, struct writer *text)
            !has_any_of(path, SHELL_BYTES) && exists(path, text);
 }
 
-/* Whether a list of mounts, in any of Apptainer's forms, names a directory above one of ours. */
-static bool may_cover(struct span list, const struct mounts *mounts)
+/* Sources are among them, since Apptainer has several forms for a list of mounts. */
+static void put_paths(struct writer *paths, struct span list)
 {
     while (list.size) {
         struct span path = span_head(list, span_index_any(list, ',', ':', '=', '\n'));
         list = span_skip(list, path.size + 1);
-        path = span_skip(path, span_index(path, '/'));
+        path = span_skip(path, span_starts_with(path, SPAN("\"")));
         while (path.size > 1 && has_any_of(span_skip(path, path.size - 1), SPAN("/\" ")))
             path.size--;
-        if (path.size && (span_lies_in(mounts->directory, path) ||
-                          span_lies_in(mounts->spool, path) || span_lies_in(mounts->config, path)))
-            return true;
+        if (span_starts_with(path, SPAN("/"))) {
+            writer_append(paths, path);
+            writer_append(paths, SPAN(":"));
+        }
     }
-    return false;
 }
 
-static bool options_allow(struct option_reader reader, const struct mounts *mounts)
+/* An overlay may replace any file of the image, but hides no mount. */
+static void note_mount(struct writer *paths, bool is_mount, bool is_overlay, struct span value)
 {
-    for (struct option option; option_next(&reader, &option);)
-        if (pattern_list_matches(OPTIONS_AGAINST_MOUNTS, option.name) ||
-            (pattern_list_matches(MOUNT_OPTIONS, option.name) &&
-             may_cover(span_of(option.value), mounts)))
+    if (is_mount)
+        put_paths(paths, value);
+    if (is_overlay)
+        writer_append(paths, SPAN("/:"));
+}
+
+static bool read_options(struct option_reader reader, struct writer *paths)
+{
+    for (struct option option; option_next(&reader, &option);) {
+        if (pattern_list_matches(OPTIONS_AGAINST_MOUNTS, option.name))
             return false;
+        note_mount(paths, pattern_list_matches(MOUNT_OPTIONS, option.name),
+                   pattern_list_matches(SPAN("o --overlay"), option.name), span_of(option.value));
+    }
     return true;
 }
 
-static bool variables_allow(const struct mounts *mounts)
+static bool read_variables(struct writer *paths)
 {
     for (char **entry = process.environment; *entry; entry++) {
         struct span value = span_of(*entry);
@@ -116,17 +127,36 @@ static bool variables_allow(const struct mounts *mounts)
             return false; /* another auditor, or someone's own recipe */
         if (!pattern_list_matches(SPAN("APPTAINER SINGULARITY"), span_take_until(&name, '_')))
             continue;
-        if (pattern_list_matches(VARIABLES_AGAINST_MOUNTS, name) ||
-            (pattern_list_matches(MOUNT_VARIABLES, name) && may_cover(value, mounts)))
+        if (pattern_list_matches(VARIABLES_AGAINST_MOUNTS, name))
+            return false;
+        note_mount(paths, pattern_list_matches(MOUNT_VARIABLES, name),
+                   span_starts_with(name, SPAN("OVERLAY")), value);
+    }
+    return true;
+}
+
+static bool overlap(struct span ours, struct span theirs)
+{
+    return ours.size && (span_lies_in(ours, theirs) || span_lies_in(theirs, ours));
+}
+
+static bool are_apart(const struct mounts *mounts)
+{
+    for (struct span rest = mounts->users; rest.size;) {
+        struct span path = span_take_until(&rest, ':');
+        bool is_roundabout = span_contains(path, SPAN("//")) || span_contains(path, SPAN("/./")) ||
+                             span_contains(path, SPAN("/.."));
+        if (is_roundabout || overlap(mounts->directory, path) || overlap(mounts->spool, path) ||
+            overlap(mounts->config, path))
             return false;
     }
     return true;
 }
 
-/* An instance has its mounts already. Another processor's loader would print an error. */
+/* Another processor's loader would print an error. */
 static bool image_allows(struct span image)
 {
-    if (!image.size || span_starts_with(image, SPAN("instance://")))
+    if (!image.size)
         return false;
     struct sif_header header = {0};
     sys_read_file(image.data, &header, sizeof header);
@@ -164,17 +194,25 @@ static const char *auditor_entry(struct writer *text, const struct mounts *mount
     return keep_string(text, start);
 }
 
-static const char *outside_entry(struct writer *text, struct span image)
+static bool can_be_passed(struct span value)
+{
+    return !has_any_of(value, SHELL_BYTES) && !has_any_of(value, SPAN(OUTSIDE_SEPARATOR));
+}
+
+static const char *outside_entry(struct writer *text, const struct mounts *mounts,
+                                 struct span image)
 {
     struct job_variables variables = {0};
     job_variables_scan(&variables, process.environment);
     variables.values[JOB_LIBCENSUS_IMAGE] = image;
+    bool is_short = mounts->users.size <= IMAGE_SIZE_MAX;
+    variables.values[JOB_LIBCENSUS_COVERED] =
+        is_short && can_be_passed(mounts->users) ? mounts->users : SPAN("/");
     size_t start = text->size;
     writer_append(text, SPAN(INSIDE OUTSIDE_VARIABLE "="));
     for (unsigned variable = 0; variable < JOB_VARIABLE_COUNT; variable++) {
         struct span value = variables.values[variable];
-        if (!value.size || has_any_of(value, SHELL_BYTES) ||
-            has_any_of(value, SPAN(OUTSIDE_SEPARATOR)))
+        if (!value.size || !can_be_passed(value))
             continue;
         writer_append(text, job_variable_name(variable));
         writer_append(text, SPAN("="));
@@ -200,7 +238,7 @@ static void write_environment(const char **to, struct writer *text, const struct
         }
     }
     *to++ = auditor_entry(text, mounts);
-    *to++ = outside_entry(text, image);
+    *to++ = outside_entry(text, mounts, image);
     *to = NULL;
 }
 
@@ -239,12 +277,14 @@ void apptainer_track_inside(const struct apptainer_tracking *tracking)
     struct writer text = {.data = sys_map(TEXT_SIZE), .capacity = TEXT_SIZE};
     if (!text.data)
         return;
-    struct span config = span_of(config_path(process.environment));
+    bool is_allowed = read_options(reader, &text) && read_variables(&text);
     struct mounts mounts = {span_head(tracking->auditor, directory_size), tracking->spool,
-                            exists(config, &text) ? config : NO_SPAN};
-    if (can_be_mounted(mounts.directory, &text) && can_be_mounted(mounts.spool, &text) &&
-        (!mounts.config.size || can_be_mounted(mounts.config, &text)) &&
-        options_allow(reader, &mounts) && variables_allow(&mounts))
+                            span_of(config_path(process.environment)), writer_span(&text)};
+    if (!exists(mounts.config, &text))
+        mounts.config = NO_SPAN;
+    if (is_allowed && are_apart(&mounts) && can_be_mounted(mounts.directory, &text) &&
+        can_be_mounted(mounts.spool, &text) && !spool_is_switched_off(mounts.spool) &&
+        (!mounts.config.size || can_be_mounted(mounts.config, &text)))
         restart(tracking, &mounts, reader.words, &text);
     sys_unmap(text.data, TEXT_SIZE);
 }

@@ -68,6 +68,9 @@ RARE static struct span image_of_apptainer(void)
     if (!container_read_apptainer(&reader))
         return NO_SPAN;
     skip_options(&reader);
+    /* Only its start tells which image an instance has. It has its mounts already, too. */
+    if (span_starts_with(span_of(*reader.words), SPAN("instance://")))
+        return NO_SPAN;
     return image_named(*reader.words, false);
 }
 

@@ -31,7 +31,7 @@ static struct {
     enum policy_level level;
     uid_t uid;
     bool in_container;
-    struct span image_variable; /* in a container, as NAME=value */
+    struct span image_variable; /* in a container: a job variable with what is known of it */
     uint64_t started_at;
     uint64_t key;
     char *spare; /* memory that is kept, since Python opens hundreds of libraries */
@@ -120,16 +120,17 @@ static void put_names(struct writer *writer)
         field_put_opened_as(writer, learnt.script_name, learnt.directory, learnt.subject.script);
 }
 
-RARE static void remember_image(struct span image)
+RARE static void remember_image(const struct job *job)
 {
-    const size_t size = 2UL * IMAGE_SIZE_MAX;
+    const size_t size = 3UL * IMAGE_SIZE_MAX;
     struct writer entry = {.data = run.image_variable.size ? NULL : sys_map(size),
                            .capacity = size};
     if (!entry.data)
         return;
-    writer_append(&entry, job_variable_name(JOB_LIBCENSUS_IMAGE));
-    writer_append(&entry, SPAN("="));
-    writer_append(&entry, image);
+    writer_append(&entry, SPAN(OUTSIDE_VARIABLE "=LIBCENSUS_COVERED="));
+    writer_append(&entry, job->covered.size <= IMAGE_SIZE_MAX ? job->covered : SPAN("/"));
+    writer_append(&entry, SPAN(OUTSIDE_SEPARATOR "LIBCENSUS_IMAGE="));
+    writer_append(&entry, job->image);
     run.image_variable = writer_span(&entry);
 }
 
@@ -152,7 +153,7 @@ static void write_start(struct writer *writer, const struct link_map *main_map, 
     run.key = job_run_key(&job, subject->host, record_hash(program_fields, 0));
     run.started_at = sys_clock(CLOCK_REALTIME);
     if (job.in_container && job.image.size)
-        remember_image(job.image);
+        remember_image(&job);
 
     field_put_number(writer, FIELD_RUN_KEY, run.key);
     field_put_number(writer, FIELD_TIME, run.started_at);

@@ -14,7 +14,7 @@ USER = "setpriv --reuid 54321 --regid 54321 --clear-groups"
 
 @contextmanager
 def cluster_server(site):
-    """It asks for passwords, and its `admin` may create roles and databases. Yields its directory."""
+    """Yields its directory. It asks for passwords; `admin` may create roles and databases."""
     env = {"XDG_STATE_HOME": str(site.root / "state")}
     succeed(site.libcensus("db", "start", env=env))
     try:
@@ -71,7 +71,7 @@ class Node:
 
 @contextmanager
 def overlaid_node(site, server):
-    """This machine, with the tests' installation in /usr/local, and with copies of what it changes."""
+    """This machine, with our installation in /usr/local, and copies of what that changes."""
     steps = []
     for name in ("etc", "var/spool"):
         upper, work = (site.root / part / name for part in ("upper", "overlay"))

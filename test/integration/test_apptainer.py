@@ -78,6 +78,25 @@ def test_a_file_that_is_mounted_over_the_images_does_not_take_its_name(site):
     assert site.packages("solver")["libsolve.so"] == (None, None)
 
 
+def test_nor_does_a_script(site):
+    debian_image(site)
+    site.write("debian/var/lib/dpkg/info/libsolve1.list", "/usr/bin/tool\n")
+    site.write("debian/usr/bin/tool", "#!/bin/sh\necho packaged\n", 0o755)
+    site.write("mine", "#!/bin/sh\necho mine\n", 0o755)
+    for options, rows in [("-B mine:/usr/bin/tool", []), ("-B /var/log:/mnt", [(1,)])]:
+        same(site, f"apptainer exec {options} debian tool")
+        site.collect()
+        assert site.report("packages --package libsolve1", "launches") == rows
+
+
+def test_an_instance_is_no_image_and_a_node_that_is_off_adds_no_mount(site):
+    debian_image(site)
+    site.tracked("apptainer exec instance://none solver", **USER)
+    assert site.start("apptainer")["image"] is None
+    succeed(site.libcensus("spool", "off"))
+    same(site, "apptainer exec debian sh -c 'echo $APPTAINER_BIND'")
+
+
 def test_a_packed_image_without_a_configuration_file(site):
     debian_image(site)
     succeed(site.plain("apptainer -q build debian.sif debian", **USER))
@@ -99,6 +118,8 @@ def test_where_a_mount_might_fail_it_runs_untracked(site):
         ("--no-mount cwd,home", {"APPTAINER_WRITABLE": "1"}),
         ("--underlay", {}),
         (f"-B empty:{site.prefix}", {}),
+        (f"-B empty:{site.prefix}/lib/libcensus/lib", {}),
+        (f"-B empty:/tmp/..{site.prefix}", {}),
         ("", {"APPTAINER_BIND": f"/var/log,empty:{site.prefix}/lib/"}),
     ]:
         same(site, f"apptainer -q exec {options} debian solver", env)

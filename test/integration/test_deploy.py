@@ -54,7 +54,7 @@ def test_each_step_can_be_repeated_and_a_mistake_turns_nothing_on(site, node):
     assert "lock its nodes out" in refused.stderr and not (site.dir / "other.login").exists()
 
     login = (site.dir / "census.login").read_text()
-    site.write("wrong.login", login.replace("password = ", "password = x"))
+    site.write("wrong.login", login.replace("port = 5", "port = 6"))
     site.write("empty.login", "")
     for line, cause in [
         ("node wrong.login", "tracking was not turned on"),
@@ -68,5 +68,6 @@ def test_each_step_can_be_repeated_and_a_mistake_turns_nothing_on(site, node):
     assert node.log_in("echo ${LD_AUDIT-none}") == (0, "none\n", "")
 
     site.write("mailed.login", login.replace("\n", " \r\n"))
-    assert "Keeping /etc/libcensus.conf" in succeed(node.run("libcensus-setup node mailed.login"))
+    succeed(node.run("libcensus-setup node mailed.login"))
+    assert "Keeping /etc/libcensus.conf" in succeed(node.run("libcensus-setup node census.login"))
     assert "libcensus-audit" in succeed(node.log_in("echo $LD_AUDIT"))

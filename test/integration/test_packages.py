@@ -15,7 +15,7 @@ IN_THE_TREE = """systemd dbus gcc libc6-dev postgresql-client libcsv3 libdwarf1 
     libopen-trace-format2-10 libunistring2""".split()
 SERVICE = "libcensus-collect"
 
-# What a job does until its input ends: it starts programs, one of which needs the TLS guard, and links.
+# Until it is told to stop, it starts a program that needs the TLS guard. Then it links.
 JOB = """(while [ ! -e stop ]; do ./program >/dev/null || echo failed; done) &
     echo started; read -r line; wait
     ./program && gcc -static hello.c -o late && ./late"""

@@ -7,6 +7,26 @@ struct known_file {
     bool is_staged[2];
 };
 
+/* Without ids, nothing tells an image's file from one that is mounted over it. */
+static bool may_be_images(const struct job *job, const struct file_identity *file)
+{
+    bool has_ids = file->build_id.size || file->stamp_id.size;
+    for (struct span rest = job->covered; rest.size && !has_ids;) {
+        struct span covered = span_take_until(&rest, ':');
+        if (span_equals(covered, SPAN("/")) || span_lies_in(file->path, covered))
+            return false;
+    }
+    return job->in_container && span_starts_with(job->image, SPAN("/"));
+}
+
+struct file_use event_use(const struct event *event, const struct file_identity *file,
+                          enum known_by known_by)
+{
+    const struct job *job = &event->job;
+    return (struct file_use){*file, known_by, event->time, job->in_container,
+                             may_be_images(job, file) ? job->image : NO_SPAN};
+}
+
 static void write_owner(struct row *row, uid_t owner)
 {
     if (owner == NO_OWNER)

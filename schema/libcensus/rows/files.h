@@ -13,13 +13,8 @@ struct staged_file {
     size_t symlink_count;
 };
 
-static inline struct file_use event_use(const struct event *event, const struct file_identity *file,
-                                        enum known_by known_by)
-{
-    bool has_image = event->job.in_container && span_starts_with(event->job.image, SPAN("/"));
-    return (struct file_use){*file, known_by, event->time, event->job.in_container,
-                             has_image ? event->job.image : NO_SPAN};
-}
+struct file_use event_use(const struct event *event, const struct file_identity *file,
+                          enum known_by known_by);
 
 /*
  * Stages the rows of a file, and of the symbolic links that led to it from other places. Where its

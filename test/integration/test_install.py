@@ -34,6 +34,7 @@ def unpacked(site, clone):
 def test_quickstart_works_twice_from_an_archive(site, clone, unpacked):
     files = set(unpacked.iterdir())
     env = {"LIBCENSUS_DB": "host=/nowhere"}  # the machine's own, which the trial must not touch
+    env["CFLAGS"] = "-O0 -g0"  # which builds sooner
     try:
         for count in (1, 2):
             output = succeed(site.plain(["contrib/quickstart"], env, cwd=unpacked, timeout=600))

@@ -2,6 +2,7 @@
 
 import json
 import os
+import time
 import zipfile
 
 import pytest
@@ -220,3 +221,25 @@ def test_paths_that_are_not_on_this_machine(site):
     spool.append(site, spool.start("/apps/program", spool.objects(*expected)))
     site.collect()
     assert site.packages() == {os.path.basename(path): name for path, name in expected.items()}
+
+
+@pytest.mark.needs_packages
+def test_an_unpacked_images_own_rpm_and_python_metadata(site):
+    spec = """Name: it-libs\nVersion: 2.1\nRelease: 3.el9\nSummary: it\nLicense: MIT
+        %description\n%install\nmkdir -p %buildroot/usr/lib64
+        touch %buildroot/usr/lib64/libit.so\n%files\n/usr/lib64/libit.so\n"""
+    site.write("it.spec", spec.replace("    ", ""))
+    register = "rpm -i --nodeps --justdb --dbpath $PWD/image/var/lib/rpm rpmbuild/RPMS/*/it-libs-2*"
+    succeed(site.plain(f"rpmbuild -bb it.spec && {register}", {"HOME": str(site.dir)}))
+    wheels = "/usr/lib/python3.9/site-packages"
+    site.write(f"image{wheels}/wheel-4.5.dist-info/METADATA", "Name: wheel\nVersion: 4.5\n")
+    site.write(f"image{wheels}/wheel-4.5.dist-info/RECORD", "wheel/_core.so,,\n")
+    libraries = ["/usr/lib64/libit.so", f"{wheels}/wheel/_core.so"]
+    for path in libraries:
+        site.write("image" + path, "")
+
+    inside = spool.variables(APPTAINER_CONTAINER=site.dir / "image")
+    start = spool.start("/usr/bin/program", inside, spool.objects(*libraries), time=time.time_ns())
+    spool.append(site, start)
+    site.collect()
+    assert site.packages() == {"libit.so": ("it-libs", "2.1-3.el9"), "_core.so": ("wheel", "4.5")}

@@ -137,9 +137,7 @@ static bool is_fit(const char *loader)
 static char **arguments_as_given(void)
 {
     char **arguments = process.arguments;
-    char start[2] = "";
-    sys_read_file(process_exec_name(), start, sizeof start);
-    if (!span_equals((struct span){start, sizeof start}, SPAN("#!")))
+    if (!process_is_script())
         return arguments;
     while (*arguments && !span_equals(span_of(*arguments), span_of(process_exec_name())))
         arguments++;

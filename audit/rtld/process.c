@@ -118,3 +118,10 @@ bool process_hide_auditor(void)
     }
     return was_listed;
 }
+
+bool process_is_script(void)
+{
+    char start[2] = "";
+    sys_read_file(process_exec_name(), start, sizeof start);
+    return span_equals((struct span){start, sizeof start}, SPAN("#!"));
+}

@@ -37,6 +37,9 @@ static inline const char *process_exec_name(void)
     return (const char *)process_auxv(AT_EXECFN);
 }
 
+/* Whether that names a "#!" script. It reads the file. */
+RARE bool process_is_script(void);
+
 /* True under `ld.so ./program`. */
 static inline bool process_ran_through_loader(void)
 {

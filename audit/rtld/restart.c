@@ -211,11 +211,8 @@ static void execute(struct plan *plan, struct marker next)
     if (SYS_CALL(SYS_execve, "/proc/self/exe", plan->arguments, plan->pointers) != -ENOENT)
         return;
     /* Without /proc. A script's interpreter has the script among its arguments already. */
-    char start[2] = "";
-    sys_read_file(process_exec_name(), start, sizeof start);
-    bool is_script = span_equals((struct span){start, sizeof start}, SPAN("#!"));
-    SYS_CALL(SYS_execve, is_script ? process.arguments[0] : process_exec_name(), plan->arguments,
-             plan->pointers);
+    const char *program = process_is_script() ? process.arguments[0] : process_exec_name();
+    SYS_CALL(SYS_execve, program, plan->arguments, plan->pointers);
 }
 
 void restart_with_more_tls(const struct link_map *main_map, size_t added)

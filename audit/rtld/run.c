@@ -317,19 +317,18 @@ RARE static void record_class_path(void)
     }
 }
 
-/* The auditor's path is copied, since it is then hidden. */
-RARE static void enter_apptainer(void)
+/* In memory of its own, since launcher_prepare rewrites LD_AUDIT. */
+RARE static struct span copy_of_own_auditor(void)
 {
-    char *auditor = sys_map(SYS_PATH_MAX);
-    if (!auditor)
-        return;
-    size_t size = (size_t)(span_copy(auditor, process_own_auditor()) - auditor);
-    launcher_prepare(&learnt.subject, learnt.policy.launchers);
+    struct writer copy = {.data = sys_map(SYS_PATH_MAX), .capacity = SYS_PATH_MAX};
+    return copy.data ? writer_keep(&copy, process_own_auditor()) : NO_SPAN;
+}
+
+RARE static void enter_apptainer(struct span auditor)
+{
     compilers_hide_wrapper();
-    apptainer_track_inside(&(struct apptainer_tracking){learnt.subject.executable,
-                                                        {auditor, size},
-                                                        {run.spool, run.spool_size},
-                                                        learnt.started_image});
+    apptainer_track_inside(&(struct apptainer_tracking){
+        learnt.subject.executable, auditor, {run.spool, run.spool_size}, learnt.started_image});
 }
 
 void run_start(const struct link_map *main_map, unsigned flags)
@@ -341,10 +340,12 @@ void run_start(const struct link_map *main_map, unsigned flags)
     learnt.started_image = container_image(program);
     if (learnt.policy.level != LEVEL_OFF && !record_start(stack, sizeof stack, main_map, flags))
         record_large_start(main_map, flags);
-    if (learnt.policy.tracks_apptainer && learnt.policy.level != LEVEL_OFF && !run.in_container &&
-        span_equals(program, SPAN("apptainer")))
-        enter_apptainer();
+    bool tracks_inside = learnt.policy.tracks_apptainer && learnt.policy.level != LEVEL_OFF &&
+                         !run.in_container && span_equals(program, SPAN("apptainer"));
+    struct span auditor = tracks_inside ? copy_of_own_auditor() : NO_SPAN;
     launcher_prepare(&learnt.subject, learnt.policy.launchers);
+    if (auditor.size)
+        enter_apptainer(auditor);
     compilers_prepare(learnt.subject.executable);
     flux_prepare(learnt.subject.executable);
     if (span_ends_with(learnt.subject.executable, SPAN("/java")))

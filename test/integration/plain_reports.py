@@ -1,39 +1,11 @@
 """Each report as docs/reports.md defines it, worked out slowly from the facts, with no SQL."""
 
 import re
-from collections import defaultdict, namedtuple
+from collections import defaultdict
 from dataclasses import dataclass
 from datetime import date, timedelta
 
 from facts import SYSTEM, Facts, Link, Run
-
-Score = namedtuple("Score", "right missing wrong")
-
-# The columns that tell a report's rows apart, and the others that are compared.
-COLUMNS = {
-    "packages": (
-        "package version",
-        "links launches processes jobs users core_hours static_launches dynamic_launches",
-    ),
-    "libraries": ("library linkage", "links launches processes jobs users core_hours"),
-    "executables": ("executable script", "launches processes jobs users core_hours linked_by"),
-    "unused": ("package version prefix", "needed_by"),
-    "coverage": ("cluster finding host first_day", "amount out_of"),
-    "binaries": ("path cluster", "seen_as launches"),
-    "users": ("username package version", "links launches processes jobs core_hours"),
-    "flagged": (
-        "flag_id username cluster executable script library found_as",
-        "launches is_certain relink",
-    ),
-    "compilers": ("compiler version", "links launches users core_hours"),
-    "functions": ("function", "links launches users calls"),
-    "modules": ("module", "verdict users users_using launches launches_using"),
-    "drift": ("compared_with cluster username job_id executable expected loaded", "processes"),
-    "accounts": ("account", "users jobs launches processes core_hours"),
-    "gpu": ("executable script runtimes", "launches jobs users core_hours"),
-    "containers": ("image", "users jobs launches core_hours"),
-    "job": ("job_id cluster username step executable script", "nodes processes launches contents"),
-}
 
 
 def grouped(items, keys_of):
@@ -485,23 +457,3 @@ def concerns(flag, how, path, it):
     if how == "scanned" and is_held(program):  # it goes too
         return own
     return own or [(file, linkage, relink(file, linkage)) for file, linkage in bundled]
-
-
-def compare(name, expected, rows, ignored=()):
-    """The keys of the rows that are right; the rows that are missing; and those that are wrong."""
-    keys, columns = (names.split() for names in COLUMNS[name])
-    columns = [column for column in columns if column not in ignored]
-    score = Score([], [], [])
-    unseen = dict(expected)
-    for row in rows:
-        key = tuple(row[column] for column in keys)
-        for column in {"contents", "needed_by"} & set(columns):
-            row[column] = set(row[column].split(", ")) if row[column] else set()
-        truth = unseen.pop(key, None)
-        differences = truth and {c: (row[c], truth[c]) for c in columns if row[c] != truth[c]}
-        if truth and not differences:
-            score.right.append(key)
-        else:
-            score.wrong.append((key, differences or "too many"))
-    score.missing.extend(unseen)
-    return score

@@ -8,8 +8,9 @@ from datetime import timedelta
 import psycopg2
 import pytest
 from harness import REPORTS, SOURCE
-from plain_reports import COLUMNS, PlainReports, compare
+from plain_reports import PlainReports
 from random_centre import DAYS, FIRST_DAY, RandomCentre
+from scores import COLUMNS, compare
 
 pytestmark = pytest.mark.needs_root
 

@@ -6,8 +6,9 @@ import shutil
 import pytest
 from harness import SOURCE, Server, succeed, installed_tool
 from main_job import run_main_job
-from plain_reports import COLUMNS, PlainReports, compare
+from plain_reports import PlainReports
 from random_centre import RandomCentre
+from scores import COLUMNS, compare
 
 pytestmark = pytest.mark.needs_packages
 

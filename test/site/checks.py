@@ -5,7 +5,8 @@ from datetime import timedelta
 
 import week
 from node import jobs_failing_without
-from plain_reports import COLUMNS, PlainReports, Score, compare
+from plain_reports import PlainReports
+from scores import COLUMNS, Score, compare
 
 # Which processes live long enough to be timed differs from one week to the next.
 UNTIMED = "launches without core-hours"

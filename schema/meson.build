@@ -15,6 +15,7 @@ reports = [
   'accounts',
   'gpu',
   'containers',
+  'jobs',
   'job',
 ]
 

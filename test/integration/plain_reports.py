@@ -64,11 +64,12 @@ class PlainReports:
     exclude_system: bool = False
     exclude_runtimes: bool = False
     all_versions: bool = False
+    job_id: str = ""
 
     def options(self):
         given = {name: value for name, value in vars(self).items() if value and name != "facts"}
         return " ".join(
-            f"--{name.replace('_', '-')}" + ("" if value is True else f"={value}")
+            f"--{name.replace('_', '-').removesuffix('-id')}" + ("" if value is True else f"={value}")
             for name, value in given.items()
         )
 
@@ -103,9 +104,13 @@ class PlainReports:
             and not (self.exclude_staff and user in ("root", *self.facts.staff))
         )
 
+    def is_of_job(self, use):
+        return not self.job_id or use.job == self.job_id
+
     def asks(self, use):
         return (
             self.is_by(use.user, use.cluster)
+            and self.is_of_job(use)
             and (use.job or not self.in_jobs)
             and (not self.package or any(map(self.lists, use.files)))
         )
@@ -247,6 +252,7 @@ class PlainReports:
             ("scanned", it.owner, it.cluster, it.file.path, it)
             for it in self.facts.scanned
             if not (self.since or self.in_jobs or (self.exclude_system and it.file.is_system))
+            and not self.job_id
             and self.is_by(it.owner, it.cluster)
             and (not self.package or any(map(self.lists, {it.file, *it.libraries})))
         ]
@@ -334,12 +340,13 @@ class PlainReports:
             run
             for run in self.facts.runs
             if run.job and self.is_by(run.user, run.cluster) and self.is_in_period(run)
+            if self.is_of_job(run)
         ]
         steps = grouped(ranks, lambda run: [(job_of(run), run.step, run.program.path, run.script)])
         for runs in steps.values():
             first = max(runs, key=lambda run: run.launches)
             pairs += [("rank 0", run.job, first, run) for run in runs if not run.launches]
-        rows = defaultdict(lambda: {"processes": 0})
+        drifted = defaultdict(list)
         for compared_with, job, other, run in pairs:
             expected, loaded = (
                 {
@@ -354,8 +361,26 @@ class PlainReports:
                 is_same = one.version and name_of(one) == name_of(its) and compared_with == "link"
                 if one.build_id != its.build_id and not is_same:
                     key = compared_with, run.cluster, run.user, job, run.program.path
-                    rows[(*key, one.path, its.path)]["processes"] += run.processes
+                    drifted[(*key, one.path, its.path)].append(run)
+        rows = {}
+        for key, runs in drifted.items():
+            in_jobs = sorted((run.time, run.job) for run in runs if run.job)
+            latest = in_jobs[-1][1] if in_jobs else None
+            rows[(*key[:3], latest, *key[4:])] = sums(runs)
         return rows
+
+    def jobs(self):
+        runs = [
+            run
+            for run in self.facts.runs
+            if run.job and self.is_in_period(run) and self.is_by(run.user, run.cluster)
+            if self.is_of_job(run) and not self.is_left_out(run)
+        ]
+        return {
+            key: sums(runs) | {"nodes": len({run.host for run in runs})}
+            for key, runs in grouped(runs, lambda run: [job_of(run)]).items()
+            if any(map(self.asks, runs))
+        }
 
     def job(self):
         runs = [run for run in self.facts.runs if run.job and self.is_in_period(run)]

@@ -27,6 +27,7 @@ COLUMNS = {
     "accounts": ("account", "users jobs launches processes core_hours"),
     "gpu": ("executable script runtimes", "launches jobs users core_hours"),
     "containers": ("image", "users jobs launches core_hours"),
+    "jobs": ("cluster username job_id", "nodes processes launches core_hours"),
     "job": ("job_id cluster username step executable script", "nodes processes launches contents"),
 }
 

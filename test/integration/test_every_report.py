@@ -8,7 +8,7 @@ from datetime import timedelta
 import psycopg2
 import pytest
 from harness import REPORTS, SOURCE
-from plain_reports import PlainReports
+from plain_reports import PlainReports, grouped
 from random_centre import DAYS, FIRST_DAY, RandomCentre
 from scores import COLUMNS, compare
 
@@ -81,6 +81,22 @@ def test_random_filters(site, seed, sums):
             assert (score.missing, score.wrong) == ([], []), f"{report} {plain.options()}"
             right += len(score.right)
         assert right, report
+
+
+def test_one_job(site):
+    centre = RandomCentre(random.Random(4))
+    centre.load(site)
+    runs = grouped(centre.facts.runs, lambda run: [run.job] if run.job else [])
+    linking = [link.job for link in centre.facts.links if link.job]
+    jobs = [*sorted(runs, key=lambda job: -len(runs[job]))[:3], linking[0]]
+    for report in set(REPORTS) - {"unused", "coverage", "functions", "impact"}:
+        right = 0
+        for job, filters in zip(jobs, [{}, {"package": "fft"}, {"exclude_system": True}, {}]):
+            plain = PlainReports(centre.facts, job_id=job, **filters)
+            score = compare(report, getattr(plain, report)(), rows_of(site, report, plain))
+            assert (score.missing, score.wrong) == ([], []), f"{report} {plain.options()}"
+            right += len(score.right)
+        assert right or report in ("gpu", "containers", "drift"), report
 
 
 def test_the_totals_are_those_of_the_reports(site):

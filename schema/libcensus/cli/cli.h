@@ -8,6 +8,7 @@ extern const struct subcommand command_catalog;
 extern const struct subcommand command_collect;
 extern const struct subcommand command_config;
 extern const struct subcommand command_db;
+extern const struct subcommand command_diff;
 extern const struct subcommand command_doctor;
 extern const struct subcommand command_dump;
 extern const struct subcommand command_env;

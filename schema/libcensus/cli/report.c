@@ -4,6 +4,7 @@
 #include "linkstamp/base/text.h"
 #include "schema/libcensus/cli/cli.h"
 #include "schema/libcensus/report/filters.h"
+#include "schema/libcensus/report/job_account.h"
 #include "schema/libcensus/report/page.h"
 #include "schema/libcensus/util/render.h"
 #include "schema/sql/sql.h"
@@ -36,21 +37,6 @@ static bool parse(char **words, struct request *request, struct error *error)
     return cli_parse(&(struct cli_syntax){"report", options, request->operands, 2}, words, error);
 }
 
-static bool begin(struct report_query *query, json_t *asked, struct error *error)
-{
-    AUTO(settings_release) struct settings settings;
-    if (!settings_load(&settings, error))
-        return false;
-    query->db = settings_connect(&settings, error);
-    if (!query->db || !report_query_begin(query, error))
-        return false;
-    for (void *at = json_object_iter(asked); at; at = json_object_iter_next(asked, at))
-        if (!report_query_set_filter(query, json_object_iter_key(at),
-                                     json_string_value(json_object_iter_value(at)), error))
-            return false;
-    return true;
-}
-
 /* The page says which filters it was made with. */
 static void anonymize_filters(const struct anonymizer *anonymizer, json_t *asked)
 {
@@ -70,7 +56,8 @@ static bool write_page(const struct request *request, struct error *error)
             "--html writes the whole picture; leave out the report's name, --format and --top");
     json_auto_t *asked = must(json_object());
     AUTO(report_query_release) struct report_query query = {.is_anonymous = request->is_anonymous};
-    if (!filters_read(&request->filters, &whole_page, asked, error) || !begin(&query, asked, error))
+    if (!filters_read(&request->filters, &whole_page, asked, error) ||
+        !report_query_open(&query, asked, error))
         return false;
     if (!report_query_warn(&query, "unused", error))
         return false;
@@ -91,15 +78,21 @@ static const struct sql_report *choose_report(const char *typed, struct error *e
     return cli_choose("report", typed, names, &chosen, error) ? &sql_reports[chosen] : NULL;
 }
 
+static renderer *choose_renderer(const struct sql_report *report, const char *typed,
+                                 struct error *error)
+{
+    if (report->takes_job && (typed ? strcasecmp(typed, "text") == 0 : isatty(STDOUT_FILENO)))
+        return job_account_print;
+    return render_choose(typed ? typed : "table", error);
+}
+
 static bool print_report(const struct request *request, struct error *error)
 {
-    renderer *render = render_choose(request->format ? request->format : "table", error);
-    if (!render)
-        return false;
     const struct sql_report *report = choose_report(request->operands[0], error);
+    renderer *render = report ? choose_renderer(report, request->format, error) : NULL;
     const char *top = request->top ? request->top : ALL_ROWS;
     uint64_t rows;
-    if (!report || !cli_count("--top", top, strtoull(ALL_ROWS, NULL, 10), &rows, error))
+    if (!render || !cli_count("--top", top, strtoull(ALL_ROWS, NULL, 10), &rows, error))
         return false;
     bool is_job = report->takes_job;
     if (is_job && !request->operands[1])
@@ -112,13 +105,12 @@ static bool print_report(const struct request *request, struct error *error)
     AUTO(report_query_release) struct report_query query = {.is_anonymous = request->is_anonymous};
     if (is_job)
         json_object_set_new(asked, "job_id", json_string(job));
-    if (!filters_read(&request->filters, report, asked, error) || !begin(&query, asked, error))
-        return false;
-    if (!report_query_warn(&query, report->name, error))
+    if (!filters_read(&request->filters, report, asked, error) ||
+        !report_query_open(&query, asked, error))
         return false;
     const char *typed_job = json_member(asked, "job_id").data;
     AUTO_FREE char *id = typed_job ? report_query_find_job(&query, typed_job, error) : NULL;
-    if (typed_job && !id)
+    if ((typed_job && !id) || !report_query_warn(&query, report->name, error))
         return false;
     AUTO(db_result_release)
     PGresult *result =
@@ -146,6 +138,7 @@ const struct subcommand command_report = {
     "report",
     "tell what is used, by whom, and what is not",
     "usage: libcensus report NAME [--format table|csv|json] [--top N] [OPTION...]\n"
+    "       libcensus report job ID [--format text|table|csv|json]\n"
     "       libcensus report --html FILE [OPTION...]\n"
     "\n" SQL_REPORTS_HELP "  --html FILE   the whole picture on one page\n"
     "\n"
@@ -153,7 +146,7 @@ const struct subcommand command_report = {
     "  --cluster NAME, --user NAME  several are separated by commas\n"
     "  --package NAME[/VERSION]     only this package, or what uses it; 3.3 covers 3.3.10\n"
     "  --origin vendor|site|user    only packages that these installed\n"
-    "  --job ID                     for functions: only that job, summed over its ranks\n"
+    "  --job ID                     only what that job ran and linked\n"
     "  --in-jobs                    leave out what was done outside jobs\n"
     "  --exclude-staff              leave out root, and those in 'libcensus catalog staff'\n"
     "  --exclude-system             leave out the operating system's files\n"

@@ -16,7 +16,7 @@
          "ifort ifx nvc* mpi* cc CC ftn")
 #define PATH_COLUMNS \
     SPAN("library executable script path prefix inside relink expected loaded linked_as image")
-#define NAME_COLUMNS SPAN("package packages contents module needed_by")
+#define NAME_COLUMNS SPAN("package packages contents module modules needed_by")
 #define SYSTEM_PATHS                                                                      \
     SPAN("/bin/* /sbin/* /lib/* /lib64/* /usr/bin/* /usr/sbin/* /usr/lib/* /usr/lib64/* " \
          "/usr/libexec/*")
@@ -78,17 +78,17 @@ static bool is_public_path(const struct anonymizer *anonymizer, const char *path
            pattern_list_matches(SYSTEM_PATHS, span_of(path));
 }
 
-/* Its items are separated by ", ". */
+/* Its items are separated by ", ". They are of one `kind`, or with NULL are names of software. */
 static void put_list(FILE *stream, const struct anonymizer *anonymizer, struct span list,
-                     bool is_of_users)
+                     const char *kind)
 {
     while (list.size) {
         struct span item = span_head(list, span_search(list, SPAN(", ")));
         list = span_skip(list, item.size + 2);
-        if (!is_of_users && is_public_name(anonymizer, item))
+        if (!kind && is_public_name(anonymizer, item))
             fprintf(stream, "%.*s", SPAN_ARGUMENTS(item));
         else
-            put_pseudonym(stream, anonymizer, is_of_users ? "user" : "private", item);
+            put_pseudonym(stream, anonymizer, kind ? kind : "private", item);
         fputs(list.size ? ", " : "", stream);
     }
 }
@@ -140,13 +140,12 @@ static char *replacement(const struct anonymizer *anonymizer, struct span name, 
     if (span_equals(name, SPAN("note")))
         fputs(WITHHELD, stream);
     else if (is_of_users || pattern_list_matches(NAME_COLUMNS, name))
-        put_list(stream, anonymizer, span_of(value), is_of_users);
+        put_list(stream, anonymizer, span_of(value), is_of_users ? "user" : NULL);
+    else if (span_starts_with(name, SPAN("job_id")))
+        put_list(stream, anonymizer, span_of(value), "job");
     else
         put_pseudonym(stream, anonymizer,
-                      span_equals(name, SPAN("account"))  ? "account"
-                      : span_equals(name, SPAN("job_id")) ? "job"
-                                                          : "private",
-                      span_of(value));
+                      span_equals(name, SPAN("account")) ? "account" : "private", span_of(value));
     return buffer_take(&text);
 }
 

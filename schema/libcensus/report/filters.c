@@ -30,6 +30,7 @@ static const struct filter {
     {"--all-versions", "all_versions", .is_usual = false},
     {"--by-family", "by_family", .is_usual = false},
     {"--by-field", "by_field", .is_usual = false},
+    {"--by-month", "by_month", .is_usual = false},
 };
 
 const struct sql_report whole_page = {.name = "--html", .options = "--origin"};
@@ -108,4 +109,14 @@ bool filters_read(const struct typed_filters *given, const struct sql_report *re
     if (!since || !until || strcmp(since, until) <= 0)
         return true;
     return FAIL_USAGE(error, "--since is %s, which is after --until, %s", since, until);
+}
+
+json_t *filters_of_scope(const struct job_scope *scope)
+{
+    json_t *asked = must(json_object());
+    if (scope->cluster && *scope->cluster)
+        json_object_set_new(asked, "cluster", json_bytes(span_of(scope->cluster)));
+    if (scope->user && *scope->user)
+        json_object_set_new(asked, "username", json_bytes(span_of(scope->user)));
+    return asked;
 }

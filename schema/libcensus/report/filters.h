@@ -26,3 +26,11 @@ bool filters_read(const struct typed_filters *given, const struct sql_report *re
                   struct error *error);
 
 void filters_release(struct typed_filters *given);
+
+/* What tells jobs with one id apart. Either may be NULL. */
+struct job_scope {
+    const char *cluster;
+    const char *user;
+};
+
+json_t *filters_of_scope(const struct job_scope *scope);

@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "linkstamp/base/text.h"
+#include "schema/libcensus/config/settings.h"
 #include "schema/sql/sql.h"
 
 bool report_query_begin(struct report_query *query, struct error *error)
@@ -13,6 +15,21 @@ bool report_query_begin(struct report_query *query, struct error *error)
     if (!is_sample)
         return false;
     return !query->is_anonymous || anonymizer_load(&query->anonymizer, query->db, error);
+}
+
+bool report_query_open(struct report_query *query, json_t *asked, struct error *error)
+{
+    AUTO(settings_release) struct settings settings;
+    if (!settings_load(&settings, error))
+        return false;
+    query->db = settings_connect(&settings, error);
+    if (!query->db || !report_query_begin(query, error))
+        return false;
+    for (void *at = json_object_iter(asked); at; at = json_object_iter_next(asked, at))
+        if (!report_query_set_filter(query, json_object_iter_key(at),
+                                     json_string_value(json_object_iter_value(at)), error))
+            return false;
+    return true;
 }
 
 void report_query_release(struct report_query *query)
@@ -64,4 +81,25 @@ char *report_query_find_job(const struct report_query *query, const char *typed,
         !report_query_set_filter(query, "step", PQgetvalue(jobs, 0, 1), error))
         return NULL;
     return must(strdup(id));
+}
+
+char *report_query_require_job(const struct report_query *query, const char *typed,
+                               struct error *error)
+{
+    AUTO_FREE char *text = text_from_bytes(span_of(typed));
+    if (!report_query_set_filter(query, "job_id", text, error))
+        return NULL;
+    AUTO(db_result_release) PGresult *owners = db_query(query->db, sql_job_owners, NULL, error);
+    if (!owners)
+        return NULL;
+    if (PQntuples(owners) == 1)
+        return report_query_find_job(query, text, error);
+    if (PQntuples(owners) == 0)
+        error_set(error, false, "no run of job %s is known, or none that you may see", typed);
+    else
+        error_set(error, false,
+                  "%s is a job of %s on %s, and one of %s on %s; give --cluster or --user", typed,
+                  PQgetvalue(owners, 0, 1), PQgetvalue(owners, 0, 0), PQgetvalue(owners, 1, 1),
+                  PQgetvalue(owners, 1, 0));
+    return NULL;
 }

@@ -1,6 +1,8 @@
 /* A read-only transaction, in which reports see the same data under the same filters. */
 #pragma once
 
+#include <jansson.h>
+
 #include "schema/libcensus/report/anonymize.h"
 
 struct report_query {
@@ -12,6 +14,9 @@ struct report_query {
 
 /* Set `db` and `is_anonymous` first. The release closes `db`. */
 bool report_query_begin(struct report_query *query, struct error *error);
+
+/* The same, but it connects by itself, and sets the filters in the object `asked`. */
+bool report_query_open(struct report_query *query, json_t *asked, struct error *error);
 void report_query_release(struct report_query *query);
 
 /* Sets the filter census.NAME for the queries that follow. */
@@ -30,3 +35,7 @@ bool report_query_warn(const struct report_query *query, const char *report, str
  */
 char *report_query_find_job(const struct report_query *query, const char *typed,
                             struct error *error);
+
+/* Sets that filter and narrows it likewise, but fails unless it means one job of one user. */
+char *report_query_require_job(const struct report_query *query, const char *typed,
+                               struct error *error);

@@ -1,5 +1,5 @@
 -- summary: use by project
--- options: --by --by-field
+-- options: --job --by --by-field
 
 CREATE OR REPLACE VIEW census_body.report_accounts AS
 WITH workload AS (

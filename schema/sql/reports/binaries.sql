@@ -1,4 +1,5 @@
 -- summary: every known binary, run or only scanned
+-- options: --job
 
 CREATE OR REPLACE VIEW census_body.report_binaries AS
 WITH found AS (

@@ -1,5 +1,5 @@
 -- summary: each compiler's share
--- options: --by --all-versions
+-- options: --job --by --all-versions
 
 CREATE OR REPLACE VIEW census_body.report_compilers AS
 WITH fact AS MATERIALIZED (SELECT * FROM census_private.build_fact WHERE unit_set_id IS NOT NULL)

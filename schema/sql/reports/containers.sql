@@ -1,5 +1,5 @@
 -- summary: use by container image
--- options: --by
+-- options: --job --by
 
 CREATE OR REPLACE VIEW census_body.report_containers AS
 WITH workload AS (

@@ -1,10 +1,10 @@
 -- summary: runs that loaded another version than their link or their rank 0
--- options: --origin
+-- options: --job --origin
 
 CREATE OR REPLACE VIEW census_body.report_drift AS
 -- Where few runs are asked for, all are looked at; else only those that lack a file of some link with their stamp.
 WITH usage AS MATERIALIZED (
-    SELECT cluster, username, executable, set_id, shared_set_id, processes, last_used_at
+    SELECT cluster, username, executable, executable_id, in_job, set_id, shared_set_id, processes, last_used_at
     FROM census_source.workloads_of(coalesce((TABLE census_private.asked_workload_ids), ARRAY(
         SELECT workload_id
         FROM census_source.linked_by_stamp AS expected JOIN census_source.loaded_by_stamp AS loaded USING (stamp_id)
@@ -23,6 +23,7 @@ variant AS MATERIALIZED (
         SELECT job_key, cluster, username, job_id, min(day) AS first_day, max(day) AS last_day
         FROM census_source.uneven_job
         WHERE census_asked.admits(username, cluster, true, false) AND username NOT IN (TABLE census_private.left_out_user)
+            AND (NOT census_asked.has_job() OR job_id = census_asked.text('job_id'))
         GROUP BY job_key, cluster, username, job_id
         HAVING max(day) >= census_asked.since()
     ) AS job
@@ -40,11 +41,11 @@ variant AS MATERIALIZED (
 comparison AS MATERIALIZED (
     SELECT
         'link' AS compared_with, cluster, username, NULL AS job_id, executable, shared_set_id AS expected_set_id,
-        set_id, processes, last_used_at
+        set_id, processes, last_used_at, CASE WHEN in_job THEN executable_id END AS in_job_id
     FROM usage
     UNION ALL
     SELECT 'rank 0', other.cluster, other.username, other.job_id, other.executable, pair.*, other.processes,
-        other.last_used_at
+        other.last_used_at, NULL
     FROM (SELECT DISTINCT ON (program) * FROM variant ORDER BY program, launches DESC, processes DESC) AS first
     JOIN variant AS other USING (program)
     CROSS JOIN LATERAL (VALUES (first.set_id, other.set_id), (first.executable_id, other.executable_id))
@@ -86,26 +87,51 @@ difference AS (
         WHERE evidence IS DISTINCT FROM 'symlink'
     ) AS loaded USING (expected_set_id, set_id, stem)
     WHERE coalesce(expected.build_id <> loaded.build_id, expected.path <> loaded.path OR expected.version <> loaded.version)
+),
+drifted AS MATERIALIZED (
+    SELECT
+        row_number() OVER () AS number, compared_with, cluster, username, job_id, executable, package, expected_version, loaded_version,
+        expected, loaded, sum(processes)::bigint AS processes, max(last_used_at) AS last_run_at,
+        array_agg(in_job_id) AS executable_ids, array_agg(set_id) AS set_ids
+    FROM comparison
+    JOIN difference USING (expected_set_id, set_id)
+    WHERE compared_with = 'rank 0' OR is_same_version IS NOT TRUE
+    GROUP BY compared_with, cluster, username, job_id, executable, package, expected_version, loaded_version, expected, loaded
+),
+start AS MATERIALIZED (
+    SELECT DISTINCT number, cluster, username, executable_id, set_id
+    FROM drifted, unnest(executable_ids, set_ids) AS pair (executable_id, set_id)
+    WHERE executable_id IS NOT NULL
+),
+latest AS (
+    SELECT number, (array_agg(job_id ORDER BY started_at DESC, job_id DESC))[:10] AS job_ids
+    FROM (
+        SELECT number, job_id, max(last_started_at) AS started_at
+        FROM start
+        JOIN census_source.jobs_of(
+            ARRAY(SELECT executable_id FROM start), ARRAY(SELECT set_id FROM start), census_asked.since(), census_asked.until()
+        ) USING (cluster, username, executable_id, set_id)
+        WHERE NOT census_asked.has_job() OR job_id = census_asked.text('job_id')
+        GROUP BY number, job_id
+    ) AS each_job
+    GROUP BY number
 )
 SELECT
-    compared_with, cluster, username, job_id, executable, package, expected_version, loaded_version,
-    expected, loaded, sum(processes)::bigint AS processes, max(last_used_at) AS last_run_at
-FROM comparison
-JOIN difference USING (expected_set_id, set_id)
-WHERE compared_with = 'rank 0' OR is_same_version IS NOT TRUE
-GROUP BY compared_with, cluster, username, job_id, executable, package, expected_version, loaded_version,
-    expected, loaded
+    compared_with, cluster, username, coalesce(job_id, job_ids[1]) AS job_id, executable, package, expected_version, loaded_version,
+    expected, loaded, processes, last_run_at, coalesce(job_id, array_to_string(job_ids, ', ')) AS job_ids
+FROM drifted LEFT JOIN latest USING (number)
 ORDER BY last_run_at DESC, executable, loaded, job_id, cluster, username;
 
 CALL census_private.publish(
     'report_drift',
     'libcensus report drift: runs that loaded another version of a library than their link took, and ranks that differ from their rank 0.', $$
     compared_with     link, or "rank 0".
-    job_id            The job whose ranks differ.
+    job_id            The job whose ranks differ; or the latest that differs from its link.
     package           The package of what was loaded.
     expected_version  The version that the link took, or rank 0 loaded.
     loaded_version    The version that was loaded instead.
     expected          The path of the one.
     loaded            The path of the other. With the same path and version, the build differs.
     processes         How many processes loaded it.
+    job_ids           That job and up to nine before it, of those whose runs are still kept.
 $$);

@@ -1,5 +1,5 @@
 -- summary: the most run, and who built them
--- options: --by
+-- options: --job --by
 
 CREATE OR REPLACE VIEW census_body.report_executables AS
 WITH workload AS (

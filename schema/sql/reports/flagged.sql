@@ -1,4 +1,5 @@
 -- summary: who still uses what 'libcensus catalog flag' has marked
+-- options: --job
 
 CREATE OR REPLACE VIEW census_body.report_flagged AS
 WITH RECURSIVE flagged AS MATERIALIZED (TABLE census_private.flagged_file),

@@ -1,5 +1,5 @@
 -- summary: programs that loaded a GPU runtime
--- options: --by
+-- options: --job --by
 
 CREATE OR REPLACE VIEW census_body.report_gpu AS
 -- Where few workloads are asked for, all are looked at; else only those that have a runtime.

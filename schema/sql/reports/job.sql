@@ -1,4 +1,4 @@
--- summary: all that one job ran, and where each binary came from
+-- summary: what one job ran, with what, and how that ended
 -- operand: job
 
 CREATE OR REPLACE VIEW census_body.report_job AS
@@ -14,7 +14,10 @@ SELECT
                 SELECT file_id FROM census_source.set_member
                 WHERE set_id = ANY (program.sets || program.late_sets || chosen.archive_set_id) AND evidence IS DISTINCT FROM 'symlink'))
             AND census_asked.admits_file(is_system, is_runtime)
-    ) AS contents
+    ) AS contents,
+    account, queue, image, program.command, program.directory, array_to_string(modules, ', ') AS modules,
+    (SELECT string_agg(key || '=' || value, E'\n' ORDER BY key) FROM jsonb_each_text(variables)) AS variables,
+    program.exit_status, failures, cpu_seconds, peak_memory
 FROM (
     SELECT
         job_id, cluster, username, uid, step, executable_id, script, min(started_at) AS started_at,
@@ -22,12 +25,18 @@ FROM (
         census_private.rounded(sum(all_seconds)) AS seconds,
         census_private.rounded(sum(core_hours)) AS core_hours,
         array_agg(DISTINCT set_id) AS sets,
-        string_to_array(string_agg(DISTINCT late_sets, ','), ',')::uuid[] AS late_sets
+        string_to_array(string_agg(DISTINCT late_sets, ','), ',')::uuid[] AS late_sets,
+        min(account) AS account, min(queue) AS queue, min(image) AS image,
+        (array_agg(command ORDER BY command IS NULL, launches = 0, started_at))[1] AS command,
+        (array_agg(directory ORDER BY command IS NULL, launches = 0, started_at))[1] AS directory,
+        (array_agg(environment_id ORDER BY launches = 0, started_at))[1] AS environment_id,
+        max(exit_status) AS exit_status, sum(failures)::bigint AS failures,
+        census_private.rounded(sum(cpu_seconds)) AS cpu_seconds, max(peak_memory) AS peak_memory
     FROM (
-        SELECT run.*, coalesce(run.seconds + run_exit.seconds, run.seconds, run_exit.seconds) AS all_seconds, (
-            SELECT string_agg(set_id::text, ',') FROM census_source.run_dlopen
-            WHERE run_id = run.run_id AND day = run.day
-        ) AS late_sets
+        SELECT
+            run.*, exit_status, failures, cpu_seconds, peak_memory,
+            coalesce(run.seconds + run_exit.seconds, run.seconds, run_exit.seconds) AS all_seconds,
+            (SELECT string_agg(set_id::text, ',') FROM census_source.run_dlopen WHERE run_id = run.run_id AND day = run.day) AS late_sets
         FROM census_source.run
         LEFT JOIN LATERAL (
             SELECT * FROM census_source.run_exit WHERE run_id = run.run_id AND day = run.day OFFSET 0
@@ -42,6 +51,9 @@ FROM (
 ) AS program
 CROSS JOIN LATERAL (SELECT * FROM census_source.file WHERE file_id = executable_id LIMIT 1) AS executable
 CROSS JOIN LATERAL (SELECT * FROM census_source.file_name WHERE file_id = executable_id LIMIT 1) AS name
+LEFT JOIN LATERAL (
+    SELECT modules, variables FROM census_source.environment WHERE environment_id = program.environment_id LIMIT 1
+) AS environment ON true
 LEFT JOIN LATERAL (
     SELECT link_id, archive_set_id
     FROM census_source.link
@@ -73,4 +85,15 @@ CALL census_private.publish(
     linked_as   The path that the link wrote.
     compiler    The compilers that it names.
     contents    The packages that it held or loaded; a library's short name where it has no package.
+    account      The account that the job is charged to.
+    queue        The job's queue or partition.
+    image        The container's image that it ran in.
+    command      The arguments of its first launch, quoted for a shell, where policy keeps them.
+    directory    That launch's working directory.
+    modules      The modules that it had loaded.
+    variables    Its variables from the site's allow-list, one NAME=VALUE to a line.
+    exit_status  At level exit: the highest status of any process.
+    failures     At level exit: how many processes had a status other than 0.
+    cpu_seconds  At level exit: user and system time, summed.
+    peak_memory  At level exit: the largest resident size of any process, in bytes.
 $$);

@@ -1,5 +1,5 @@
 -- summary: the most used libraries, static against dynamic
--- options: --origin --by --all-versions
+-- options: --job --origin --by --all-versions
 
 CREATE OR REPLACE VIEW census_body.report_libraries AS
 -- Stored sums are read twice below. Those of a period are worked out, and so only once.

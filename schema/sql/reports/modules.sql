@@ -1,4 +1,5 @@
 -- summary: loaded, and used or not
+-- options: --job
 
 CREATE OR REPLACE VIEW census_body.report_modules AS
 WITH sums AS (SELECT * FROM census_private.asked_module_sum),

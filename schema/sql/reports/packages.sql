@@ -1,5 +1,5 @@
 -- summary: the most used packages, static against dynamic
--- options: --origin --by --all-versions
+-- options: --job --origin --by --all-versions
 
 CREATE OR REPLACE VIEW census_body.report_packages AS
 SELECT

@@ -1,5 +1,5 @@
 -- summary: who links or runs each package
--- options: --origin --by --all-versions
+-- options: --job --origin --by --all-versions
 
 CREATE OR REPLACE VIEW census_body.report_users AS
 SELECT

@@ -77,7 +77,19 @@ LIMIT $1
 SELECT * FROM census.report_coverage WHERE finding <> 'silent node' OR percent >= 50 LIMIT $1
 
 -- name: filter_warnings
-SELECT warning FROM census.filter_warnings WHERE report IS NULL OR report = $1
+SELECT warning FROM census.filter_warnings WHERE report IS NULL OR report = $1 OR (report = '--job' AND $1 <> 'job')
 
 -- name: find_job
 SELECT DISTINCT job_id, step FROM census.job_ids ORDER BY job_id LIMIT 2
+
+-- name: job_owners
+SELECT DISTINCT cluster, username FROM census.job_ids ORDER BY cluster, username
+
+-- name: earlier_job
+SELECT job_id FROM census.earlier_job
+
+-- name: job_differences
+TABLE census.job_differences
+
+-- name: keep_before_step
+SELECT set_config('census.before_step', current_setting('census.step'), true)

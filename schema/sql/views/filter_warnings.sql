@@ -21,6 +21,13 @@ WHERE CASE WHEN census_asked.has_package() THEN NOT EXISTS (
     SELECT FROM census_private.asked_installation
     WHERE census_access.sees_all() OR installation_id IN (SELECT installation_id FROM census_private.last_use)) END
 UNION ALL
+SELECT '--job', format('no run of job %s is known, or none that you may see with these filters', census_asked.text('job_id'))
+WHERE CASE WHEN census_asked.has_job() THEN NOT EXISTS (TABLE census_private.asked_job_run) END
+UNION ALL
+SELECT 'jobs', format('jobs that ended before %s are left out; --since lists more', since)
+FROM census_private.listed_days
+WHERE since > census_asked.since()
+UNION ALL
 SELECT 'unused', CASE
     WHEN NOT census_access.sees_all() THEN 'only those who see everyone''s use are told what is unused'
     WHEN NOT EXISTS (TABLE census_private.observed_day)
@@ -32,6 +39,6 @@ WHERE NOT EXISTS (TABLE census_private.observed_day) OR EXISTS (TABLE census_pri
 CALL census_private.publish(
     'filter_warnings',
     'One row for each filter that names something unknown, and for advice that is withheld. libcensus report prints these.', $$
-    report   The report that it concerns; NULL for all.
+    report   The report that it concerns; NULL for all, and --job for those with that option.
     warning  The message.
 $$);

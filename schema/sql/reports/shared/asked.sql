@@ -50,11 +50,13 @@ WHERE (NOT census_asked.filters_files() OR label_id IN (SELECT label_id FROM cen
 CREATE OR REPLACE VIEW census_private.asked_set AS
 SELECT DISTINCT set_id FROM census_source.holders_of(ARRAY(SELECT file_id FROM census_private.asked_file)) WHERE linkage <> 'symlink';
 
--- The workloads of the package that is asked for, else of the users that are; NULL for all.
+-- The workloads of the package and the job that are asked for, else of the users that are; NULL for all.
 CREATE OR REPLACE VIEW census_private.asked_workload_ids AS
 SELECT CASE
-    WHEN census_asked.has_package()
-        THEN ARRAY(SELECT workload_id FROM census_source.workloads_with(ARRAY(TABLE census_private.asked_set)))
+    WHEN census_asked.has_package() THEN ARRAY(
+        SELECT workload_id FROM census_source.workloads_with(ARRAY(TABLE census_private.asked_set))
+        WHERE NOT census_asked.has_job() OR workload_id IN (SELECT workload_id FROM census_private.asked_job_run))
+    WHEN census_asked.has_job() THEN ARRAY(SELECT DISTINCT workload_id FROM census_private.asked_job_run)
     WHEN census_asked.usernames() IS NOT NULL
         THEN ARRAY(SELECT workload_id FROM census_source.workload WHERE username = ANY (census_asked.usernames()))
 END AS ids;
@@ -87,6 +89,7 @@ FROM census_source.link
 WHERE NOT is_scanned AND census_asked.covers((linked_at AT TIME ZONE 'UTC')::date)
     AND census_asked.admits(username, cluster, job_id IS NOT NULL, false)
     AND (NOT census_asked.has('exclude_staff') OR username NOT IN (TABLE census_private.left_out_user))
+    AND (NOT census_asked.has_job() OR job_id = census_asked.text('job_id'))
     AND (NOT census_asked.has_package()
          OR link_id = ANY (ARRAY(SELECT link_id FROM census_source.links_with(ARRAY(TABLE census_private.asked_set)))));
 
@@ -108,7 +111,28 @@ SELECT mix_id, jobs, unnest(mix) AS workload_id
 FROM (
     SELECT mix_id, census_private.total(jobs) AS jobs, min(mix) AS mix
     FROM census_source.job_group
-    WHERE (NOT census_asked.has_period() OR (last_day >= census_asked.since() AND first_day <= census_asked.until()))
+    WHERE NOT census_asked.has_job()
+        AND (NOT census_asked.has_period() OR (last_day >= census_asked.since() AND first_day <= census_asked.until()))
         AND (NOT census_asked.is_narrow() OR username = ANY ((TABLE census_private.asked_users)::text[]))
     GROUP BY mix_id
+    UNION ALL
+    SELECT md5(ROW(cluster, username)::text)::uuid, 1, array_agg(DISTINCT workload_id)
+    FROM census_private.asked_job_run
+    WHERE census_asked.has_job()
+    GROUP BY cluster, username
 ) AS mix;
+
+-- report_jobs lists the jobs with a run from `since` on, which begin no earlier than `first_day`.
+-- A centre has millions, so where no first day is asked for, it is the latest that gives a long list.
+CREATE OR REPLACE VIEW census_private.listed_days AS
+WITH day AS (
+    SELECT last_day, min(first_day) AS first_day, sum(sum(jobs)) OVER (ORDER BY last_day DESC) - sum(jobs) >= 5000 AS is_left_out
+    FROM census_source.job_group
+    WHERE census_asked.since() = '-infinity' AND NOT census_asked.has_job() AND first_day <= census_asked.until()
+        AND (NOT census_asked.is_narrow() OR username = ANY ((TABLE census_private.asked_users)::text[]))
+    GROUP BY last_day
+)
+SELECT
+    coalesce(max(last_day) FILTER (WHERE is_left_out) + 1, census_asked.since()) AS since,
+    CASE WHEN bool_or(is_left_out) THEN min(first_day) FILTER (WHERE NOT is_left_out) ELSE census_asked.since() END AS first_day
+FROM day;

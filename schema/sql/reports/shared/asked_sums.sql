@@ -1,4 +1,5 @@
--- The sums that are asked for: the stored ones, and what those lack. A row's month is -infinity if it is for all months.
+-- The sums that are asked for: the stored ones, and what those lack; or those of one job.
+-- A row's month is -infinity if it is for all months.
 
 CREATE OR REPLACE VIEW census_private.asked_package_sum AS
 WITH stale AS (SELECT census_source.stale_users())
@@ -6,13 +7,17 @@ SELECT *
 FROM (
     SELECT * FROM census_source.package_sum
     WHERE (NOT census_asked.has_period() OR (month >= census_asked.first_month() AND month < census_asked.end_month()))
-        AND username NOT IN (SELECT unnest((TABLE stale)))
+        AND NOT census_asked.has_job() AND username NOT IN (SELECT unnest((TABLE stale)))
     UNION ALL
     SELECT sums.*
     FROM census_source.unsummed_uses(
         CASE WHEN census_asked.has_period() THEN (TABLE census_private.asked_users) ELSE census_asked.usernames() END, (TABLE stale),
         census_asked.since(), census_asked.until(), census_asked.first_month(), census_asked.end_month()) AS uses,
         census_source.package_sums_of(uses, (TABLE stale)) AS sums
+    WHERE NOT census_asked.has_job()
+    UNION ALL
+    SELECT sums.* FROM census_private.asked_job_uses, census_source.package_sums_of(uses, (TABLE stale)) AS sums
+    WHERE census_asked.has_job()
 ) AS sums
 WHERE census_asked.admits(username, cluster, in_job, is_libcensus)
     AND (NOT census_asked.has('exclude_staff') OR username NOT IN (TABLE census_private.left_out_user));
@@ -55,29 +60,32 @@ CREATE OR REPLACE VIEW census_private.asked_file_sum AS
 WITH stale AS (SELECT census_source.stale_users())
 SELECT *
 FROM (
-    SELECT * FROM census_source.file_sum WHERE NOT census_asked.has_period() AND username NOT IN (SELECT unnest((TABLE stale)))
+    SELECT * FROM census_source.file_sum
+    WHERE NOT census_asked.has_period() AND NOT census_asked.has_job() AND username NOT IN (SELECT unnest((TABLE stale)))
     UNION ALL
     SELECT sums.*
     FROM census_source.unsummed_uses(census_asked.usernames(), (TABLE stale), '-infinity', 'infinity', '-infinity', 'infinity') AS uses,
         census_source.file_sums_of(uses) AS sums
-    WHERE NOT census_asked.has_period()
+    WHERE NOT census_asked.has_period() AND NOT census_asked.has_job()
     UNION ALL
     SELECT sums.*
     FROM census_source.unsummed_uses(
         (TABLE census_private.asked_users), '{}', census_asked.since(), census_asked.until(), 'infinity', 'infinity') AS uses,
         census_source.file_sums_of(uses) AS sums
-    WHERE census_asked.has_period()
+    WHERE census_asked.has_period() AND NOT census_asked.has_job()
+    UNION ALL
+    SELECT sums.* FROM census_private.asked_job_uses, census_source.file_sums_of(uses) AS sums WHERE census_asked.has_job()
 ) AS sums
 WHERE census_asked.admits(username, cluster, in_job, is_libcensus)
     AND (NOT census_asked.has('exclude_staff') OR username NOT IN (TABLE census_private.left_out_user));
 
--- These do not tell packages apart, so those of one package are all worked out.
+-- These do not tell packages apart, so those of one package are all worked out, like those of one job.
 CREATE OR REPLACE VIEW census_private.asked_module_sum AS
 WITH stale AS (SELECT census_source.stale_users())
 SELECT *
 FROM (
     SELECT * FROM census_source.module_sum
-    WHERE NOT census_asked.has_package() AND username NOT IN (SELECT unnest((TABLE stale)))
+    WHERE NOT census_asked.has_package() AND NOT census_asked.has_job() AND username NOT IN (SELECT unnest((TABLE stale)))
         AND (NOT census_asked.has_period() OR (month >= census_asked.first_month() AND month < census_asked.end_month()))
     UNION ALL
     SELECT sums.*
@@ -85,7 +93,7 @@ FROM (
         census_asked.usernames(), (TABLE stale),
         census_asked.since(), census_asked.until(), census_asked.first_month(), census_asked.end_month()) AS uses,
         census_source.module_sums_of(uses) AS sums
-    WHERE NOT census_asked.has_package()
+    WHERE NOT census_asked.has_package() AND NOT census_asked.has_job()
     UNION ALL
     SELECT sums.*
     FROM (
@@ -100,7 +108,7 @@ FROM (
         ) AS every_use
         GROUP BY hashtext(username) & 3
     ) AS list (uses), census_source.module_sums_of(uses) AS sums
-    WHERE census_asked.has_package()
+    WHERE census_asked.has_package() OR census_asked.has_job()
 ) AS sums
 WHERE census_asked.admits_month(month) AND census_asked.admits(username, cluster, in_job, is_libcensus)
     AND (NOT census_asked.has('exclude_staff') OR username NOT IN (TABLE census_private.left_out_user));

@@ -8,10 +8,11 @@ DECLARE
     value text;
 BEGIN
     -- exclude_basics is for the page's charts: the system's files, but for scientific libraries.
-    -- job_id and step are for the reports functions and job, and flag_id for flagged.
+    -- before_job_id and before_step are for job_differences, and flag_id for flagged. report_impact sets removal.
     FOREACH name IN ARRAY '{
         since, until, cluster, username, package, origin, order_by, in_jobs, exclude_staff, exclude_system, exclude_runtimes,
-        exclude_basics, all_versions, by_family, by_field, job_id, step, flag_id, include_libcensus}'::text[]
+        exclude_basics, all_versions, by_family, by_field, by_month, job_id, step, before_job_id, before_step,
+        flag_id, flag, removal, application, include_libcensus}'::text[]
     LOOP
         value := current_setting('census.' || name, true);
         IF value <> '' THEN
@@ -73,6 +74,9 @@ $$;
 CREATE OR REPLACE FUNCTION census_asked.has_package() RETURNS boolean
 LANGUAGE sql IMMUTABLE PARALLEL SAFE AS $$ SELECT census_asked.text('package') IS NOT NULL $$;
 
+CREATE OR REPLACE FUNCTION census_asked.has_job() RETURNS boolean
+LANGUAGE sql IMMUTABLE PARALLEL SAFE AS $$ SELECT census_asked.text('job_id') IS NOT NULL $$;
+
 -- The two parts of NAME/VERSION or NAME@VERSION.
 CREATE OR REPLACE FUNCTION census_asked.package() RETURNS text
 LANGUAGE sql IMMUTABLE PARALLEL SAFE AS $$ SELECT substring(census_asked.text('package') FROM '^[^/@]*') $$;
@@ -82,7 +86,9 @@ LANGUAGE sql IMMUTABLE PARALLEL SAFE AS $$ SELECT lower(substring(census_asked.t
 
 -- Whether so little is asked for that it pays to look each row up.
 CREATE OR REPLACE FUNCTION census_asked.is_narrow() RETURNS boolean
-LANGUAGE sql IMMUTABLE PARALLEL SAFE AS $$ SELECT census_asked.has_package() OR census_asked.usernames() IS NOT NULL $$;
+LANGUAGE sql IMMUTABLE PARALLEL SAFE AS $$
+    SELECT census_asked.has_package() OR census_asked.has_job() OR census_asked.usernames() IS NOT NULL
+$$;
 
 -- These are STABLE so that the planner puts their conditions into the query.
 

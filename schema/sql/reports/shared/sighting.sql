@@ -23,6 +23,7 @@ CREATE OR REPLACE VIEW census_private.scan_sighting AS
 WITH admitted AS (
     SELECT * FROM census_source.scanned
     WHERE kind NOT IN ('archive', 'script', 'import', 'headers', 'nothing', 'symlink') AND census_asked.since() = '-infinity'
+        AND NOT census_asked.has_job()
         AND census_asked.admits(owner, cluster, false, false) AND owner NOT IN (TABLE census_private.left_out_user)
 ),
 wanted AS (TABLE census_private.asked_set)

@@ -7,7 +7,8 @@ END
 $$;
 
 -- These workloads, or with NULL all, with their programs, their links, and their use from `since` to `until`.
--- The figures are NULL for one without any. Like the functions of sums/sources.sql, it fetches by keys and then hashes.
+-- Where a job is asked for, that is its use alone. The figures are NULL for one without any.
+-- Like the functions of sums/sources.sql, it fetches by keys and then hashes.
 CREATE OR REPLACE FUNCTION census_source.workloads_of(ids uuid[], since date, until date)
 RETURNS TABLE (
     workload_id uuid, username text, cluster text, in_job boolean, is_libcensus boolean, account text, image text, modules text[],
@@ -23,6 +24,7 @@ SET jit = off SET enable_nestloop = off SET plan_cache_mode = force_custom_plan 
 #variable_conflict use_column
 DECLARE
     excludes_system constant boolean := (census_asked.filters() ->> 'exclude_system')::boolean IS TRUE;
+    job constant text := census_asked.filters() ->> 'job_id';
     stamps constant uuid[] := CASE WHEN ids IS NOT NULL THEN ARRAY(
         SELECT DISTINCT stamp_id FROM census_private.program_workloads_of(ids) WHERE stamp_id IS NOT NULL
     ) END;
@@ -50,7 +52,14 @@ BEGIN
                 sum(core_hours) FILTER (WHERE core_hours <> 0 OR timed_launches > 0) AS core_hours,
                 max(last_started_at) AS last_used_at
             FROM usage_day
-            WHERE day BETWEEN since AND until AND (ids IS NULL OR workload_id = ANY (ARRAY(SELECT unnest(ids))))
+            WHERE job IS NULL AND day BETWEEN since AND until AND (ids IS NULL OR workload_id = ANY (ARRAY(SELECT unnest(ids))))
+            GROUP BY workload_id
+            UNION ALL
+            SELECT
+                workload_id, census_private.total(processes), census_private.total(launches),
+                coalesce(census_private.total(launches) FILTER (WHERE core_hours IS NOT NULL), 0), sum(core_hours), max(last_started_at)
+            FROM census_source.job_runs(job, census_asked.filters() ->> 'step', NULL, since, until)
+            WHERE job IS NOT NULL
             GROUP BY workload_id
         ) AS usage USING (workload_id)
         LEFT JOIN (

@@ -1,6 +1,6 @@
 # Nothing here takes effect until an admin, or libcensus-setup, copies it into place.
 share_dir = get_option('datadir') / 'libcensus'
-foreach folder : ['enroot', 'examples', 'python', 'R']
+foreach folder : ['enroot', 'examples', 'lmod', 'python', 'R']
   install_subdir(folder, install_dir: share_dir)
 endforeach
 

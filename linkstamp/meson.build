@@ -1,4 +1,10 @@
+text_to_literal = [
+  find_program('python3'),
+  '-c', 'import json, sys; print(json.dumps(open(sys.argv[1]).read()))',
+  '@INPUT@',
+]
 subdir('families')
+subdir('signatures')
 
 # All that the wrappers need. They are static, so this must not reach jansson.
 elf_names = ['libelf', 'zlib', 'libmd']
@@ -52,6 +58,9 @@ elf_library = static_library(
   'elf/stamp.c',
   'elf/symbols.c',
   'launch/launchers.c',
+  'signatures/entries.c',
+  'signatures/signatures.c',
+  built_in_signatures,
   include_directories: root,
   dependencies: elf_headers,
 )
@@ -81,6 +90,8 @@ linkstamp_library = static_library(
   'elf/describe.c',
   'elf/marks.c',
   'families/families.c',
+  'signatures/embedded.c',
+  built_in_signatures,
   include_directories: root,
   dependencies: elf_headers + [jansson, libunistring],
 )

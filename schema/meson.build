@@ -1,5 +1,6 @@
 # Each report is the file sql/reports/NAME.sql. `libcensus report --help` lists them in this order.
 reports = [
+  'applications',
   'packages',
   'libraries',
   'executables',
@@ -8,6 +9,7 @@ reports = [
   'binaries',
   'users',
   'flagged',
+  'impact',
   'compilers',
   'functions',
   'modules',
@@ -23,7 +25,7 @@ reports = [
 #   shared   libcensus/catalog/NAME.c reads a directory in which packages come and go
 #   own      libcensus/catalog/NAME.c reads a prefix that belongs to one version of one package
 #   system   libcensus/catalog/NAME.c reads the operating system's database
-#   catalog  it has no reader: the database works its claims out from paths
+#   catalog  it has no reader: the database works its claims out from paths, or a scan from strings
 package_sources = {
   'python': 'shared',
   'r': 'shared',
@@ -36,6 +38,7 @@ package_sources = {
   'rpm': 'system',
   'lmod': 'catalog',
   'path': 'catalog',
+  'inferred': 'catalog',
 }
 
 # A build directory of release 2fa57c2 has the program where this directory must go.

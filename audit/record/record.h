@@ -70,6 +70,7 @@ enum field_tag {
     FIELD_OPENED_AS =
         24, /* repeated: a path that led to one of the files, through symbolic links */
     FIELD_IN_CONTAINER = 25, /* for later records, which have no job variables to say so */
+    FIELD_SIGNATURE = 26,    /* repeated: the id of one that a link's output holds */
 
     /* Inside a file. */
     FIELD_PATH = 32,

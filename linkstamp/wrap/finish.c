@@ -1,9 +1,12 @@
+#include <string.h>
+
 #include "audit/base/sys.h"
 #include "audit/record/spool.h"
 #include "linkstamp/base/command.h"
 #include "linkstamp/base/path.h"
 #include "linkstamp/elf/compilers.h"
 #include "linkstamp/elf/stamp.h"
+#include "linkstamp/signatures/signatures.h"
 #include "linkstamp/wrap/child.h"
 #include "linkstamp/wrap/driver.h"
 #include "linkstamp/wrap/link.h"
@@ -25,6 +28,7 @@ struct work {
     struct writer provenance;
     struct binary output;
     struct digest stamp_id;
+    struct signatures signatures;
 };
 
 static struct writer provenance_writer(void)
@@ -64,6 +68,8 @@ static void work_beside_linker(struct work *work)
         work->linker_version = linker_ask_version(&link->linker);
     if (link->watch.way == WATCH_NOTHING)
         effort_note_unread(&work->effort, "libraries", "the linker could not be asked for them");
+    signatures_add_table(&work->signatures, span_of(built_in_applications));
+    signatures_prepare(&work->signatures);
     own_code_read(&work->code, &link->request, &work->effort);
     early_archives_read(&work->inputs.early, &link->request, &work->effort);
 }
@@ -75,6 +81,19 @@ static bool has_new_output(const struct link *link)
     return stat(link->request.output, &now) == 0 && S_ISREG(now.st_mode) &&
            (now.st_ino != old->st_ino || now.st_ctim.tv_sec != old->st_ctim.tv_sec ||
             now.st_ctim.tv_nsec != old->st_ctim.tv_nsec);
+}
+
+static void put_signatures(struct work *work)
+{
+    if (strcmp(binary_kind(&work->output), "shared") == 0 ||
+        effort_is_spent(&work->effort, "signatures"))
+        return;
+    signatures_find(&work->signatures, &work->output);
+    for (size_t i = 0; i < work->signatures.count; i++) {
+        struct digest id;
+        if (signature_found(&work->signatures.items[i], &id))
+            field_put(&work->record, FIELD_SIGNATURE, BYTES_OF(id));
+    }
 }
 
 static void describe_and_stamp(struct work *work, struct file_identity *output)
@@ -111,6 +130,7 @@ static void describe_and_stamp(struct work *work, struct file_identity *output)
     for (size_t i = 0; i < findings.opened_as.count && i < OPENED_AS_MAX; i++)
         field_put(&work->record, FIELD_OPENED_AS, span_of(findings.opened_as.items[i]));
     strings_release(&findings.opened_as);
+    put_signatures(work);
 }
 
 bool link_finish(void *context, int news)

@@ -6,12 +6,18 @@ libpq = dependency('libpq')
 libcsv = cc.find_library('csv', has_headers: 'csv.h')
 threads = dependency('threads')
 libm = meson.get_compiler('c').find_library('m')
+libarchive = dependency('libarchive', required: get_option('zip'))
 subdir('trace/reader')
 schema_library = static_library(
   'schema',
   sql,
   reader_sources,
+  'advisories/advisories.c',
+  'advisories/ecosystems.c',
+  'advisories/osv.c',
+  libarchive.found() ? 'advisories/zip.c' : 'advisories/no_zip.c',
   'catalog/accounts.c',
+  'catalog/applications.c',
   'catalog/conventions.c',
   'catalog/examine.c',
   'catalog/examiner.c',
@@ -62,6 +68,7 @@ schema_library = static_library(
   'doctor/node.c',
   'estimate/costs.c',
   'estimate/estimate.c',
+  'import/inference.c',
   'import/listing.c',
   'import/modules.c',
   'import/scanned.c',
@@ -72,6 +79,9 @@ schema_library = static_library(
   'import/xalt_file.c',
   'import/xalt_rows.c',
   'inspect/calls.c',
+  'notices/addresses.c',
+  'notices/notices.c',
+  'notices/template.c',
   'report/anonymize.c',
   'report/filters.c',
   'report/job_account.c',
@@ -89,6 +99,11 @@ schema_library = static_library(
   'rows/staging.c',
   'rows/stamp_rows.c',
   'rows/users.c',
+  'sbom/bill.c',
+  'sbom/cyclonedx.c',
+  'sbom/of_file.c',
+  'sbom/of_job.c',
+  'sbom/spdx.c',
   'spool/backlog.c',
   'spool/event.c',
   'spool/folder.c',
@@ -99,15 +114,16 @@ schema_library = static_library(
   'util/csv.c',
   'util/dates.c',
   'util/map.c',
+  'util/os_release.c',
   'util/progress.c',
   'util/render.c',
   'util/table.c',
-  dependencies: [linkstamp_dependency, libcsv, libpq, libm, threads],
+  dependencies: [linkstamp_dependency, libarchive, libcsv, libpq, libm, threads],
 )
 schema_dependency = declare_dependency(
   sources: sql[1],
   link_with: schema_library,
-  dependencies: [linkstamp_dependency, libcsv, libpq, libm, threads],
+  dependencies: [linkstamp_dependency, libarchive, libcsv, libpq, libm, threads],
 )
 
 executable(
@@ -125,10 +141,12 @@ executable(
   'cli/forget.c',
   'cli/import.c',
   'cli/main.c',
+  'cli/notices.c',
   'cli/prune.c',
   'cli/report.c',
   'cli/run.c',
   'cli/sample.c',
+  'cli/sbom.c',
   'cli/shard.c',
   'cli/spool.c',
   'cli/status.c',

@@ -84,7 +84,7 @@ def main(source: Path, header: Path, depfile: Path, *files: Path) -> None:
     named: Dict[str, str] = {}
     for path in files:
         if path.suffix != ".sql":
-            named["file_" + path.name.replace(".", "_")] = path.read_text("utf-8")
+            named["file_" + re.sub("[-.]", "_", path.name)] = path.read_text("utf-8")
         elif path.parent.name in ("statements", "sample"):
             parts = re.split(r"^-- name: (\w+)\n", path.read_text("utf-8"), flags=re.MULTILINE)
             named.update(zip(("sql_" + name for name in parts[1::2]), parts[2::2]))

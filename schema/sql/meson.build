@@ -2,10 +2,12 @@ statements = files(
   'sample/sample.sql',
   'sample/sample_programs.sql',
   'sample/sample_software.sql',
+  'statements/advisories.sql',
   'statements/catalog.sql',
   'statements/database.sql',
   'statements/estimate.sql',
   'statements/load.sql',
+  'statements/notices.sql',
   'statements/report.sql',
   'statements/steps.sql',
   'statements/trace.sql',
@@ -42,6 +44,8 @@ definitions += files(
   'views/gather_sources.sql',
   'views/link_preference.sql',
   'catalog/catalogue.sql',
+  'catalog/advisory_versions.sql',
+  'catalog/advisories.sql',
   'catalog/claim_files.sql',
   'catalog/ownership.sql',
   'catalog/label.sql',
@@ -72,6 +76,7 @@ definitions += files(
   'reports/shared/job_runs.sql',
   'reports/shared/workloads.sql',
   'reports/shared/asked.sql',
+  'reports/shared/recognition.sql',
   'reports/shared/asked_sums.sql',
   'reports/shared/asked_binding.sql',
   'reports/shared/observed.sql',
@@ -79,6 +84,7 @@ definitions += files(
   'reports/shared/needs.sql',
   'reports/shared/build_fact.sql',
   'reports/shared/sighting.sql',
+  'reports/shared/asked_flag.sql',
   'reports/shared/flagged_file.sql',
   'views/collectors.sql',
   'views/filter_warnings.sql',
@@ -87,6 +93,7 @@ definitions += files(
   'views/job_ids.sql',
   'views/earlier_job.sql',
   'views/job_differences.sql',
+  'views/job_files.sql',
   'views/link_compilers.sql',
   'views/link_functions.sql',
   'views/link_libraries.sql',
@@ -101,6 +108,7 @@ definitions += files(
   'views/set_aside.sql',
   'views/site.sql',
   'views/totals.sql',
+  'views/usernames.sql',
   'views/traces.sql',
   'views/shard_traces.sql',
   'traces/rights.sql',
@@ -127,10 +135,12 @@ page = files(
   '../libcensus/report/page/page.js',
 )
 
+notices = files('../../contrib/examples/flag-notice.txt', '../../contrib/examples/removal-notice.txt')
+
 # embed.py finds the migrations by itself.
 sql = custom_target(
   'sql',
-  input: statements + definitions + page,
+  input: statements + definitions + page + notices,
   output: ['sql.c', 'sql.h'],
   depfile: 'sql.d',
   command: [find_program('embed.py'), '@OUTPUT@', '@DEPFILE@', '@INPUT@'],

@@ -126,3 +126,4 @@ class Facts:
     installations: list = field(default_factory=list)
     flags: list = field(default_factory=list)
     staff: tuple = ()
+    applications: dict = field(default_factory=dict)  # by a library's stem, the first first

@@ -157,6 +157,14 @@ class PlainReports:
 
         return self.summed(lambda use: keys_of(use) if is_listed(use) else [])
 
+    def applications(self):
+        def application_of(run):
+            stems = {file.stem for file, _ in run.libraries}
+            names = (name for stem, name in self.facts.applications.items() if stem in stems)
+            return [(next(names, "not recognised"),)]
+
+        return self.summed_programs(application_of)
+
     def packages_of(self, files):
         return {
             (file.package, None if self.all_versions else file.version)

@@ -28,6 +28,7 @@ SYSTEM_LIBRARIES = [File(f"/usr/lib/libgone{n}.so", origin="vendor") for n in ra
 SYSTEM_PROGRAM = File("/usr/bin/python9", origin="vendor")
 WHEEL = Installation("idea", "1", "/home/7002/software/idea/1")
 IMAGES = [None, "/images/a.sif", None, "docker://debian:12", None]
+APPLICATIONS = {"libmesh": "Mesher", "libfft": "Transformer"}
 FLAGS = [
     Flag("fft<3.3.9 --faulty", "fft", ("3.3.8",), is_fault=True),
     Flag("mesh@:1", "mesh", ("1.0",), is_fault=False),
@@ -123,7 +124,9 @@ def run_records(run, key):
 class RandomCentre:
     def __init__(self, chance):
         self.chance = chance
-        self.facts = Facts(installations=INSTALLED, flags=FLAGS, staff=("7003",))
+        self.facts = Facts(
+            installations=INSTALLED, flags=FLAGS, staff=("7003",), applications=APPLICATIONS
+        )
         self.loaded_files = set()
         for number in range(8):
             self.add_link(number)
@@ -247,6 +250,8 @@ class RandomCentre:
             if number == catalogued_at:
                 site.configure("")
                 site.catalog("lmod", "map")
+                rules = "".join(f"[{name}]\nlibrary = {stem}\n" for stem, name in APPLICATIONS.items())
+                site.catalog("applications", site.write("rules", rules))
         site.query("INSERT INTO census_private.staff VALUES ('7003', 7003)")
         for flag in FLAGS:
             site.catalog("flag", *flag.typed.split())

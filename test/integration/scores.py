@@ -6,6 +6,7 @@ Score = namedtuple("Score", "right missing wrong")
 
 # The columns that tell a report's rows apart, and the others that are compared.
 COLUMNS = {
+    "applications": ("application", "users jobs launches core_hours"),
     "packages": (
         "package version",
         "links launches processes jobs users core_hours static_launches dynamic_launches",

@@ -38,7 +38,8 @@ def check_reports(site, facts, first_noon, jobs):
     def date(day):
         return (first_noon + timedelta(day)).date().isoformat()
 
-    for report in (name for name in COLUMNS if name != "containers"):  # see test_apptainer.py
+    # See test_apptainer.py for the one, and decisions.py for the other.
+    for report in (name for name in COLUMNS if name not in ("containers", "applications")):
         scores = []
         for filters in FILTERS:
             dates = {"until": date(week.DAYS - 1)}

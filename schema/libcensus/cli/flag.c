@@ -1,7 +1,10 @@
 /* The actions flag, unflag and flags of `libcensus catalog`. */
 #include <string.h>
+#include <sys/stat.h>
 
 #include "audit/base/pattern.h"
+#include "linkstamp/base/text.h"
+#include "linkstamp/base/path.h"
 #include "schema/libcensus/catalog/range.h"
 #include "schema/libcensus/cli/cli.h"
 #include "schema/libcensus/db/shards.h"
@@ -120,7 +123,7 @@ static bool remove_flag(PGconn *db, const char *shard, void *context, struct err
     (void)shard;
     const PGresult *flag = context;
     const char *const *names =
-        DB_PARAMETERS(PQgetvalue(flag, 0, 0), PQgetvalue(flag, 0, 1), PQgetvalue(flag, 0, 2));
+        DB_PARAMETERS(PQgetvalue(flag, 0, 0), PQgetvalue(flag, 0, 1), PQgetvalue(flag, 0, 2), PQgetvalue(flag, 0, 3));
     return db_execute(db, sql_remove_flag, names, error);
 }
 
@@ -160,4 +163,48 @@ bool catalog_flags(const struct settings *settings, char **words, struct error *
     if (flags)
         render(stdout, flags);
     return flags != NULL;
+}
+
+/* Users' shells read the file at any time, so it is replaced at once. */
+static bool replace_file(const char *path, struct span text, struct error *error)
+{
+    AUTO_FREE char *real = path_resolve(path);
+    struct stat status;
+    if (stat(real, &status) == 0 && !S_ISREG(status.st_mode))
+        return FAIL(error, "%s is no regular file", path);
+    AUTO_FREE char *temporary = format("%s.XXXXXX", real);
+    AUTO_CLOSE int fd = mkstemp(temporary);
+    if (fd < 0)
+        return FAIL(error, "cannot write %s: %m", path);
+    if (write_all(fd, text) && fchmod(fd, 0644) == 0 && fsync(fd) == 0 && rename(temporary, real) == 0)
+        return true;
+    error_set(error, false, "cannot write %s: %m", path);
+    unlink(temporary);
+    return false;
+}
+
+bool catalog_warnings(const struct settings *settings, char **words, struct error *error)
+{
+    const char *path = NULL;
+    if (!cli_parse(&(struct cli_syntax){"catalog", NULL, &path, 1}, words, error))
+        return false;
+    if (!path)
+        return FAIL_USAGE(error, "name the file that Lmod's hook reads; see 'libcensus catalog --help'");
+    AUTO(db_release) PGconn *db = settings_connect(settings, error);
+    if (!db || !db_execute(db, sql_begin_report, NULL, error))
+        return false;
+    AUTO(db_result_release) PGresult *rows = db_query(db, sql_module_warnings, NULL, error);
+    if (!rows)
+        return false;
+    AUTO(buffer_release) struct buffer text = {0};
+    buffer_open(&text);
+    for (int row = 0; row < PQntuples(rows); row++) {
+        fprintf(text.stream, "%s\t", PQgetvalue(rows, row, 0));
+        text_print_visible(text.stream, span_of(PQgetvalue(rows, row, 1)));
+        fputc('\n', text.stream);
+    }
+    if (!replace_file(path, buffer_span(&text), error))
+        return false;
+    printf("Warnings for modules: %d.\n", PQntuples(rows));
+    return true;
 }

@@ -147,6 +147,8 @@ const struct subcommand command_report = {
     "  --package NAME[/VERSION]     only this package, or what uses it; 3.3 covers 3.3.10\n"
     "  --origin vendor|site|user    only packages that these installed\n"
     "  --job ID                     only what that job ran and linked\n"
+    "  --flag ID                    for flagged: one flag, by its number, advisory or CVE\n"
+    "  --application NAME           for executables and jobs: one, or 'not recognised'\n"
     "  --in-jobs                    leave out what was done outside jobs\n"
     "  --exclude-staff              leave out root, and those in 'libcensus catalog staff'\n"
     "  --exclude-system             leave out the operating system's files\n"
@@ -154,6 +156,7 @@ const struct subcommand command_report = {
     "  --include-libcensus          also count the commands of libcensus itself\n"
     "  --by links|launches|jobs|users|core-hours   what to sort by (launches)\n"
     "  --all-versions, --by-family, --by-field     sum over versions, functions or accounts\n"
+    "  --by-month                   for applications: a row for each month\n"
     "  --anonymize                  pseudonyms for users, accounts, jobs and private paths\n",
     run,
 };

@@ -174,3 +174,12 @@ bool db_copy(PGconn *db, const char *sql, struct span rows, struct error *error)
     PQclear(PQgetResult(db)); /* the NULL that ends the command */
     return check(db, result, error);
 }
+
+bool db_sorted_values(PGconn *db, const char *sql, struct strings *strings, struct error *error)
+{
+    AUTO(db_result_release) PGresult *result = db_query(db, sql, NULL, error);
+    for (int row = 0; result && row < PQntuples(result); row++)
+        strings_add(strings, span_of(PQgetvalue(result, row, 0)));
+    strings_sort_unique(strings);
+    return result != NULL;
+}

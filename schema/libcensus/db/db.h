@@ -33,6 +33,9 @@ bool db_await(PGconn *db, struct error *error);
 /* The first value of the result, for the caller to free; empty if there is none. */
 char *db_value(PGconn *db, const char *sql, const char *const *parameters, struct error *error);
 
+/* Adds the first value of each row, and sorts the list. */
+bool db_sorted_values(PGconn *db, const char *sql, struct strings *strings, struct error *error);
+
 #define DB_PARAMETERS(...) ((const char *const[]){__VA_ARGS__, NULL})
 
 /* Runs a COPY FROM STDIN with these rows. */

@@ -11,6 +11,7 @@
 #include "linkstamp/elf/stamp.h"
 #include "schema/libcensus/catalog/loader.h"
 #include "schema/libcensus/catalog/symlinks.h"
+#include "schema/libcensus/import/inference.h"
 #include "schema/libcensus/import/listing.h"
 #include "schema/libcensus/rows/links.h"
 #include "schema/libcensus/rows/stamp_rows.h"
@@ -25,6 +26,9 @@ enum {
 struct search {
     struct listing listing;
     struct loader loader;
+    struct inference inference;
+    struct strings waiting; /* the programs that are read once all archives are known */
+    bool knows_archives;
     struct scan_tally *tally;
     const char *place;     /* that is being searched */
     struct digest sampled; /* the latest folder and kind of which one file stands for all */
@@ -38,26 +42,32 @@ struct find {
     struct strings missing;
     struct digest shared;
     struct digest units;
+    struct digest inferred;
 };
 
 static void search_release(struct search *search)
 {
     listing_release(&search->listing);
     loader_release(&search->loader);
+    inference_release(&search->inference);
+    strings_release(&search->waiting);
 }
 
-static void stage_find(struct batch *batch, const struct find *find)
+static struct digest stage_find(struct batch *batch, const struct find *find)
 {
     struct file_use use = {find->file, find->is_symlink ? KNOWN_AS_SYMLINK : KNOWN_BY_NAME,
                            AS_IT_IS_NOW, false, NO_SPAN};
+    struct digest id = stage_file(batch, &use).id;
     struct row row = batch_row(batch, STAGE_SCANNED);
-    row_id(&row, stage_file(batch, &use).id);
+    row_id(&row, id);
     row_bytes(&row, span_of(users_name(&batch->users, find->status->st_uid)));
     row_text(&row, find->kind);
     row_array(&row, &find->missing);
     row_id(&row, find->shared);
     row_id(&row, find->units);
+    row_id(&row, find->inferred);
     row_end(&row);
+    return id;
 }
 
 static struct digest stage_compilers(struct batch *batch, const struct binary *binary)
@@ -85,10 +95,14 @@ static bool add_binary(struct search *search, const char *path, const struct sta
     struct batch *batch = &search->listing.batch;
     AUTO(binary_close) struct binary binary = BINARY_CLOSED;
     AUTO_FREE char *provenance = NULL;
-    size_t size;
+    size_t size = 0;
     if (!binary_open(&binary, path, ELF_C_READ_MMAP, error) ||
         !stamp_read(&binary, &provenance, &size, error))
         return false;
+    if (!search->knows_archives && inference_needs_archives(&binary)) {
+        strings_add(&search->waiting, span_of(path));
+        return true;
+    }
     struct find find = {
         .file = binary_identity(&binary), .status = status, .kind = binary_kind(&binary)};
     search->tally->binaries++;
@@ -101,7 +115,9 @@ static bool add_binary(struct search *search, const char *path, const struct sta
     AUTO(needs_release) struct needs needs = loader_resolve(&search->loader, path);
     find.shared = stage_needs(batch, &needs);
     find.missing = needs.missing;
-    stage_find(batch, &find);
+    find.inferred = inference_stage_contents(&search->inference, batch, &binary,
+                                             (struct span){provenance, provenance ? size : 0});
+    inference_stage_signatures(&search->inference, batch, &binary, stage_find(batch, &find));
     return true;
 }
 
@@ -197,6 +213,24 @@ static bool visit(void *context, const char *path, const struct stat *status, st
            listing_step(&search->listing, listing_take, error);
 }
 
+static bool add_waiting(struct search *search, struct error *error)
+{
+    struct listing *listing = &search->listing;
+    if (!search->waiting.count)
+        return true;
+    if (!inference_learn_archives(&search->inference, listing->db, listing->cluster, error))
+        return false;
+    search->knows_archives = true;
+    for (size_t i = 0; i < search->waiting.count; i++) {
+        struct stat status;
+        const char *path = search->waiting.items[i];
+        if (stat(path, &status) == 0 && S_ISREG(status.st_mode) &&
+            !visit(search, path, &status, error))
+            return false;
+    }
+    return listing_step(listing, listing_take, error);
+}
+
 /* The listing's context is the real paths of the places that were searched. */
 static bool forget_what_is_gone(PGconn *db, void *context, struct error *error)
 {
@@ -215,7 +249,8 @@ bool scanned_load(PGconn *db, const struct site *site, const char *const *places
                   struct scan_tally *tally, struct error *error)
 {
     AUTO(search_release) struct search search = {.tally = tally};
-    if (!listing_begin(&search.listing, db, site, error))
+    if (!listing_begin(&search.listing, db, site, error) ||
+        !inference_begin(&search.inference, db, error))
         return false;
     for (const char *const *place = places; *place; place++)
         if (access(*place, R_OK) != 0)
@@ -232,7 +267,7 @@ bool scanned_load(PGconn *db, const struct site *site, const char *const *places
     }
     tally->passed_over += walker.unreadable;
     search.listing.context = &searched;
-    if (!listing_step(&search.listing, listing_take, error))
+    if (!listing_step(&search.listing, listing_take, error) || !add_waiting(&search, error))
         return false;
     if (!listing_step(&search.listing, forget_what_is_gone, error))
         return false;

@@ -27,6 +27,14 @@ const struct site_list list_of_accounts = {
     .is_for_shards = true,
 };
 
+const struct site_list list_of_applications = {
+    .title = "The site's rules for applications",
+    .read = applications_read,
+    .clear = sql_clear_application_rules,
+    .copy = sql_copy_application_rule,
+    .is_for_shards = true,
+};
+
 const struct site_list list_of_conventions = {
     .title = "Lines of conventions",
     .read = conventions_read,

@@ -6,6 +6,7 @@
 struct site_list;
 
 extern const struct site_list list_of_accounts;
+extern const struct site_list list_of_applications;
 extern const struct site_list list_of_conventions;
 extern const struct site_list list_of_patterns;
 extern const struct site_list list_of_staff;

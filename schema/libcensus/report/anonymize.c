@@ -10,7 +10,7 @@
 
 #define HARMLESS_COLUMNS                                                                      \
     SPAN("cluster linked_on host origin source linkage kind seen_as seen_by finding verdict " \
-         "field status found_as compared_with runtimes family step")
+         "field status found_as compared_with runtimes family step remedy evidence advisory")
 #define COMPILERS                                                                              \
     SPAN("GCC* *lang* rustc* Intel* NVIDIA* PGI* Cray* IBM* NAG* Go gcc g++ gfortran icc icx " \
          "ifort ifx nvc* mpi* cc CC ftn")
@@ -25,15 +25,6 @@ enum {
     PSEUDONYM_BYTES = 6,
 };
 
-static bool load_sorted(PGconn *db, const char *sql, struct strings *strings, struct error *error)
-{
-    AUTO(db_result_release) PGresult *result = db_query(db, sql, NULL, error);
-    for (int row = 0; result && row < PQntuples(result); row++)
-        strings_add(strings, span_of(PQgetvalue(result, row, 0)));
-    strings_sort_unique(strings);
-    return result != NULL;
-}
-
 bool anonymizer_load(struct anonymizer *anonymizer, PGconn *db, struct error *error)
 {
     anonymizer->secret = db_value(db, sql_secret, NULL, error);
@@ -43,9 +34,9 @@ bool anonymizer_load(struct anonymizer *anonymizer, PGconn *db, struct error *er
             "--anonymize needs the site's secret, which only members of census_analyst may read");
     if (!anonymizer->secret)
         return false;
-    if (!load_sorted(db, sql_public_prefixes, &anonymizer->prefixes, error))
+    if (!db_sorted_values(db, sql_public_prefixes, &anonymizer->prefixes, error))
         return false;
-    return load_sorted(db, sql_public_names, &anonymizer->names, error);
+    return db_sorted_values(db, sql_public_names, &anonymizer->names, error);
 }
 
 void anonymizer_release(struct anonymizer *anonymizer)

@@ -19,6 +19,8 @@ static const struct filter {
     {"--user", "username", .takes_value = true, .is_usual = true},
     {"--package", "package", .takes_value = true, .is_usual = true},
     {"--job", "job_id", .takes_value = true},
+    {"--flag", "flag", .takes_value = true},
+    {"--application", "application", .takes_value = true},
     {"--origin", "origin", .takes_value = true, .choices = CHOICES("vendor", "site", "user")},
     {"--by", "order_by", .takes_value = true,
      .choices = CHOICES("links", "launches", "jobs", "users", "core-hours", "core_hours")},

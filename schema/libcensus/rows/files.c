@@ -1,5 +1,7 @@
 #include "schema/libcensus/rows/files.h"
 
+#include <string.h>
+
 /* A file for uses before it last changed, and after. */
 struct known_file {
     uint64_t same_since;
@@ -129,6 +131,20 @@ static struct digest stage_findings(struct batch *batch, const struct file_ident
     if (is_first_in_batch(batch, id))
         write_file(batch, id, file, findings);
     return id;
+}
+
+struct digest stage_embedded(struct batch *batch, const struct embedded *library)
+{
+    AUTO(findings_release)
+    struct findings findings = {.path = format("%.*s.a", SPAN_ARGUMENTS(library->stem)),
+                                .owner = NO_OWNER};
+    *APPEND(findings.claims.items, findings.claims.count) =
+        (struct installation){.source = "inferred",
+                              .package = span_to_string(library->package),
+                              .version = library->version ? must(strdup(library->version)) : NULL,
+                              .owner = NO_OWNER};
+    struct digest content = DIGEST(library->package, span_of(library->version));
+    return stage_findings(batch, &(struct file_identity){.build_id = BYTES_OF(content)}, &findings);
 }
 
 static struct digest stage_symlink(struct batch *batch, struct span path)

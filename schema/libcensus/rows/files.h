@@ -1,6 +1,7 @@
 /* The rows of files, with the installations that they belong to. */
 #pragma once
 
+#include "linkstamp/signatures/embedded.h"
 #include "schema/libcensus/rows/staging.h"
 
 enum {
@@ -21,6 +22,9 @@ struct file_use event_use(const struct event *event, const struct file_identity 
  * file server hangs, the file is postponed.
  */
 struct staged_file stage_file(struct batch *batch, const struct file_use *use);
+
+/* Stages a file that stands for this version of the library, wherever it is inferred. */
+struct digest stage_embedded(struct batch *batch, const struct embedded *library);
 
 /* Stages what is now found of a postponed file. False if its file server still hangs. */
 bool stage_examined_file(struct batch *batch, const struct postponed_file *postponed);

@@ -1,6 +1,7 @@
 #include "schema/libcensus/rows/links.h"
 
 #include "audit/base/sys.h"
+#include "linkstamp/signatures/signatures.h"
 #include "schema/libcensus/rows/stamp_rows.h"
 
 static void write_compilers(struct row *row, struct span provenance)
@@ -47,11 +48,21 @@ static void write_link(struct batch *batch, struct row *row, uid_t uid, const st
     batch->tally.links++;
 }
 
+static void add_signatures(struct batch *batch, struct digest link, struct span fields)
+{
+    struct span id;
+    for (size_t count = 0;
+         count < SIGNATURES_FOUND_MAX && field_next_tagged(&fields, FIELD_SIGNATURE, &id); count++)
+        if (id.size == sizeof(struct digest))
+            stage_signature(batch, link, id);
+}
+
 void links_add(struct batch *batch, uid_t uid, const struct event *event)
 {
     struct digest id = DIGEST(SPAN("link"), span_of(batch->site->cluster), BYTES_OF(uid),
                               event->host, BYTES_OF(event->time),
                               field_find(event->fields, FIELD_PID), event->executable_field);
+    add_signatures(batch, id, event->fields);
     struct row row = batch_row(batch, STAGE_LINK);
     row_id(&row, event->imported ? event->imported->id : id);
     write_link(batch, &row, uid, event, field_find(event->fields, FIELD_PROVENANCE),

@@ -141,3 +141,11 @@ void batch_write_origin(struct batch *batch, struct row *row, uid_t uid, const s
     row_bytes(row, event->job.id);
     row_bytes(row, event->directory);
 }
+
+void stage_signature(struct batch *batch, struct digest holder, struct span signature)
+{
+    struct row row = batch_row(batch, STAGE_SIGNATURE);
+    row_id(&row, holder);
+    row_uuid(&row, signature);
+    row_end(&row);
+}

@@ -33,3 +33,6 @@ struct digest stage_environment(struct batch *batch, const struct event *event);
 
 /* Writes uid, username, cluster, host, job_id and directory. */
 void batch_write_origin(struct batch *batch, struct row *row, uid_t uid, const struct event *event);
+
+/* Notes that a file, or the output of a link, holds a signature. */
+void stage_signature(struct batch *batch, struct digest holder, struct span signature);

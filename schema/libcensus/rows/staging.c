@@ -24,6 +24,7 @@ static const char *const copy_statements[STAGE_COUNT] = {
     [STAGE_POSTPONED_FILE] = sql_copy_postponed_file,
     [STAGE_EXAMINED_FILE] = sql_copy_examined_file,
     [STAGE_FILE_SET] = sql_copy_file_set,
+    [STAGE_SIGNATURE] = sql_copy_signature,
     [STAGE_LISTING] = sql_copy_listing,
     [STAGE_SCANNED] = sql_copy_scanned,
 };

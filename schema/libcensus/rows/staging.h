@@ -30,6 +30,7 @@ enum staging_table {
     STAGE_POSTPONED_FILE,
     STAGE_EXAMINED_FILE,
     STAGE_FILE_SET,
+    STAGE_SIGNATURE,
     STAGE_LISTING, /* these two are not for collectors */
     STAGE_SCANNED,
     STAGE_COUNT,

@@ -47,10 +47,11 @@ BEGIN
     WITH staged AS (DELETE FROM census_staged.scanned RETURNING *)
     INSERT INTO census_private.scanned
     SELECT DISTINCT ON (file_id)
-        census_private.id_of(cluster_name), file_id, at, cluster_name, owner, kind, needed, shared_set_id, unit_set_id
+        census_private.id_of(cluster_name), file_id, at, cluster_name, owner, kind, needed, shared_set_id, unit_set_id, inferred_set_id
     FROM staged
     ORDER BY file_id
     ON CONFLICT (file_id, cluster_id) DO UPDATE SET
-        scanned_at = at, owner = excluded.owner, needed = excluded.needed, shared_set_id = excluded.shared_set_id;
+        scanned_at = at, owner = excluded.owner, needed = excluded.needed, shared_set_id = excluded.shared_set_id,
+        inferred_set_id = excluded.inferred_set_id;
 END
 $$;

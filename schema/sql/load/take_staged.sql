@@ -203,6 +203,10 @@ BEGIN
 
     PERFORM census_private.take_links();
 
+    WITH staged AS (DELETE FROM census_staged.signature RETURNING *)
+    INSERT INTO census_private.signature SELECT * FROM staged ORDER BY holder_id, signature_id
+    ON CONFLICT DO NOTHING;
+
     WITH staged AS (DELETE FROM census_staged.set_aside RETURNING *)
     INSERT INTO census_private.set_aside
     SELECT segment_id, at_byte, size, uid, cluster, reason, content, set_aside_at,

@@ -27,11 +27,14 @@ SELECT
     (
         SELECT string_agg(name, ', ' ORDER BY name COLLATE "C")
         FROM (
+            WITH member AS (
+                SELECT file_id, evidence FROM census_source.members_of(string_to_array(sets, ',')::uuid[])
+                WHERE linkage IN ('static', 'shared')
+            )
             SELECT coalesce(package || '/' || version, package, stem)
+                || CASE WHEN file_id IN (SELECT file_id FROM member WHERE evidence = 'inferred') THEN ' (inferred)' ELSE '' END
             FROM census_source.file_name
-            WHERE file_id = ANY (ARRAY(SELECT file_id FROM census_source.members_of(string_to_array(sets, ',')::uuid[])
-                                       WHERE linkage IN ('static', 'shared')))
-                AND census_asked.admits_file(is_system, is_runtime)
+            WHERE file_id = ANY (ARRAY(SELECT file_id FROM member)) AND census_asked.admits_file(is_system, is_runtime)
             UNION
             SELECT jsonb_array_elements_text(list) FROM jsonb_array_elements(needed) AS list
         ) AS named (name)

@@ -1,10 +1,12 @@
 -- summary: the most run, and who built them
--- options: --job --by
+-- options: --job --application --by
 
 CREATE OR REPLACE VIEW census_body.report_executables AS
 WITH workload AS (
     SELECT workload_id, executable, script, username, link_id, executable_id, script_id, processes, launches, core_hours, last_used_at
-    FROM census_private.asked_workload WHERE NOT is_excluded
+    FROM census_private.asked_workload
+    WHERE NOT is_excluded
+        AND (census_asked.text('application') IS NULL OR workload_id IN (TABLE census_private.asked_application_workload))
 ),
 job_counts AS (
     SELECT name, census_private.total(jobs) AS jobs

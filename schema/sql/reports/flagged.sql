@@ -1,25 +1,40 @@
--- summary: who still uses what 'libcensus catalog flag' has marked
--- options: --job
+-- summary: who still uses what a flag or an advisory has marked
+-- options: --job --flag
 
 CREATE OR REPLACE VIEW census_body.report_flagged AS
 WITH RECURSIVE flagged AS MATERIALIZED (TABLE census_private.flagged_file),
+flag AS MATERIALIZED (TABLE census_private.asked_flag),
 -- Where few runs and links are asked for, all are looked at; else only those that may have something flagged.
 asked AS (
     SELECT *
     FROM (TABLE census_private.run_sighting UNION ALL TABLE census_private.link_sighting) AS every_sighting
-    WHERE census_asked.is_narrow() AND EXISTS (TABLE census_private.asked_flag)
+    WHERE census_asked.is_narrow() AND EXISTS (TABLE flag)
 ),
-scanned AS (SELECT * FROM census_private.scan_sighting WHERE EXISTS (TABLE census_private.asked_flag)),
+scanned AS (SELECT * FROM census_private.scan_sighting WHERE EXISTS (TABLE flag)),
 -- A few users have fewer sets than a popular library.
 users_member AS (
     SELECT * FROM census_source.members_of(ARRAY(SELECT unnest(sets) FROM asked UNION SELECT unnest(sets) FROM scanned))
     WHERE census_asked.usernames() IS NOT NULL
+),
+-- The binaries that a scan has inferred to hold a flagged file.
+inferred AS MATERIALIZED (
+    SELECT DISTINCT scanned.file_id AS holder_id, member.file_id
+    FROM census_source.scanned
+    JOIN (
+        SELECT * FROM census_source.members_of(ARRAY(
+            SELECT DISTINCT inferred_set_id FROM census_source.scanned WHERE inferred_set_id IS NOT NULL AND EXISTS (TABLE flagged)))
+    ) AS member ON set_id = inferred_set_id
+    WHERE inferred_set_id IS NOT NULL AND member.file_id IN (SELECT file_id FROM flagged)
 ),
 -- The sets with a flagged file, and the shared objects that have one as an archive.
 held AS MATERIALIZED (
     SELECT * FROM census_source.holders_of(ARRAY(SELECT DISTINCT file_id FROM flagged WHERE census_asked.usernames() IS NULL))
     UNION ALL
     SELECT * FROM users_member WHERE file_id IN (SELECT file_id FROM flagged)
+    UNION ALL
+    SELECT set_id, inferred.file_id, 'static', nullif(holder_id, set_id), 'inferred'
+    FROM inferred JOIN census_source.holders_of(ARRAY(SELECT DISTINCT holder_id FROM inferred)) AS holder ON holder.file_id = holder_id
+    WHERE linkage IN ('program', 'shared', 'dlopen', 'import')
 ),
 archive AS (SELECT * FROM census_source.library_sets_with(ARRAY(SELECT DISTINCT file_id FROM flagged)) WHERE linkage = 'static'),
 embedded AS MATERIALIZED (
@@ -53,7 +68,7 @@ carried AS MATERIALIZED (
 ),
 compiled AS MATERIALIZED (
     SELECT flag_id, set_id, compiler, version, is_in_range
-    FROM census_private.asked_flag AS flag
+    FROM flag
     JOIN (SELECT DISTINCT set_id, compiler, version FROM census_source.unit) AS unit
         ON strpos(' ' || lower(compiler) || ' ', ' ' || lower(flag.name) || ' ') > 0 -- clang means Debian clang too
     CROSS JOIN census_private.is_in_range(census_private.version_key(version), lowest, beyond)
@@ -88,16 +103,17 @@ sighting AS MATERIALIZED (
         UNION ALL
         TABLE scanned
     ) AS every_sighting
-    WHERE EXISTS (TABLE census_private.asked_flag)
+    WHERE EXISTS (TABLE flag)
 ),
 part AS MATERIALIZED (SELECT number, seen_as, unnest(sets) AS set_id FROM sighting),
-found (flag_id, number, file_id, linkage, inside_id, is_certain, is_own, first_id) AS (
-    SELECT flag_id, number, file_id, linkage, inside_id, is_certain, is_own AND linkage <> 'symlink', NULL::uuid
+found (flag_id, number, file_id, linkage, inside_id, is_certain, is_own, first_id, evidence) AS (
+    SELECT flag_id, number, file_id, linkage, inside_id, is_certain AND evidence IS DISTINCT FROM 'inferred',
+        is_own AND linkage <> 'symlink', NULL::uuid, evidence
     FROM flagged JOIN held USING (file_id) JOIN part USING (set_id)
     WHERE linkage <> 'program' OR seen_as = 'run'
     UNION ALL -- a binary that never ran: what the libraries of its link need, or those that a scan found hold
     SELECT flag_id, number, flagged_id, CASE WHEN carrier.inside_id IS NULL THEN 'shared' ELSE 'static' END, carrier.inside_id,
-        is_certain, is_own, first_id
+        is_certain, is_own, first_id, NULL
     FROM carrier JOIN carried USING (file_id) JOIN part USING (set_id)
     WHERE CASE
         WHEN first_id IS NULL THEN carrier.inside_id IS NOT NULL
@@ -109,7 +125,7 @@ found (flag_id, number, file_id, linkage, inside_id, is_certain, is_own, first_i
     END
     UNION ALL
     SELECT flag_id, number, flagged_id, CASE WHEN inside_id IS NULL THEN 'shared' ELSE 'static' END, inside_id,
-        carrier.is_certain AND need.is_certain, is_own, first_id
+        carrier.is_certain AND need.is_certain, is_own, first_id, NULL
     FROM carrier
     JOIN need ON needed_id = carrier.file_id AND is_assumed
     JOIN sighting ON sighting.file_id = need.file_id AND seen_as = 'scanned'
@@ -121,10 +137,11 @@ described AS MATERIALIZED (
 -- Once for each run, however many of its sets hold the file.
 hit AS (
     SELECT flag_id, number, file_id, file.path AS library, package, version, linkage, holder.path AS inside,
-        is_certain, is_bundled, is_own, needers
+        is_certain, is_bundled, is_own, needers, is_inferred
     FROM (
         SELECT flag_id, number, file_id, linkage, inside_id, bool_or(is_certain) AS is_certain, bool_or(is_own) AS is_own,
-            array_agg(first_id) AS needers, bool_or(bool_or(is_own)) OVER (PARTITION BY flag_id, number) AS has_own
+            array_agg(first_id) AS needers, every(evidence IS NOT DISTINCT FROM 'inferred') AS is_inferred,
+            bool_or(bool_or(is_own)) OVER (PARTITION BY flag_id, number) AS has_own
         FROM found
         GROUP BY flag_id, number, file_id, linkage, inside_id
     ) AS once
@@ -135,11 +152,11 @@ hit AS (
     WHERE is_own OR (NOT has_own AND (scanned_id IS NULL OR (flag_id, scanned_id) NOT IN (SELECT flag_id, file_id FROM flagged)))
     UNION ALL
     SELECT DISTINCT flag_id, number, NULL::uuid, NULL, compiler, version, 'compiler', NULL, is_in_range IS TRUE,
-        false, true, NULL::uuid[]
+        false, true, NULL::uuid[], false
     FROM compiled JOIN sighting ON unit_set_id = set_id
     UNION ALL
-    SELECT flag_id, number, NULL, name, NULL, NULL, 'shared', NULL, true, false, true, NULL
-    FROM census_private.asked_flag
+    SELECT flag_id, number, NULL, name, NULL, NULL, 'shared', NULL, true, false, true, NULL, false
+    FROM flag
     JOIN (SELECT number, unnest(needed) AS name FROM sighting) AS needed USING (name)
     WHERE kind = 'soname' AND (flag_id, number) NOT IN (SELECT flag_id, number FROM found)
 ),
@@ -180,7 +197,7 @@ asker AS (
 summed AS (
     SELECT
         flag_id, username, cluster, sighting.path, script, library, package, version, linkage, inside, is_bundled,
-        bool_or(is_own) AS is_own, bool_or(is_certain) AS is_certain, min(asker.path) AS asker,
+        bool_or(is_own) AS is_own, bool_or(is_certain) AS is_certain, min(asker.path) AS asker, every(is_inferred) AS is_inferred,
         sum(launches)::bigint AS launches, max(last_used_at) AS last_used_at
     FROM hit
     LEFT JOIN asker USING (flag_id, number, file_id)
@@ -198,7 +215,7 @@ relinked AS (
     ) AS each_path
 )
 SELECT
-    flag_id, status, concat_ws(' ', flag.name, flag.versions) AS flag, username, cluster,
+    flag_id, status, concat_ws(' ', advisory, flag.name, flag.versions) AS flag, username, cluster,
     path AS executable, script,
     CASE
         WHEN is_bundled THEN 'in a wheel'
@@ -213,9 +230,10 @@ SELECT
         WHEN flag.kind = 'soname' AND linkage = 'shared' AND NOT is_bundled THEN path
         ELSE asker
     END AS relink,
-    launches, last_used_at, note, (latest.linked_at > last_used_at) IS TRUE AS was_relinked
+    launches, last_used_at, note, (latest.linked_at > last_used_at) IS TRUE AS was_relinked,
+    advisory, CASE WHEN is_inferred THEN 'inferred' END AS evidence
 FROM summed
-JOIN census_private.flag USING (flag_id)
+JOIN flag USING (flag_id)
 CROSS JOIN LATERAL (
     SELECT ((TABLE relinked) ->> ARRAY[cluster, coalesce(inside, asker, path)]::text)::timestamptz
 ) AS latest (linked_at)
@@ -223,7 +241,7 @@ ORDER BY status DESC, flag_id, last_used_at DESC NULLS LAST, username, path, scr
 
 CALL census_private.publish(
     'report_flagged',
-    'libcensus report flagged: who still uses what libcensus catalog flag has marked. Faulty things come first.', $$
+    'libcensus report flagged: who still uses what libcensus catalog flag or catalog advisories has marked. Faulty things come first.', $$
     flag_id     The flag; joins census.flags.
     status      deprecated or faulty.
     flag        What it names.
@@ -236,4 +254,6 @@ CALL census_private.publish(
     relink      The binary that must be built again to be rid of it, as where the other versions have another SONAME; NULL where a new library or wheel is enough, or that was done.
     note        What the staff say about it.
     was_relinked  Whether that path has been linked again since this use.
+    advisory    The id of the advisory that set the flag.
+    evidence    inferred, where only the binary's symbols or strings tell that the library is inside it. That is never certain.
 $$);

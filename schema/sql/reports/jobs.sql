@@ -1,5 +1,5 @@
 -- summary: one row for each job, the latest first
--- options: --job
+-- options: --job --application
 
 CREATE OR REPLACE VIEW census_body.report_jobs AS
 WITH run AS (
@@ -22,6 +22,7 @@ job AS (
     GROUP BY job_id, cluster, username
     HAVING max(day) >= (SELECT since FROM census_private.listed_days)
         AND (NOT census_asked.has_package() OR bool_or(workload_id IN (SELECT unnest(ids) FROM census_private.asked_workload_ids)))
+        AND (census_asked.text('application') IS NULL OR bool_or(workload_id IN (TABLE census_private.asked_application_workload)))
 )
 SELECT * FROM job ORDER BY started_at DESC, job_id DESC, cluster, username;
 

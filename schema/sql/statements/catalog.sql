@@ -51,7 +51,7 @@ UPDATE census_private.site SET named_version = greatest(named_version, $1)
 COPY census_load.listing (installation_id, content, folder, needs) FROM STDIN
 
 -- name: copy_scanned
-COPY census_load.scanned (file_id, owner, kind, needed, shared_set_id, unit_set_id) FROM STDIN
+COPY census_load.scanned (file_id, owner, kind, needed, shared_set_id, unit_set_id, inferred_set_id) FROM STDIN
 
 -- name: take_listed
 SELECT census_private.take_listed($1, $2)
@@ -127,7 +127,7 @@ ORDER BY place
 -- $4 and $6 are the bounds, or empty; $5 and $7 say whether they, and all that they abbreviate, are inside.
 WITH same AS (
     UPDATE census_private.flag SET status = $8, note = nullif($9, '')
-    WHERE kind = $1 AND name = $2 AND versions IS NOT DISTINCT FROM nullif($3, '')
+    WHERE kind = $1 AND name = $2 AND versions IS NOT DISTINCT FROM nullif($3, '') AND advisory IS NULL
     RETURNING flag_id
 ),
 added AS (
@@ -153,11 +153,32 @@ FROM census.report_flagged
 WHERE flag_id = $1
 
 -- name: find_flag
-SELECT kind, name, coalesce(versions, '') FROM census_private.flag WHERE flag_id = $1
+SELECT kind, name, coalesce(versions, ''), coalesce(advisory, '') FROM census_private.flag WHERE flag_id = $1
 
 -- name: remove_flag
 -- By what it names, since each server numbers its flags by itself.
-DELETE FROM census_private.flag WHERE kind = $1 AND name = $2 AND versions IS NOT DISTINCT FROM nullif($3, '')
+DELETE FROM census_private.flag
+WHERE kind = $1 AND name = $2 AND versions IS NOT DISTINCT FROM nullif($3, '') AND advisory IS NOT DISTINCT FROM nullif($4, '')
 
 -- name: list_flags
-SELECT * FROM census.flags ORDER BY flag_id
+SELECT * FROM census.flags ORDER BY advisory IS NOT NULL, flag_id
+
+-- name: list_archives
+SELECT DISTINCT path FROM census_private.scanned JOIN census_private.file USING (file_id)
+WHERE kind = 'archive' AND cluster = $1
+ORDER BY path
+
+-- name: list_signatures
+SELECT DISTINCT value, key = 'symbol' FROM census_private.application_rule WHERE signature_id IS NOT NULL
+
+-- name: clear_application_rules
+DELETE FROM census_private.application_rule WHERE is_site
+
+-- name: copy_application_rule
+COPY census_private.application_rule (place, application, key, value, signature_id) FROM STDIN
+
+-- name: clear_built_in_application_rules
+DELETE FROM census_private.application_rule WHERE NOT is_site
+
+-- name: copy_built_in_application_rule
+COPY census_private.application_rule (place, application, key, value, signature_id, is_site) FROM STDIN

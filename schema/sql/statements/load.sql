@@ -73,6 +73,9 @@ COPY census_load.call (set_id, place, function_id, file_id, caller) FROM STDIN
 -- name: copy_unit
 COPY census_load.unit (set_id, place, units, compiler, version, language, flags) FROM STDIN
 
+-- name: copy_signature
+COPY census_load.signature (holder_id, signature_id) FROM STDIN
+
 -- name: copy_link
 COPY census_load.link (
     link_id, linked_at, exit_status, stamp_id, archive_set_id, shared_set_id, environment_id,

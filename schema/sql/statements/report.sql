@@ -27,7 +27,7 @@ WHERE origin <> 'user'
 UNION ALL
 -- A flag may spell its package in another way, or name a library.
 SELECT name FROM census.flags
-WHERE CASE kind
+WHERE advisory IS NULL AND CASE kind
     WHEN 'package' THEN translate(lower(name), '_.', '--') IN (
         SELECT translate(lower(package), '_.', '--') FROM census.installations WHERE origin <> 'user')
     WHEN 'soname' THEN split_part(name, '.', 1) IN (
@@ -77,7 +77,10 @@ LIMIT $1
 SELECT * FROM census.report_coverage WHERE finding <> 'silent node' OR percent >= 50 LIMIT $1
 
 -- name: filter_warnings
-SELECT warning FROM census.filter_warnings WHERE report IS NULL OR report = $1 OR (report = '--job' AND $1 <> 'job')
+-- What is to be removed may be a module or a compiler that is no package.
+SELECT warning FROM census.filter_warnings
+WHERE (report IS NULL OR report = $1 OR (report = '--job' AND $1 <> 'job'))
+    AND CASE WHEN $1 = 'impact' AND starts_with(warning, 'no package') THEN NOT EXISTS (TABLE census.report_impact) ELSE true END
 
 -- name: find_job
 SELECT DISTINCT job_id, step FROM census.job_ids ORDER BY job_id LIMIT 2
@@ -93,3 +96,6 @@ TABLE census.job_differences
 
 -- name: keep_before_step
 SELECT set_config('census.before_step', current_setting('census.step'), true)
+
+-- name: job_files
+TABLE census.job_files

@@ -1,25 +1,3 @@
--- Whether a flag's range holds a version; NULL if that is unknown. 1.2 is taken as 1.2.0.0.0.
-CREATE OR REPLACE FUNCTION census_private.is_in_range(key text, lowest text, beyond text) RETURNS boolean
-LANGUAGE sql IMMUTABLE PARALLEL SAFE AS $$
-    SELECT (lowest IS NULL OR padded >= lowest) AND (beyond IS NULL OR padded < beyond)
-    FROM (SELECT (key || repeat(repeat('0', 20) || '.', 3)) COLLATE "C") AS version (padded)
-$$;
-
-CREATE OR REPLACE VIEW census_private.asked_flag AS
-SELECT * FROM census_private.flag WHERE census_asked.text('flag_id') IS NULL OR flag_id::text = census_asked.text('flag_id');
-
--- The installations that have a flag's name, in any version.
-CREATE OR REPLACE VIEW census_private.flagged_installation AS
-SELECT DISTINCT flag_id, installation_id, status,
-    census_private.is_in_range(census_private.version_key(version), lowest, beyond) AS is_in_range
-FROM census_private.asked_flag
-JOIN LATERAL (
-    SELECT installation_id, version FROM census_private.ranked_installation
-    WHERE census_private.name_keys(package, project) && census_private.name_keys(name, NULL)
-        AND census_private.name_key(name) IN (census_private.name_key(package), census_private.name_key(alias))
-) AS installation ON true
-WHERE kind = 'package';
-
 -- The files that are what a flag names, in any version: the package's own, and their copies in no package.
 CREATE OR REPLACE VIEW census_private.named_file AS
 SELECT flag_id, file_id,
@@ -66,7 +44,7 @@ candidate AS (
     SELECT file_id FROM census_source.any_file_name WHERE rank IS NULL AND content = ANY (ARRAY(SELECT content FROM sought))
     UNION ALL
     SELECT file_id FROM census_source.any_file_name WHERE rank IS NOT NULL AND content = ANY (ARRAY(SELECT content FROM sought))
-    UNION ALL SELECT file_id FROM census_source.any_file_name WHERE is_bundled AND EXISTS (SELECT FROM flag WHERE status = 'faulty')
+    UNION ALL SELECT file_id FROM census_source.any_file_name WHERE is_bundled AND EXISTS (SELECT FROM flag WHERE status = 'faulty' AND advisory IS NULL)
     UNION ALL
     SELECT file_id FROM census_source.any_file_name
     WHERE stem IN (SELECT stem FROM sought) AND label_id = ANY (ARRAY(
@@ -116,7 +94,7 @@ every_way (flag_id, file_id, is_certain, is_own) AS (
     JOIN (SELECT * FROM file WHERE is_bundled) AS file
         ON starts_with(census_private.name_key(file.stem), 'lib' || census_private.name_key(flag.name))
         OR (flag.flag_id, file.stem) IN (SELECT flag_id, stem FROM named WHERE rank = best_rank AND rank <= 3)
-    WHERE flag.kind = 'package' AND status = 'faulty'
+    WHERE flag.kind = 'package' AND status = 'faulty' AND advisory IS NULL
         AND (flag.flag_id, file.content) NOT IN (SELECT flag_id, content FROM named WHERE content IS NOT NULL) IS NOT FALSE
     UNION ALL -- what disappears with it; and for a fault in a mere bundle, all that it might mean
     SELECT flag_id, file_id, is_in_range IS TRUE AND status = 'deprecated', false

@@ -29,7 +29,7 @@ WITH admitted AS (
 wanted AS (TABLE census_private.asked_set)
 SELECT
     'scanned' AS seen_as, cluster, owner AS username, path, NULL AS script, build_id, stamp_id, owner_uid, owner, kind,
-    array_remove(ARRAY[scanned.shared_set_id, unfound.set_id, link.archive_set_id, file_id], NULL) AS sets,
+    array_remove(ARRAY[scanned.shared_set_id, unfound.set_id, link.archive_set_id, inferred_set_id, file_id], NULL) AS sets,
     coalesce(link.unit_set_id, scanned.unit_set_id) AS unit_set_id,
     CASE WHEN link.shared_set_id IS NULL THEN scanned.needed END AS needed,
     CASE WHEN NOT link.is_scanned AND census_access.sees_all() THEN link.username END AS linked_by,
@@ -43,4 +43,5 @@ WHERE (NOT census_asked.has('exclude_system') OR file_id IN (
     SELECT file_id FROM census_source.file_name WHERE file_id = ANY (ARRAY(SELECT file_id FROM admitted)) AND NOT is_system
 )) AND (
     NOT census_asked.has_package() OR file_id IN (TABLE wanted) OR scanned.shared_set_id IN (TABLE wanted)
-    OR unfound.set_id IN (TABLE wanted) OR link.archive_set_id IN (TABLE wanted) OR file_id IN (TABLE census_private.asked_needer));
+    OR unfound.set_id IN (TABLE wanted) OR link.archive_set_id IN (TABLE wanted) OR inferred_set_id IN (TABLE wanted)
+    OR file_id IN (TABLE census_private.asked_needer));

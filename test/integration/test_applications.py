@@ -116,8 +116,8 @@ def test_the_wrapper_reads_a_static_build_that_nobody_else_can(site, source, fla
 
 def test_each_kind_of_evidence(site):
     site.catalog("patterns", site.write("patterns", f"{site.dir}/sw/{{package}}/{{version}}\n"))
-    packaged = site.compile("sw/CP2K/2024/bin/driver", "int cp2k; " + MAIN)
-    original = site.compile("sw/namd/3/bin/driver", "int namd; " + MAIN)
+    packaged = site.compile("sw/CP2K/2024/bin/driver", "int cp2k = 1; " + MAIN)
+    original = site.compile("sw/namd/3/bin/driver", "int namd = 2; " + MAIN)
     signed = site.compile("built/a.out", 'int main(void) { puts("WELCOME TO SIESTA"); }')
     site.catalog("scan", "sw", "built")
     programs = [
@@ -126,7 +126,7 @@ def test_each_kind_of_evidence(site):
         shutil.copy(site.dir / signed, site.dir / "unscanned"),
         site.compile("loads", MAIN, site.library("gromacs_mpi")),
         site.compile("holds", "int f(void); int main(void) { f(); }", site.archive("lammps", "int f(void) {}"), tracked=True),
-        site.compile("wrf.exe", "int wrf; " + MAIN),
+        site.compile("wrf.exe", "int wrf = 3; " + MAIN),
         site.compile("vasp_notes", MAIN),
     ]
     for program in programs:

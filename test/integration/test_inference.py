@@ -20,7 +20,7 @@ REAL = {
     "bzip2": ("libbz2-dev", "libbz2.a", "BZ2_bzCompress"),
     "expat": ("libexpat1-dev", "libexpat.a", "XML_Parse"),
     "libpng": ("libpng-dev", "libpng16.a", "png_read_info"),
-    "libjpeg-turbo": ("libjpeg62-turbo-dev", "libjpeg.a", "jpeg_std_error"),
+    "libjpeg-turbo": ("libjpeg62-turbo-dev", "libjpeg.a", "jpeg_start_compress"),
     "libtiff": ("libtiff-dev", "libtiff.a", "TIFFGetVersion"),
     "pcre2": ("libpcre2-dev", "libpcre2-8.a", "pcre2_config_8 pcre2_get_error_message_8"),
     "libssh2": ("libssh2-1-dev", "libssh2.a", "libssh2_session_handshake"),

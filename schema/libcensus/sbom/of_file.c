@@ -65,17 +65,23 @@ static void describe(struct gathering *gathering, struct part *part, bool is_sam
         part->doubt = "the file has changed or gone since the link, so it has no hash";
 }
 
-static void add_archive(struct gathering *gathering, size_t holder, struct span field)
+/* A stamp names what lay near its output from there. */
+static char *stamped_path(const struct part *holder, struct span field)
 {
-    AUTO_FREE char *path = span_to_string(field_find(field, FIELD_PATH));
+    AUTO_FREE char *directory = path_directory(holder->path);
+    return path_normalize(field_find(field, FIELD_PATH), span_of(directory));
+}
+
+static void add_archive(struct gathering *gathering, const struct part *holder, struct span field)
+{
+    AUTO_FREE char *path = stamped_path(holder, field);
     AUTO_FREE char *id = text_hexadecimal(field_find(field, FIELD_CONTENT_ID));
     AUTO_FREE char *key = format("%s %s", id, path);
     bool is_new;
     struct part *part = bill_part(gathering->bill, span_of(key), &is_new);
     if (is_new) {
-        part->path = *path == '/' ? path_resolve(path) : must(strdup(path));
+        part->path = path_resolve(path);
         part->is_static = true;
-        if (*path == '/')
             describe(gathering, part, file_has_id(part->path, id));
         struct span evidence = field_find(field, FIELD_EVIDENCE);
         if (span_equals(evidence, SPAN(EVIDENCE_INFERRED)))
@@ -83,7 +89,7 @@ static void add_archive(struct gathering *gathering, size_t holder, struct span 
         if (span_equals(evidence, SPAN(EVIDENCE_UNCONFIRMED)))
             part->doubt = "the linker took it, and may have dropped it again";
     }
-    bill_join(gathering->bill, holder, part);
+    bill_join(gathering->bill, holder->number, part);
 }
 
 static void add_embedded(struct bill *bill, size_t holder, const struct embedded *library)
@@ -126,11 +132,13 @@ static struct part *add_binary(struct gathering *gathering, const char *path,
     const struct span fields = {provenance, provenance ? size : 0};
     AUTO(strings_release) struct strings archives = {0};
     for (struct span rest = fields, field; field_next_tagged(&rest, FIELD_ARCHIVE, &field);) {
-        add_archive(gathering, part->number, field);
+        add_archive(gathering, part, field);
         strings_add(&archives, field_find(field, FIELD_PATH));
     }
-    for (struct span rest = fields, field; field_next_tagged(&rest, FIELD_NEEDED, &field);)
-        strings_add(linked, field_find(field, FIELD_PATH));
+    for (struct span rest = fields, field; field_next_tagged(&rest, FIELD_NEEDED, &field);) {
+ AUTO_FREE char *library = stamped_path(part, field);
+ strings_add(linked, span_of(library));
+}
     embedded_find(&gathering->embedded, &binary, &archives);
     for (size_t i = 0; i < gathering->embedded.count; i++)
         add_embedded(gathering->bill, part->number, &gathering->embedded.found[i]);

@@ -16,25 +16,13 @@ users_member AS (
     SELECT * FROM census_source.members_of(ARRAY(SELECT unnest(sets) FROM asked UNION SELECT unnest(sets) FROM scanned))
     WHERE census_asked.usernames() IS NOT NULL
 ),
--- The binaries that a scan has inferred to hold a flagged file.
-inferred AS MATERIALIZED (
-    SELECT DISTINCT scanned.file_id AS holder_id, member.file_id
-    FROM census_source.scanned
-    JOIN (
-        SELECT * FROM census_source.members_of(ARRAY(
-            SELECT DISTINCT inferred_set_id FROM census_source.scanned WHERE inferred_set_id IS NOT NULL AND EXISTS (TABLE flagged)))
-    ) AS member ON set_id = inferred_set_id
-    WHERE inferred_set_id IS NOT NULL AND member.file_id IN (SELECT file_id FROM flagged)
-),
 -- The sets with a flagged file, and the shared objects that have one as an archive.
 held AS MATERIALIZED (
     SELECT * FROM census_source.holders_of(ARRAY(SELECT DISTINCT file_id FROM flagged WHERE census_asked.usernames() IS NULL))
     UNION ALL
     SELECT * FROM users_member WHERE file_id IN (SELECT file_id FROM flagged)
     UNION ALL
-    SELECT set_id, inferred.file_id, 'static', nullif(holder_id, set_id), 'inferred'
-    FROM inferred JOIN census_source.holders_of(ARRAY(SELECT DISTINCT holder_id FROM inferred)) AS holder ON holder.file_id = holder_id
-    WHERE linkage IN ('program', 'shared', 'dlopen', 'import')
+    SELECT * FROM census_source.inferred_holders_of(ARRAY(SELECT DISTINCT file_id FROM flagged))
 ),
 archive AS (SELECT * FROM census_source.library_sets_with(ARRAY(SELECT DISTINCT file_id FROM flagged)) WHERE linkage = 'static'),
 embedded AS MATERIALIZED (

@@ -119,7 +119,7 @@ every_row AS (
     WHERE flag_id <> -1 OR (executable, username, cluster) NOT IN (SELECT executable, username, cluster FROM broken WHERE flag_id = 0)
     UNION ALL -- unless its binaries tell, nothing says that another version will do
     SELECT 'module', module, NULL, CASE WHEN needs_relink OR switch_to IS NULL THEN 'relink' ELSE 'switch' END,
-        CASE WHEN NOT needs_relink THEN switch_to END, NULL, NULL, NULL, NULL, NULL, NULL, needs_relink OR switch_to IS NOT NULL,
+        CASE WHEN NOT needs_relink THEN switch_to END, NULL, NULL, NULL, NULL, NULL, NULL, needs_relink IS TRUE OR switch_to IS NOT NULL,
         last_used_at, flag_id
     FROM module
 )

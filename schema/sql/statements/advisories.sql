@@ -42,11 +42,11 @@ bound AS (
 ended AS (
     SELECT *,
         min(ARRAY[key, event, version]) FILTER (WHERE event IN ('fixed', 'last_affected')) OVER (
-            range ORDER BY key DESC, event = 'introduced' DESC ROWS UNBOUNDED PRECEDING) AS ending,
-        max(key) FILTER (WHERE event = 'limit') OVER range AS upper_limit,
-        every(key IS NOT NULL) OVER range AS is_sound
+            one_range ORDER BY key DESC, event = 'introduced' DESC ROWS UNBOUNDED PRECEDING) AS ending,
+        max(key) FILTER (WHERE event = 'limit') OVER one_range AS upper_limit,
+        every(key IS NOT NULL) OVER one_range AS is_sound
     FROM bound
-    WINDOW range AS (PARTITION BY range_number)
+    WINDOW one_range AS (PARTITION BY range_number)
 )
 SELECT number, name, scheme, release, NULL::text[] AS versions, key AS lowest, least(ending[1], upper_limit) AS beyond,
     coalesce(nullif(concat_ws(

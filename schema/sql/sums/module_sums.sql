@@ -47,7 +47,7 @@ BEGIN
                 census_private.keys_of_installation(source, package, version, project, module, prefix)
             ) AS key
             FROM installation
-            WHERE (module IS NOT NULL OR version IS NOT NULL) AND modules <> '{}'
+            WHERE (module IS NOT NULL OR version IS NOT NULL) AND source <> 'inferred' AND modules <> '{}'
         ) AS offered USING (key)
     ) AS matched
     WHERE rank = 1;

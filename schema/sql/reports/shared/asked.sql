@@ -48,7 +48,10 @@ WHERE (NOT census_asked.filters_files() OR label_id IN (SELECT label_id FROM cen
 
 -- The sets that hold the package that is asked for.
 CREATE OR REPLACE VIEW census_private.asked_set AS
-SELECT DISTINCT set_id FROM census_source.holders_of(ARRAY(SELECT file_id FROM census_private.asked_file)) WHERE linkage <> 'symlink';
+WITH asked (files) AS (SELECT ARRAY(SELECT file_id FROM census_private.asked_file))
+SELECT set_id FROM census_source.holders_of((TABLE asked)) WHERE linkage <> 'symlink'
+UNION
+SELECT set_id FROM census_source.inferred_holders_of((TABLE asked));
 
 -- The workloads of the package and the job that are asked for, else of the users that are; NULL for all.
 CREATE OR REPLACE VIEW census_private.asked_workload_ids AS

@@ -85,7 +85,9 @@ every_way (flag_id, file_id, is_certain, is_own) AS (
     UNION ALL -- the same library in another form, as its archive in a package of its own
     SELECT flag_id, file.file_id, is_in_range IS TRUE, true
     FROM (SELECT DISTINCT flag_id, is_in_range, stem, version, coalesce(project, package) AS project
-          FROM meant WHERE kind <> 'build-id' AND NOT is_bundled) AS meant
+          FROM meant
+          WHERE kind <> 'build-id' AND NOT is_bundled
+              AND flag_id IN (SELECT flag_id FROM flag WHERE advisory IS NULL)) AS meant -- which says itself where it applies
     JOIN file ON (file.stem, file.version, coalesce(file.project, file.package))
         = (meant.stem, meant.version, meant.project)
     UNION ALL -- a wheel's own build, by its name

@@ -78,6 +78,22 @@ BEGIN
 END
 $$;
 
+-- Like holders_of, for the binaries that a scan has inferred to hold one of these files.
+CREATE OR REPLACE FUNCTION census_private.inferred_holders_of(files uuid[]) RETURNS SETOF census_private.member
+LANGUAGE plpgsql STABLE STRICT AS $$
+BEGIN
+    RETURN QUERY
+    WITH scan AS (SELECT file_id AS holder_id, inferred_set_id AS set_id FROM scanned WHERE inferred_set_id IS NOT NULL AND files <> '{}'),
+    inferred AS (
+        SELECT DISTINCT holder_id, file_id
+        FROM scan JOIN census_private.members_among(ARRAY(SELECT DISTINCT set_id FROM scan), files) USING (set_id)
+    )
+    SELECT set_id, inferred.file_id, 'static', nullif(holder_id, set_id), 'inferred'
+    FROM inferred JOIN census_private.holders_of(ARRAY(SELECT DISTINCT holder_id FROM inferred)) AS holder ON holder.file_id = holder_id
+    WHERE linkage IN ('program', 'shared', 'dlopen', 'import');
+END
+$$;
+
 -- The workloads that have one of these as a set, program or script, or as the archives in their program.
 CREATE OR REPLACE FUNCTION census_private.workloads_with(ids uuid[]) RETURNS TABLE (workload_id uuid)
 LANGUAGE plpgsql STABLE STRICT AS $$
@@ -128,6 +144,7 @@ $$;
 
 CALL census_private.offer_to_views('files_of', 1000);
 CALL census_private.offer_to_views('holders_of', 2000);
+CALL census_private.offer_to_views('inferred_holders_of', 10);
 CALL census_private.offer_to_views('library_sets_with', 100);
 CALL census_private.offer_to_views('workloads_with', 1000);
 CALL census_private.offer_to_views('links_with', 500);

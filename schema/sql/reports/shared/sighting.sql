@@ -43,5 +43,4 @@ WHERE (NOT census_asked.has('exclude_system') OR file_id IN (
     SELECT file_id FROM census_source.file_name WHERE file_id = ANY (ARRAY(SELECT file_id FROM admitted)) AND NOT is_system
 )) AND (
     NOT census_asked.has_package() OR file_id IN (TABLE wanted) OR scanned.shared_set_id IN (TABLE wanted)
-    OR unfound.set_id IN (TABLE wanted) OR link.archive_set_id IN (TABLE wanted) OR inferred_set_id IN (TABLE wanted)
-    OR file_id IN (TABLE census_private.asked_needer));
+    OR unfound.set_id IN (TABLE wanted) OR link.archive_set_id IN (TABLE wanted) OR file_id IN (TABLE census_private.asked_needer));

@@ -45,6 +45,8 @@ static bool check_item(const char *key, struct span item, struct error *error)
     if (strcmp(key, "build_id") == 0)
         return (item.size && item.size % 2 == 0 && !text[strspn(text, "0123456789abcdefABCDEF")]) ||
                FAIL(error, "'%s' is no build-id; 'readelf -n' shows that", text);
+    if (strcmp(key, "library") == 0 && (!span_starts_with(item, SPAN("lib")) || star <= SPAN("lib").size))
+        return FAIL(error, "'%s' must be the name of a library's file, such as libgromacs", text);
     if (!item.size || strpbrk(text, "/?") ||
         (star < item.size && (star < PREFIX_SIZE_MIN || star + 1 < item.size)))
         return FAIL(

@@ -193,12 +193,12 @@ summed AS (
     GROUP BY flag_id, username, cluster, sighting.path, script, library, package, version, linkage, inside, is_bundled
 ),
 -- When each of those paths was last linked, by cluster and path.
-relinked AS (
+relinked AS MATERIALIZED (
     SELECT jsonb_object_agg(place::text, linked_at) AS times
     FROM (
         SELECT ARRAY[cluster, output] AS place, max(linked_at) AS linked_at
-        FROM census_private.known_link
-        WHERE exit_status = 0 AND output = ANY (ARRAY(SELECT DISTINCT coalesce(inside, asker, path) FROM summed))
+        FROM census_source.links_to(ARRAY(SELECT DISTINCT coalesce(inside, asker, path) FROM summed))
+        WHERE census_access.may_see(username)
         GROUP BY 1
     ) AS each_path
 )

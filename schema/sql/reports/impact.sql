@@ -8,14 +8,17 @@ removed AS MATERIALIZED (
     FROM census_private.flagged_installation JOIN census_source.installation USING (installation_id)
     WHERE is_in_range IS NOT FALSE
 ),
-installation AS MATERIALIZED (TABLE census_private.described_installation),
+namesake AS MATERIALIZED (
+    SELECT * FROM census_private.described_installation
+    WHERE census_private.name_key(package) = ANY (ARRAY(SELECT DISTINCT census_private.name_key(package) FROM removed))
+),
 -- The other versions, unless they are gone, or flagged too.
 successor AS MATERIALIZED (
     SELECT DISTINCT flag_id, other.installation_id, other.origin, census_private.version_key(other.version) COLLATE "C" AS key,
         coalesce(other.module, concat_ws('/', other.package, other.version)) AS name
     FROM removed
-    JOIN installation AS old USING (installation_id)
-    JOIN installation AS other ON census_private.name_key(other.package) = census_private.name_key(old.package)
+    JOIN namesake AS old USING (installation_id)
+    JOIN namesake AS other ON census_private.name_key(other.package) = census_private.name_key(old.package)
     WHERE other.version IS NOT NULL AND other.installation_id NOT IN (SELECT installation_id FROM removed)
         AND (other.is_installed OR NOT old.is_installed) AND (other.origin <> 'user' OR old.origin = 'user')
         AND other.installation_id NOT IN (SELECT installation_id FROM census_source.advice() WHERE is_in_range)
@@ -105,7 +108,11 @@ dependent (flag_id, installation_id) AS (
 ),
 module AS (
     SELECT flag_id, module, max(last_used_at) AS last_used_at, bool_or(remedy = 'relink') AS needs_relink, min(switch_to) AS switch_to
-    FROM dependent JOIN installation USING (installation_id) LEFT JOIN holder USING (flag_id, installation_id)
+    FROM dependent
+    JOIN (
+        SELECT * FROM census_private.described_installation WHERE installation_id = ANY (ARRAY(SELECT installation_id FROM dependent))
+    ) AS installation USING (installation_id)
+    LEFT JOIN holder USING (flag_id, installation_id)
     WHERE module IS NOT NULL AND (origin <> 'user' OR census_access.sees_all())
         AND (flag_id, lower(module)) NOT IN (SELECT flag_id, lower(module) FROM removed WHERE module IS NOT NULL)
         AND (flag_id, prefix) NOT IN (SELECT flag_id, prefix FROM removed WHERE source <> 'lmod' AND prefix IS NOT NULL)
@@ -131,7 +138,7 @@ ORDER BY every_row.kind DESC, array_position('{relink, switch, none}', remedy), 
 
 -- Here the filter census.package names what goes, and does not narrow the use. A slash stands for all that is deprecated.
 CREATE OR REPLACE FUNCTION census_source.impact_of(package text) RETURNS SETOF census_private.impact
-LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path = pg_catalog, pg_temp SET jit = off AS $$
+LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path = pg_catalog, pg_temp SET jit = off SET work_mem = '16MB' AS $$
 BEGIN
     PERFORM set_config('census.removal', coalesce(package, '/'), true), set_config('census.package', '', true);
     RETURN QUERY EXECUTE 'TABLE census_private.impact';

@@ -129,6 +129,23 @@ BEGIN
 END
 $$;
 
+-- The links that wrote one of these paths, as census_private.known_link has them.
+CREATE OR REPLACE FUNCTION census_private.links_to(paths text[])
+RETURNS TABLE (cluster text, output text, username text, linked_at timestamptz)
+LANGUAGE plpgsql STABLE STRICT AS $$
+#variable_conflict use_column
+DECLARE
+    at_once constant integer := 100; -- the index compares each of its finds with every path
+BEGIN
+    FOR place IN 1..cardinality(paths) BY at_once LOOP
+        RETURN QUERY
+        SELECT cluster, output, username, linked_at FROM link
+        WHERE output = ANY (paths[place:place + at_once - 1]) AND exit_status = 0
+            AND NOT (is_scanned AND (SELECT bool_or(NOT is_scanned) FROM link AS recorded WHERE stamp_id = link.stamp_id) IS TRUE);
+    END LOOP;
+END
+$$;
+
 -- These files, with their names.
 CREATE OR REPLACE FUNCTION census_private.files_of(ids uuid[])
 RETURNS TABLE (name census_private.file_name, path text, build_id bytea, soname text, owner_uid bigint, needed text[])
@@ -148,3 +165,4 @@ CALL census_private.offer_to_views('inferred_holders_of', 10);
 CALL census_private.offer_to_views('library_sets_with', 100);
 CALL census_private.offer_to_views('workloads_with', 1000);
 CALL census_private.offer_to_views('links_with', 500);
+CALL census_private.offer_to_views('links_to', 500);

@@ -5,6 +5,8 @@ command_page = configure_file(
 )
 install_man(command_page, 'libcensus.conf.5', 'libcensus-setup.1', 'linkstamp.1')
 install_data(
+  'advisories.md',
+  'applications.md',
   'catalog.md',
   'changes.md',
   'collector.md',
@@ -18,10 +20,12 @@ install_data(
   'guide.md',
   'install.md',
   'internals.md',
+  'jobs.md',
   'links.md',
   'noticing.md',
   'performance.md',
   'privacy.md',
+  'removals.md',
   'reports.md',
   'scaling.md',
   'site.md',

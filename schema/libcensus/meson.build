@@ -6,7 +6,7 @@ libpq = dependency('libpq')
 libcsv = cc.find_library('csv', has_headers: 'csv.h')
 threads = dependency('threads')
 libm = meson.get_compiler('c').find_library('m')
-libarchive = dependency('libarchive', required: get_option('zip'))
+libzip = dependency('libzip', required: get_option('zip'))
 subdir('trace/reader')
 schema_library = static_library(
   'schema',
@@ -15,7 +15,7 @@ schema_library = static_library(
   'advisories/advisories.c',
   'advisories/ecosystems.c',
   'advisories/osv.c',
-  libarchive.found() ? 'advisories/zip.c' : 'advisories/no_zip.c',
+  libzip.found() ? 'advisories/zip.c' : 'advisories/no_zip.c',
   'catalog/accounts.c',
   'catalog/applications.c',
   'catalog/conventions.c',
@@ -118,12 +118,12 @@ schema_library = static_library(
   'util/progress.c',
   'util/render.c',
   'util/table.c',
-  dependencies: [linkstamp_dependency, libarchive, libcsv, libpq, libm, threads],
+  dependencies: [linkstamp_dependency, libzip, libcsv, libpq, libm, threads],
 )
 schema_dependency = declare_dependency(
   sources: sql[1],
   link_with: schema_library,
-  dependencies: [linkstamp_dependency, libarchive, libcsv, libpq, libm, threads],
+  dependencies: [linkstamp_dependency, libzip, libcsv, libpq, libm, threads],
 )
 
 executable(

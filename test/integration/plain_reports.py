@@ -69,7 +69,8 @@ class PlainReports:
     def options(self):
         given = {name: value for name, value in vars(self).items() if value and name != "facts"}
         return " ".join(
-            f"--{name.replace('_', '-').removesuffix('-id')}" + ("" if value is True else f"={value}")
+            f"--{name.replace('_', '-').removesuffix('-id')}"
+            + ("" if value is True else f"={value}")
             for name, value in given.items()
         )
 

@@ -250,7 +250,9 @@ class RandomCentre:
             if number == catalogued_at:
                 site.configure("")
                 site.catalog("lmod", "map")
-                rules = "".join(f"[{name}]\nlibrary = {stem}\n" for stem, name in APPLICATIONS.items())
+                rules = "".join(
+                    f"[{name}]\nlibrary = {stem}\n" for stem, name in APPLICATIONS.items()
+                )
                 site.catalog("applications", site.write("rules", rules))
         site.query("INSERT INTO census_private.staff VALUES ('7003', 7003)")
         for flag in FLAGS:

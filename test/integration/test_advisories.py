@@ -29,7 +29,9 @@ def reported(site, options=""):
 def use_zlib(site, *versions):
     for version in versions:
         library = spool.objects(f"/sw/software/zlib/{version}/lib/libz.so.1")
-        spool.append(site, spool.start(f"/apps/{version}", library, key=spool.murmur64a(version.encode())))
+        spool.append(
+            site, spool.start(f"/apps/{version}", library, key=spool.murmur64a(version.encode()))
+        )
     site.collect()
 
 
@@ -61,19 +63,26 @@ NUMBERS = ["0", "1", "01", "2", "10"]
 
 def test_the_order_is_dpkgs(site):
     def compare(one, other):
-        holds = (run(["dpkg", "--compare-versions", one, test, other]).status == 0 for test in ("lt", "eq", "gt"))
+        holds = (
+            run(["dpkg", "--compare-versions", one, test, other]).status == 0
+            for test in ("lt", "eq", "gt")
+        )
         return next(result for result, is_true in zip((-1, 0, 1), holds) if is_true)
 
     signs = ["", ".", "~", "+", "a", "~rc", ".dfsg", "Z", "~~"]
     revisions = ["", "-0", "-1", "-1+deb12u1", "-1~bpo", "-1-2", "-1.1"]
-    versions = random_versions(1, [["", "", "1:"], NUMBERS[:3], signs, NUMBERS + [""], revisions], 400)
+    versions = random_versions(
+        1, [["", "", "1:"], NUMBERS[:3], signs, NUMBERS + [""], revisions], 400
+    )
     assert_same_order(sorted_by_key(site, "dpkg", versions), compare)
 
 
 @pytest.mark.needs_packages
 def test_the_order_is_rpms(site):
     def compare(one, other):
-        return int(succeed(run(["rpm", "--eval", f'%{{lua:print(rpm.vercmp("{one}", "{other}"))}}'])))
+        return int(
+            succeed(run(["rpm", "--eval", f'%{{lua:print(rpm.vercmp("{one}", "{other}"))}}']))
+        )
 
     signs = [".", "~", "^", "a", "~rc", "_", ".B", "ab"]
     releases = ["-1", "-1.el9", "-1.el9_2", "-10.el9", "-1.el9_2.1"]
@@ -102,7 +111,10 @@ def test_the_order_is_pep_440s(site):
     "scheme, ordered",
     [
         ("r", "0.9-12 1.0 1.0-1=1.0.1 1.0-10 1.2"),
-        ("upstream", "1.1.0 1.1.1-dev 1.1.1-beta2 1.1.1rc1 1.1.1=v1.1.1=1.1.1-GCC-12.2 1.1.1a 1.1.1z 1.1.1za 1.1.10"),
+        (
+            "upstream",
+            "1.1.0 1.1.1-dev 1.1.1-beta2 1.1.1rc1 1.1.1=v1.1.1=1.1.1-GCC-12.2 1.1.1a 1.1.1z 1.1.1za 1.1.10",
+        ),
     ],
 )
 def test_the_other_orders(site, scheme, ordered):
@@ -123,11 +135,21 @@ def test_events_in_any_order_lists_and_tags(site):
         advisory("F", "npm", "zlib", "+0"),
         advisory("G", "PyPI", "zlib", "+0"),
     )
-    expected = {"A": "1.2.11-GCC-12 1.3", "B": "1.1 1.2.11-GCC-12 1.2.12", "C": "1.1 1.2.12", "D": "1.1"}
+    expected = {
+        "A": "1.2.11-GCC-12 1.3",
+        "B": "1.1 1.2.11-GCC-12 1.2.12",
+        "C": "1.1 1.2.12",
+        "D": "1.1",
+    }
     expected["E"] = "1.2.11-GCC-12"
-    assert reported(site) == {(id, v) for id, versions in expected.items() for v in versions.split()}
+    assert reported(site) == {
+        (id, v) for id, versions in expected.items() for v in versions.split()
+    }
     assert reported(site, "--flag cve-1") == {("E", "1.2.11-GCC-12")}
-    assert site.report("flagged --flag A", "flag status")[0] == ("A zlib >=1.2,<1.2.12 or >=1.3", "faulty")
+    assert site.report("flagged --flag A", "flag status")[0] == (
+        "A zlib >=1.2,<1.2.12 or >=1.3",
+        "faulty",
+    )
     use_zlib(site, "1.0")  # which came after the advisories
     assert {id for id, version in reported(site) if version == "1.0"} == {"B", "D"}
 
@@ -152,12 +174,22 @@ def test_a_backported_fix_is_not_reported(site):
 
 def test_pypi_is_not_held_against_a_distributions_package(site):
     for folder in ("venv/lib/python3.11/site-packages", "usr/lib/python3/dist-packages"):
-        site.write(f"{folder}/Py_Thing-1.0rc1.dist-info/METADATA", "Name: Py_Thing\nVersion: 1.0rc1\n")
+        site.write(
+            f"{folder}/Py_Thing-1.0rc1.dist-info/METADATA", "Name: Py_Thing\nVersion: 1.0rc1\n"
+        )
         site.write(f"{folder}/Py_Thing-1.0rc1.dist-info/RECORD", "thing/_c.so,,\n")
         site.library("x", f'char folder[] = "{folder}";')
         (site.dir / folder / "thing").mkdir()
         (site.dir / "libx.so").rename(site.dir / folder / "thing/_c.so")
-        succeed(site.tracked([site.compile(folder[:3] + "-user", "int main(void) {}", site.dir / folder / "thing/_c.so")]))
+        succeed(
+            site.tracked(
+                [
+                    site.compile(
+                        folder[:3] + "-user", "int main(void) {}", site.dir / folder / "thing/_c.so"
+                    )
+                ]
+            )
+        )
     site.collect()
     load(site, advisory("P", "PyPI", "py.thing", "+0", "-1.0"))
     assert site.report("flagged", "executable is_certain") == [(f"{site.dir}/ven-user", True)]
@@ -191,14 +223,19 @@ def test_files_directories_and_archives(site):
     use_zlib(site, "1.1")
     site.write("osv/deep/A.json", "\ufeff" + record("A"))
     site.write("osv/README.md", "no record")
-    write_zip(site, "osv/all.zip", {"B.json": record("B"), "__MACOSX/._B.json": "\0", "LICENSE": ""})
+    write_zip(
+        site, "osv/all.zip", {"B.json": record("B"), "__MACOSX/._B.json": "\0", "LICENSE": ""}
+    )
     site.catalog("advisories", "osv", site.write("answer", f'{{"vulns": [{record("C")}]}}'))
     assert reported(site) == {(id, "1.1") for id in "ABC"}
 
     whole = write_zip(site, "whole.zip", {"D.json": record("D")}).read_bytes()
     (site.dir / "cut.zip").write_bytes(whole[:-30])
     write_zip(site, "bad.zip", {"D.json": record("D"), "E.json": "{"})
-    for path, message in [("cut.zip", "cut.zip is no whole zip"), ("bad.zip", "bad.zip: E.json: line 1")]:
+    for path, message in [
+        ("cut.zip", "cut.zip as a whole zip"),
+        ("bad.zip", "bad.zip: E.json: line 1"),
+    ]:
         outcome = site.with_database("catalog", "advisories", path)
         assert outcome.status == 1 and message in outcome.stderr
     assert len(reported(site)) == 3

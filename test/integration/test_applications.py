@@ -75,7 +75,10 @@ def test_real_applications_renamed_and_stripped(site):
 def test_the_rules_say_which_have_met_a_real_binary(site):
     rules = configparser.ConfigParser(strict=False, interpolation=None)
     rules.read_string(site.catalog("applications"))
-    assert site.catalog("applications") == (SOURCE / "linkstamp/signatures/applications.txt").read_text()
+    assert (
+        site.catalog("applications")
+        == (SOURCE / "linkstamp/signatures/applications.txt").read_text()
+    )
     tested = {name for name in rules.sections() if rules[name].getboolean("tested")}
     assert tested == {*programs_of(DEBIAN), *programs_of(CONDA), "NumPy"}
     assert len(rules.sections()) >= 100
@@ -104,7 +107,11 @@ def test_no_program_of_the_system_is_taken_for_one(site):
     "source, flags, evidence",
     [
         (f'int main(void) {{ puts("{LAMMPS}"); }}', ["-s"], "string"),
-        (f'void input(void) __asm__("_ZN9LAMMPS_NS5InputEv"); void input(void) {{}} {MAIN}', [], "symbol"),
+        (
+            f'void input(void) __asm__("_ZN9LAMMPS_NS5InputEv"); void input(void) {{}} {MAIN}',
+            [],
+            "symbol",
+        ),
     ],
 )
 def test_the_wrapper_reads_a_static_build_that_nobody_else_can(site, source, flags, evidence):
@@ -125,7 +132,12 @@ def test_each_kind_of_evidence(site):
         shutil.copy(site.dir / original, site.dir / "copy"),
         shutil.copy(site.dir / signed, site.dir / "unscanned"),
         site.compile("loads", MAIN, site.library("gromacs_mpi")),
-        site.compile("holds", "int f(void); int main(void) { f(); }", site.archive("lammps", "int f(void) {}"), tracked=True),
+        site.compile(
+            "holds",
+            "int f(void); int main(void) { f(); }",
+            site.archive("lammps", "int f(void) {}"),
+            tracked=True,
+        ),
         site.compile("wrf.exe", "int wrf = 3; " + MAIN),
         site.compile("vasp_notes", MAIN),
     ]
@@ -140,14 +152,18 @@ def test_each_kind_of_evidence(site):
         "LAMMPS": "library",
         "WRF": "name",
     }
-    unknown = site.report("executables --application 'not recognised' --exclude-system", "executable")
+    unknown = site.report(
+        "executables --application 'not recognised' --exclude-system", "executable"
+    )
     assert unknown == [(f"{site.dir}/vasp_notes",)]
 
 
 def install_python_package(site, name, imports=""):
     site.write(f"site-packages/{name}/__init__.py", imports)
     site.write(f"site-packages/{name}-1.0.dist-info/METADATA", f"Name: {name}\nVersion: 1.0\n")
-    site.write(f"site-packages/{name}-1.0.dist-info/RECORD", f"{name}/__init__.py,,\n{name}/tool.py,,\n")
+    site.write(
+        f"site-packages/{name}-1.0.dist-info/RECORD", f"{name}/__init__.py,,\n{name}/tool.py,,\n"
+    )
     return site.write(f"site-packages/{name}/tool.py", imports)
 
 
@@ -157,12 +173,25 @@ def test_python_counts_for_its_main_package(site):
     install_python_package(site, "openfold", "import torch")
     tool = install_python_package(site, "seismo", "import numpy")
     hook = site.prefix / "share/libcensus/python"
-    scripts = [site.write(f"{name}_job.py", f"import {name}") for name in ("numpy", "torch", "openfold")]
+    scripts = [
+        site.write(f"{name}_job.py", f"import {name}") for name in ("numpy", "torch", "openfold")
+    ]
     for script in [*scripts, tool]:
         succeed(site.tracked([PYTHON, script], {"PYTHONPATH": f"{hook}:{site.dir}/site-packages"}))
     site.collect()
     assert sorted(site.report("applications", "application launches")) == [
         (name, 1) for name in ("AlphaFold", "NumPy", "PyTorch", "seismo")
+    ]
+
+
+def test_a_job_does_not_count_for_what_its_run_was_before_an_import(site):
+    spool.append(site, spool.start("/apps/python", spool.variables(SLURM_JOB_ID=1)))
+    site.collect()
+    spool.append(site, spool.dlopen("/apps/libtorch.so"), spool.start("/apps/other", key=2))
+    site.collect()
+    assert sorted(site.report("applications", "application jobs")) == [
+        ("PyTorch", 1),
+        ("not recognised", 0),
     ]
 
 
@@ -182,7 +211,12 @@ def test_julia_and_java(site):
 @pytest.fixture
 def hours(site):
     """Two months of three programs, in which each second stands for an hour."""
-    runs = [("gmx", "chem", 0, 50), ("gmx", "bio", 30, 10), ("mine", "bio", 30, 30), ("other", None, 0, 10)]
+    runs = [
+        ("gmx", "chem", 0, 50),
+        ("gmx", "bio", 30, 10),
+        ("mine", "bio", 30, 30),
+        ("other", None, 0, 10),
+    ]
     for key, (name, account, day, amount) in enumerate(runs, 1):
         at = {"key": key, "time": spool.NOON + day * 86400 * spool.SECOND}
         variables = spool.variables(SLURM_JOB_ID=key, SLURM_JOB_ACCOUNT=account or "")
@@ -193,11 +227,15 @@ def hours(site):
 
 
 def test_the_shares_add_up_and_the_largest_unknown_are_listed(hours):
-    assert hours.report("applications", "application jobs core_hours percent_of_core_hours largest") == [
+    assert hours.report(
+        "applications", "application jobs core_hours percent_of_core_hours largest"
+    ) == [
         ("GROMACS", 2, 60, 60, None),
         ("not recognised", 2, 40, 40, "/apps/mine, /apps/other"),
     ]
-    assert hours.report("applications --by-month", "month application jobs percent_of_core_hours") == [
+    assert hours.report(
+        "applications --by-month", "month application jobs percent_of_core_hours"
+    ) == [
         ("2023-11-01", "GROMACS", 1, 83.33),
         ("2023-11-01", "not recognised", 1, 16.67),
         ("2023-12-01", "not recognised", 1, 75),

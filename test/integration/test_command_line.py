@@ -9,6 +9,7 @@ from harness import SOURCE, run, succeed
 pytestmark = pytest.mark.of_the_command
 
 COMMANDS = "env collect status report catalog import dump db spool config doctor run trace".split()
+COMMANDS += ["diff", "notices", "sbom"]
 
 
 @pytest.mark.parametrize(

@@ -93,7 +93,9 @@ def test_ranks_nodes_and_time(site):
 
 def test_the_account_of_a_job(week):
     account = succeed(week.with_database("report", "job", "3", "--format=text"))
-    lines = [" ".join(line.split()) for line in account.split(f"\n{week.dir}/program\n")[1].split("\n")]
+    lines = [
+        " ".join(line.split()) for line in account.split(f"\n{week.dir}/program\n")[1].split("\n")
+    ]
     assert account.startswith("Job 3 of ")
     assert {
         "command ./program fail",

@@ -151,7 +151,7 @@ def test_drift_from_the_link_and_between_ranks(site):
     site.collect()
     columns = "compared_with job_id package expected_version loaded_version processes"
     assert sorted(site.report("drift", columns)) == [
-        ("link", None, "bad", "1", "2", 1),
+        ("link", "uneven", "bad", "1", "2", 1),
         ("rank 0", "uneven", "bad", "1", "2", 1),
     ]
 

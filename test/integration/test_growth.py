@@ -173,8 +173,9 @@ def test_prune_folds_temporary_programs_and_keeps_the_totals(site, program, scri
         return start + spool.watched(0, 3600, key=key, time=time)
 
     def totals():
-        by_program = {"executables", "binaries"}
-        return {name: site.report(name) for name in set(REPORTS) - by_program}
+        by_program = {"executables", "binaries", "jobs"}
+        rows = {name: site.report(name) for name in set(REPORTS) - by_program}
+        return rows | {"applications": site.report("applications", "jobs launches core_hours")}
 
     load_map(site, "fft/1")
     library = spool.objects("/sw/fft/1/lib/libfft.so")

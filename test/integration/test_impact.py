@@ -37,7 +37,11 @@ def stack(site):
     archive = shutil.move(site.dir / "libfft.a", site.dir / "sw/fft/1/lib")
     site.compile("sw/viewer/1/bin/viewer", CALLS, *flags["1"])
     site.compile("sw/suite/1/bin/suite", "int main(void) {}")
-    for name, source, its in [("ran", CALLS, "1"), ("idle", "int i;" + CALLS, "1"), ("new", CALLS, "3")]:
+    for name, source, its in [
+        ("ran", CALLS, "1"),
+        ("idle", "int i;" + CALLS, "1"),
+        ("new", CALLS, "3"),
+    ]:
         site.compile(f"home/{name}", source, *flags[its])
     site.compile("home/frozen", CALLS, archive, tracked=True)
     site.empty_spool()
@@ -71,7 +75,12 @@ def test_each_remedy_holds_once_the_package_is_gone(stack):
         name: [stack.plain([f"home/{name}"], env).status == 0 for env in ({}, switched)]
         for name in ("ran", "idle", "frozen", "new")
     }
-    assert works == {"ran": [False, True], "idle": [False, True], "frozen": [True, True], "new": [False, False]}
+    assert works == {
+        "ran": [False, True],
+        "idle": [False, True],
+        "frozen": [True, True],
+        "new": [False, False],
+    }
 
 
 def test_no_switch_to_what_is_flagged_or_gone(stack):
@@ -121,8 +130,15 @@ def test_lmod_warns_from_the_file_and_never_fails(stack):
     stack.catalog("flag", "viewer/1", "--note", 'Use "$(false)" 100%\n\x1b[2J')
     stack.catalog("warnings", "warnings")
     hook = stack.prefix / "share/libcensus/lmod/warn.lua"
-    stack.write("SitePackage.lua", f'require("Hook").register("load", dofile("{hook}")("{stack.dir}/warnings"))')
-    environment = {"LMOD_PACKAGE_PATH": str(stack.dir), "MODULEPATH": f"{stack.dir}/modules", "HOME": str(stack.dir)}
+    stack.write(
+        "SitePackage.lua",
+        f'require("Hook").register("load", dofile("{hook}")("{stack.dir}/warnings"))',
+    )
+    environment = {
+        "LMOD_PACKAGE_PATH": str(stack.dir),
+        "MODULEPATH": f"{stack.dir}/modules",
+        "HOME": str(stack.dir),
+    }
 
     def load(name):
         start = installed_tool("lmod") / "lmod/lmod/init/bash"
@@ -154,12 +170,17 @@ def notices(site, *options, folder="mails", **more):
     succeed(site.with_database("notices", folder, *options, **more))
     files = {path.stem: path.read_bytes() for path in (site.dir / folder).iterdir()}
     assert all(len(line) <= 998 for text in files.values() for line in text.split(b"\n"))
-    return {name: email.message_from_bytes(text, policy=email.policy.default) for name, text in files.items()}
+    return {
+        name: email.message_from_bytes(text, policy=email.policy.default)
+        for name, text in files.items()
+    }
 
 
 @pytest.mark.needs_root
 def test_a_mail_names_no_other_user_and_keeps_their_text_out_of_the_headers(users):
-    addresses = users.write("addresses", 'User;Mail\r\n7001;"Ann Lee" <ann@example.org>\r\n7003;\r\n')
+    addresses = users.write(
+        "addresses", 'User;Mail\r\n7001;"Ann Lee" <ann@example.org>\r\n7003;\r\n'
+    )
     mails = notices(users, "--package=fft/1", "--addresses", addresses, "--domain=example.com")
     assert {name: mail["To"] for name, mail in mails.items()} == {
         "7001": "ann@example.org",
@@ -168,23 +189,36 @@ def test_a_mail_names_no_other_user_and_keeps_their_text_out_of_the_headers(user
     assert mails["7002"]["Subject"] == "fft/1 will be removed" and "Bcc" not in mails["7002"]
     body = mails["7002"].get_content()
     assert "/home/.../solve" in body and "7001" not in body and "/tmp/é\\x0aBcc" in body
-    assert "/home/7001/solve\n    On default, last used on 2023-11-15." in mails["7001"].get_content()
+    assert (
+        "/home/7001/solve\n    On default, last used on 2023-11-15." in mails["7001"].get_content()
+    )
     assert "has mails already" in users.with_database("notices", "mails").stderr
 
 
 @pytest.mark.needs_root
 def test_mails_for_the_flags_from_a_template(users):
     users.catalog("flag", "fft", "--faulty", "--note", "It rounds wrongly.")
-    template = users.write("template", "From: help@example.org\r\nSubject: {software}\r\n\r\n{User} {}:\r\n{programs}\r\n")
+    template = users.write(
+        "template",
+        "From: help@example.org\r\nSubject: {software}\r\n\r\n{User} {}:\r\n{programs}\r\n",
+    )
     mail = notices(users, "--template", template)["7001"]
-    assert (mail["From"], mail["To"], mail["Subject"]) == ("help@example.org", "7001", "fft (faulty)")
-    assert mail.get_content().startswith("7001 {}:\nfft (faulty): It rounds wrongly.\n  /home/7001/")
+    assert (mail["From"], mail["To"], mail["Subject"]) == (
+        "help@example.org",
+        "7001",
+        "fft (faulty)",
+    )
+    assert mail.get_content().startswith(
+        "7001 {}:\nfft (faulty): It rounds wrongly.\n  /home/7001/"
+    )
 
 
 @pytest.mark.needs_root
 def test_a_user_gets_only_their_own(users):
     own = {"LIBCENSUS_DB": users.login("7001", "census_user")}
-    assert users.report("impact --package fft", "name username", env=own) == [("/home/7001/solve", "7001")]
+    assert users.report("impact --package fft", "name username", env=own) == [
+        ("/home/7001/solve", "7001")
+    ]
     assert list(notices(users, "--package=fft", env=own)) == ["7001"]
     assert users.report("applications", "users launches", env=own) == [(1, 1)]
 

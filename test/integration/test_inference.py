@@ -39,7 +39,9 @@ def inferred(site):
 def test_real_libraries_and_their_versions_in_stripped_binaries(site):
     root = installed_tool("archives")
     lines = (line.split() for line in (root / "versions").read_text().splitlines())
-    versions = {name.split(":")[0]: re.match(r"(\d+:)?(\d+(\.\d+)+)", its)[2] for name, its in lines}
+    versions = {
+        name.split(":")[0]: re.match(r"(\d+:)?(\d+(\.\d+)+)", its)[2] for name, its in lines
+    }
     (site.dir / "bin").mkdir()
     for number, (_, file, functions) in enumerate(REAL.values()):
         library = root / "usr/lib/x86_64-linux-gnu" / file
@@ -49,11 +51,14 @@ def test_real_libraries_and_their_versions_in_stripped_binaries(site):
             site.compile(f"bin/{number}", "int main(void) {}", "-s", ignoring, *wanted, library)
         else:
             soname = library.name.encode()
-            (site.dir / f"bin/{number}").write_bytes(library.read_bytes().replace(soname, b"x" * len(soname)))
+            (site.dir / f"bin/{number}").write_bytes(
+                library.read_bytes().replace(soname, b"x" * len(soname))
+            )
     site.catalog("scan", "bin")
     shutil.rmtree(site.dir / "bin")
     assert inferred(site) == {
-        str(number): [f"{name}/{versions[package]}"] for number, (name, (package, *_)) in enumerate(REAL.items())
+        str(number): [f"{name}/{versions[package]}"]
+        for number, (name, (package, *_)) in enumerate(REAL.items())
     }
 
 
@@ -75,7 +80,9 @@ def test_a_flag_reaches_the_runs_of_what_holds_a_library_and_says_that_it_is_inf
     site.catalog("flag", "zlib/<1.2.12", "--faulty")
     rows = site.report("flagged", "executable found_as launches relink is_certain evidence")
     assert {row[4:] for row in rows} == {(False, "inferred")}
-    assert {(path.split("/")[-1], *rest, relink.split("/")[-1]) for path, *rest, relink, _, _ in rows} == {
+    assert {
+        (path.split("/")[-1], *rest, relink.split("/")[-1]) for path, *rest, relink, _, _ in rows
+    } == {
         ("old", "static", 0, "old"),
         ("idle", "static", 0, "idle"),
         ("old-but-run", "static", 1, "old-but-run"),
@@ -88,12 +95,18 @@ def test_a_flag_reaches_the_runs_of_what_holds_a_library_and_says_that_it_is_inf
 def test_the_archives_that_identify_infers_are_stored(site):
     """Also those that the scan comes to later, or that an earlier one has found."""
     site.catalog("patterns", site.write("patterns", f"{site.dir}/sw/{{package}}/{{version}}\n"))
-    for package, source in [("mesh/1", "int mesh(void) { return 0; }"), ("mesh/2", "int mesh(void) { return getpid() < 0; }"), ("idle/1", "int idle(void) {}")]:
+    for package, source in [
+        ("mesh/1", "int mesh(void) { return 0; }"),
+        ("mesh/2", "int mesh(void) { return getpid() < 0; }"),
+        ("idle/1", "int idle(void) {}"),
+    ]:
         site.archive("it", source)
         (site.dir / "sw" / package).mkdir(parents=True)
         shutil.move(site.dir / "libit.a", site.dir / "sw" / package)
     for name, version in [("early/one", 1), ("late/two", 2)]:
-        site.compile(name, "int mesh(void); int main(void) { return mesh(); }", f"sw/mesh/{version}/libit.a")
+        site.compile(
+            name, "int mesh(void); int main(void) { return mesh(); }", f"sw/mesh/{version}/libit.a"
+        )
     site.catalog("scan", "early", "sw")
     site.catalog("scan", "late")
     assert inferred(site) == {"one": ["mesh/1"], "two": ["mesh/2"]}

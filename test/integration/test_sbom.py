@@ -50,7 +50,10 @@ def assert_is_whole(site, parts):
     for name in ("program", "env/lib/libfft.so", "env/lib/libdeep.so", "env/lib/libmesh.a"):
         content = (site.dir / name).read_bytes()
         assert parts[name.split("/")[-1]]["hashes"] == [hashlib.sha256(content).hexdigest()]
-    assert (parts["libmesh.a"]["purl"], parts["libmesh.a"]["linkage"]) == ("pkg:conda/mesh@2.0", "static")
+    assert (parts["libmesh.a"]["purl"], parts["libmesh.a"]["linkage"]) == (
+        "pkg:conda/mesh@2.0",
+        "static",
+    )
     assert parts["libfft.so"]["purl"] == "pkg:conda/fft@3.3%2B%C3%A9"
     assert parts["libc.so.6"]["purl"].startswith("pkg:deb/debian/libc6@")
     assert parts["libz.a"]["version"] == "1.2.11" and "inferred" in parts["libz.a"]["doubt"]
@@ -79,13 +82,18 @@ def test_of_a_job_it_tells_what_ran_and_not_what_is_there_now(built):
 def test_the_validators_and_syft_read_it(built, subject):
     tools = installed_tool("sbom-readers") / "bin"
     built.collect()
-    validators = {"cyclonedx": [tools / "python", "-c", VALIDATES_CYCLONEDX], "spdx": [tools / "pyspdxtools", "-i"]}
+    validators = {
+        "cyclonedx": [tools / "python", "-c", VALIDATES_CYCLONEDX],
+        "spdx": [tools / "pyspdxtools", "-i"],
+    }
     for standard, validator in validators.items():
         text = succeed(built.with_database("sbom", subject, "--format", standard))
         path = built.write(f"bill.{standard}.json", text)
         succeed(run([*validator, path]))
         offline = {"SYFT_CHECK_FOR_APP_UPDATE": "false", "HOME": str(built.dir)}
-        read = json.loads(succeed(run([tools / "syft", "convert", path, "-o", "syft-json"], offline)))
+        read = json.loads(
+            succeed(run([tools / "syft", "convert", path, "-o", "syft-json"], offline))
+        )
         found = {(part["name"], part["version"], part["purl"]) for part in read["artifacts"]}
         assert ("mesh", "2.0", "pkg:conda/mesh@2.0") in found
         assert "libc6" in {name for name, *_ in found}

@@ -1,60 +1,55 @@
 #include "schema/libcensus/advisories/zip.h"
 
-#include <archive.h>
-#include <archive_entry.h>
+#include <zip.h>
 
 #include "audit/base/pattern.h"
 
-enum {
-    BLOCK_SIZE = 64 << 10
-};
-
-static void reader_release(struct archive **reader)
+static void zip_release(zip_t **archive)
 {
-    archive_read_free(*reader);
+    if (*archive)
+        zip_discard(*archive);
 }
 
-static const char *cause_of(struct archive *reader)
+static void member_release(zip_file_t **member)
 {
-    return archive_error_string(reader) ? archive_error_string(reader) : "it is damaged";
+    if (*member)
+        zip_fclose(*member);
 }
 
-static bool add_member(struct osv_rows *rows, struct archive *reader, struct error *error)
+static bool add_member(struct osv_rows *rows, zip_t *archive, const zip_stat_t *status,
+                       struct error *error)
 {
-    AUTO(buffer_release) struct buffer text = {0};
-    buffer_open(&text);
-    const void *block;
-    size_t size;
-    la_int64_t offset;
-    int status;
-    while ((status = archive_read_data_block(reader, &block, &size, &offset)) == ARCHIVE_OK) {
-        if ((size_t)offset + size > (size_t)OSV_MEBIBYTES_MAX << 20)
-            return FAIL(error, "it is over the limit of %d MiB", OSV_MEBIBYTES_MAX);
-        if (size)
-            fwrite(block, 1, size, text.stream);
-    }
-    if (status != ARCHIVE_EOF)
-        return FAIL(error, "%s", cause_of(reader));
-    return osv_rows_add(rows, pattern_trim(buffer_span(&text)), error);
+    if (status->size > (zip_uint64_t)OSV_MEBIBYTES_MAX << 20)
+        return FAIL(error, "it is over the limit of %d MiB", OSV_MEBIBYTES_MAX);
+    AUTO(member_release) zip_file_t *member = zip_fopen_index(archive, status->index, 0);
+    if (!member)
+        return FAIL(error, "%s", zip_strerror(archive));
+    AUTO_FREE char *text = must(malloc(status->size + 1));
+    zip_int64_t size =
+        zip_fread(member, text, status->size + 1); /* to its end, which checks the sum */
+    if (size < 0 || zip_fread(member, &(char){0}, 1) != 0)
+        return FAIL(error, "it is damaged: %s", zip_file_strerror(member));
+    return osv_rows_add(rows, pattern_trim((struct span){text, (size_t)size}), error);
 }
 
 bool zip_add_records(struct osv_rows *rows, const char *path, struct error *error)
 {
-    AUTO(reader_release) struct archive *reader = must(archive_read_new());
-    archive_read_support_format_zip_seekable(reader); /* so that a download cut short is refused */
-    if (archive_read_open_filename(reader, path, BLOCK_SIZE) != ARCHIVE_OK)
-        return FAIL(error, "%s is no whole zip archive: %s", path, cause_of(reader));
-    for (;;) {
-        struct archive_entry *entry;
-        int status = archive_read_next_header(reader, &entry);
-        if (status == ARCHIVE_EOF)
-            return true;
-        if (status < ARCHIVE_WARN)
-            return FAIL(error, "%s: %s", path, cause_of(reader));
-        const char *name = archive_entry_pathname(entry);
-        if (!name)
-            name = "a file whose name is not ASCII.json";
-        if (osv_is_record_file(name) && !add_member(rows, reader, error))
-            return FAIL(error, "%s: %s: %s", path, name, error->text);
+    int code;
+    AUTO(zip_release) zip_t *archive = zip_open(path, ZIP_RDONLY, &code);
+    if (!archive) {
+        zip_error_t cause;
+        zip_error_init_with_code(&cause, code);
+        error_set(error, false, "cannot read %s as a whole zip archive: %s", path,
+                  zip_error_strerror(&cause));
+        zip_error_fini(&cause);
+        return false;
     }
+    for (zip_int64_t i = 0; i < zip_get_num_entries(archive, 0); i++) {
+        zip_stat_t status;
+        if (zip_stat_index(archive, (zip_uint64_t)i, 0, &status) != 0)
+            return FAIL(error, "%s: %s", path, zip_strerror(archive));
+        if (osv_is_record_file(status.name) && !add_member(rows, archive, &status, error))
+            return FAIL(error, "%s: %s: %s", path, status.name, error->text);
+    }
+    return true;
 }

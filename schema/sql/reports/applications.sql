@@ -41,7 +41,14 @@ job AS (
 ),
 job_counts AS (
     SELECT ARRAY[month::text, application, field] AS name, census_private.total(jobs) AS jobs
-    FROM (SELECT DISTINCT month, mix_id, jobs, application, field FROM job JOIN workload USING (workload_id)) AS mix
+    FROM (
+        SELECT DISTINCT month, mix_id, jobs, application, field
+        FROM job JOIN workload USING (workload_id)
+        -- A job's mix keeps the workload that a run had before it loaded more.
+        WHERE last_used_at IS NOT NULL OR workload_id IN (
+            SELECT workload_id FROM census_source.usage_day
+            WHERE workload_id = ANY (ARRAY(SELECT workload_id FROM job JOIN workload USING (workload_id) WHERE last_used_at IS NULL)))
+    ) AS mix
     GROUP BY month, application, field
 ),
 largest AS (

@@ -1,7 +1,7 @@
 -- Workflow managers, job arrays and build loops run each script or program once, and each makes a workload.
 -- Once their runs are pruned, those of one temporary directory become one, with a path such as /tmp/*.
 
--- What each workload would become. A file stays if it has a package or a stamp, or a build-id that another file or a flag has.
+-- What each workload would become. A file stays if it has a package, a stamp or a signature, or a build-id that another file or a flag has.
 CREATE OR REPLACE VIEW census_private.temporary_workload AS
 WITH temporary (expression) AS (SELECT '^.*?' || census_private.directories_expression('temporary_directories'))
 SELECT workload_id, username, new_script, new_program, owner_uid,
@@ -16,6 +16,7 @@ CROSS JOIN LATERAL (
         CASE WHEN path ~ (TABLE temporary) AND stamp_id IS NULL
                 AND NOT EXISTS (SELECT FROM census_private.file_name WHERE file_id = executable_id AND named_by IS NOT NULL)
                 AND NOT EXISTS (SELECT FROM census_private.file WHERE build_id = program.build_id AND file_id <> executable_id)
+                AND NOT EXISTS (SELECT FROM census_private.signature WHERE holder_id = executable_id)
                 AND NOT EXISTS (SELECT FROM census_private.flag WHERE kind = 'build-id' AND name = encode(build_id, 'hex'))
             THEN nullif(substring(path FROM (TABLE temporary)) || '*', path) END
 ) AS folded (new_script, new_program)

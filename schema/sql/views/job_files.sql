@@ -25,7 +25,7 @@ SELECT
     (
         SELECT source FROM census_source.installation
         WHERE installation_id = ANY (own_ids) AND (installation.package, installation.version) IS NOT DISTINCT FROM (file.package, file.version)
-        ORDER BY census_private.specificity(source), source LIMIT 1
+        ORDER BY census_private.precedence(source) LIMIT 1
     ) AS source,
     linkage, holder_id, evidence IS NOT DISTINCT FROM 'inferred' AS is_inferred
 FROM member JOIN file USING (file_id)

@@ -31,6 +31,7 @@ class Libcensus(MesonPackage):
     depends_on("libdwarf")
     depends_on("libmd")
     depends_on("libunistring")
+    depends_on("libzip")
     depends_on("postgresql")
     depends_on("zlib-api")
     depends_on("otf2@3:", when="+traces")

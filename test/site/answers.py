@@ -85,7 +85,9 @@ def check_jobs(site, jobs):
             "the bill has the archive": any(
                 part.get("purl") == "pkg:generic/mesher@4.0" and "hashes" in part for part in parts
             ),
-            "the main program is neither the shell nor tee": mains[ids["pipeline"]].endswith("/omp"),
+            "the main program is neither the shell nor tee": mains[ids["pipeline"]].endswith(
+                "/omp"
+            ),
             "nor a launcher": mains[ids["mpich"]].endswith("/ring"),
         }
     )
@@ -95,7 +97,13 @@ def check_advisory(site):
     events = [{"introduced": "0"}, {"fixed": "1.14"}]
     package = {"ecosystem": "ConanCenter", "name": "hdf5"}
     affected = {"package": package, "ranges": [{"type": "ECOSYSTEM", "events": events}]}
-    site.catalog("advisories", site.write("osv.json", json.dumps({"id": "T-1", "affected": [affected]})))
+    site.catalog(
+        "advisories", site.write("osv.json", json.dumps({"id": "T-1", "affected": [affected]}))
+    )
     rows = site.report("flagged --flag T-1", "username executable")
-    at_home = {(user, os.path.basename(path)) for user, path in rows if path.startswith("/srv/home/")}
-    return judged({f"{at_home} are exposed": at_home == {("alice", "writer"), ("carol", "never-run")}})
+    at_home = {
+        (user, os.path.basename(path)) for user, path in rows if path.startswith("/srv/home/")
+    }
+    return judged(
+        {f"{at_home} are exposed": at_home == {("alice", "writer"), ("carol", "never-run")}}
+    )

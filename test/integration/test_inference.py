@@ -112,3 +112,13 @@ def test_the_archives_that_identify_infers_are_stored(site):
     assert inferred(site) == {"one": ["mesh/1"], "two": ["mesh/2"]}
     site.catalog("flag", "mesh/1")
     assert site.report("flagged", "executable evidence") == [(f"{site.dir}/early/one", "inferred")]
+
+
+def test_a_copied_variable_is_no_sign_of_an_archive(site):
+    source = "int table[4] = {1};"
+    site.archive("data", source)
+    site.program(
+        "extern int table[4]; int main(void) { return table[1]; }", site.library("data", source)
+    )
+    site.catalog("scan", ".")
+    assert inferred(site)["program"] == []

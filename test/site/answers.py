@@ -2,6 +2,7 @@
 
 import json
 import os
+from pathlib import Path
 
 from checks import judged
 from harness import succeed
@@ -30,7 +31,6 @@ APPLICATIONS = {
 REMOVALS = {
     "hdf5/1.12.2": {("alice", "writer", "relink"), ("carol", "never-run", "relink")},
     "mesher/4.0": {("bob", "grid", "switch"), ("bob", "frozen", "none")},
-    "sitecc": {("carol", "omp", "relink")},
 }
 
 
@@ -106,4 +106,16 @@ def check_advisory(site):
     }
     return judged(
         {f"{at_home} are exposed": at_home == {("alice", "writer"), ("carol", "never-run")}}
+    )
+
+
+def check_inferred(site):
+    """Of what is flagged, only zlib is inside any binary without a stamp."""
+    rows = [row for row in site.report("flagged") if row["evidence"] == "inferred"]
+    return judged(
+        {
+            f"{row['relink']} holds {row['library']}": f" deflate {row['version']} ".encode()
+            in Path(row["relink"]).read_bytes()
+            for row in rows
+        }
     )

@@ -25,7 +25,7 @@ def rows_of(site, report, plain, jobs):
         return [
             row
             for row in site.report(f"{report} {plain.options()}")
-            if row.get("finding") != UNTIMED
+            if row.get("finding") != UNTIMED and row.get("evidence") != "inferred"  # see answers.py
         ]
     asked = {key[0] for key in plain.job()}
     assert asked <= set(jobs)

@@ -71,6 +71,18 @@ void inference_stage_signatures(struct inference *inference, struct batch *batch
     }
 }
 
+/* A program defines its own copies of a shared library's variables, and so seems to hold the
+ * archive too. */
+static bool has_shared_form(const char *archive, const struct strings *needed)
+{
+    struct span name = span_basename(span_of(archive));
+    for (size_t i = 0; i < needed->count; i++)
+        if (span_starts_with(span_of(needed->items[i]),
+                             span_head(name, name.size - SPAN("a").size)))
+            return true;
+    return false;
+}
+
 /* Says of each archive whether it defines one of the binary's global symbols. */
 static bool *find_candidates(const struct inference *inference, const struct binary *binary)
 {
@@ -84,6 +96,11 @@ static bool *find_candidates(const struct inference *inference, const struct bin
         for (uint64_t at = first ? *first : 0; at; at = inference->chains[at - 1].next)
             is_candidate[inference->chains[at - 1].archive] = true;
     }
+    AUTO(strings_release) struct strings needed = {0};
+    binary_dynamic_strings(binary, DT_NEEDED, &needed);
+    for (size_t i = 0; i < inference->archives.count; i++)
+        is_candidate[i] =
+            is_candidate[i] && !has_shared_form(inference->archives.items[i], &needed);
     return is_candidate;
 }
 

@@ -82,7 +82,9 @@ static bool store(PGconn *db, void *context, struct error *error)
 static bool store_on_server(PGconn *db, const char *shard, void *load, struct error *error)
 {
     (void)shard;
-    return step_run(db, &(struct step){.run = store, .context = load, .tables = "^(flag|affected|advised)$"}, error);
+    return step_run(
+        db, &(struct step){.run = store, .context = load, .tables = "^(flag|affected|advised)$"},
+        error);
 }
 
 static int compare_counts(const void *one, const void *other)
@@ -117,7 +119,8 @@ static void print_counts(struct load *load)
            counts[ALL], counts[FLAGGED], counts[WITHDRAWN], unmatched);
     if (unmatched)
         print_unmatched(&load->rows.unmatched);
-    printf("Those that concern a known installation: %" PRIu64 ". See 'libcensus report flagged'.\n",
+    printf("Those that concern a known installation: %" PRIu64
+           ". See 'libcensus report flagged'.\n",
            counts[CONCERNING]);
 }
 

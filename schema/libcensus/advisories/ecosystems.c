@@ -7,8 +7,8 @@
 static const struct known {
     const char *name;
     const char *scheme;
-    const char *id;      /* of a distribution, in os-release(5) */
-    bool has_minor_too;  /* in the name of a release */
+    const char *id;     /* of a distribution, in os-release(5) */
+    bool has_minor_too; /* in the name of a release */
 } known[] = {
     {"PyPI", .scheme = "python"},
     {"CRAN", .scheme = "r"},
@@ -33,7 +33,8 @@ static const struct known *find(struct span ecosystem)
 {
     struct span name = span_take_until(&ecosystem, ':');
     for (size_t i = 0; i < COUNT_OF(known); i++)
-        if (name.size == strlen(known[i].name) && strncasecmp(name.data, known[i].name, name.size) == 0)
+        if (name.size == strlen(known[i].name) &&
+            strncasecmp(name.data, known[i].name, name.size) == 0)
             return &known[i];
     return NULL;
 }

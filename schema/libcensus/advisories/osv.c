@@ -67,8 +67,8 @@ static void write_event(struct osv_rows *rows, const struct affected *affected, 
 static void add_tag(struct strings *versions, struct span tag)
 {
     size_t start = 0;
-    while (start < tag.size && !(is_digit(tag.data[start]) &&
-                                 (start == 0 || strchr("-_/vV", tag.data[start - 1]))))
+    while (start < tag.size &&
+           !(is_digit(tag.data[start]) && (start == 0 || strchr("-_/vV", tag.data[start - 1]))))
         start++;
     AUTO_FREE char *version = span_to_string(span_skip(tag, start));
     for (char *byte = version; (byte = strchr(byte, '_'));)
@@ -124,7 +124,8 @@ static struct span package_name(const json_t *entry)
     if (!span_equals(ecosystem_name(entry), SPAN("GIT")))
         return name;
     name = span_basename(name);
-    return span_ends_with(name, SPAN(".git")) ? span_head(name, name.size - SPAN(".git").size) : name;
+    return span_ends_with(name, SPAN(".git")) ? span_head(name, name.size - SPAN(".git").size)
+                                              : name;
 }
 
 static bool add_affected(struct osv_rows *rows, const json_t *entry, bool *can_match,

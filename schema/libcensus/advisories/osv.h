@@ -1,4 +1,5 @@
-/* Turns records of the Open Source Vulnerability format into the rows of statements/advisories.sql. */
+/* Turns records of the Open Source Vulnerability format into the rows of statements/advisories.sql.
+ */
 #pragma once
 
 #include "linkstamp/base/error.h"

@@ -23,7 +23,3 @@ bool accounts_read(const char *path, FILE *rows, struct error *error);
 
 /* Lines like "site_directories += /gpfs/stack". The database checks their names and patterns. */
 bool conventions_read(const char *path, FILE *rows, struct error *error);
-
-/* Sections like "[GROMACS]", with lines like "library = libgromacs*". */
-bool applications_read(const char *path, FILE *rows, struct error *error);
-bool applications_read_built_in(FILE *rows, struct error *error);

@@ -3,8 +3,8 @@
 #include <sys/stat.h>
 
 #include "audit/base/pattern.h"
-#include "linkstamp/base/text.h"
 #include "linkstamp/base/path.h"
+#include "linkstamp/base/text.h"
 #include "schema/libcensus/catalog/range.h"
 #include "schema/libcensus/cli/cli.h"
 #include "schema/libcensus/db/shards.h"
@@ -122,8 +122,8 @@ static bool remove_flag(PGconn *db, const char *shard, void *context, struct err
 {
     (void)shard;
     const PGresult *flag = context;
-    const char *const *names =
-        DB_PARAMETERS(PQgetvalue(flag, 0, 0), PQgetvalue(flag, 0, 1), PQgetvalue(flag, 0, 2), PQgetvalue(flag, 0, 3));
+    const char *const *names = DB_PARAMETERS(PQgetvalue(flag, 0, 0), PQgetvalue(flag, 0, 1),
+                                             PQgetvalue(flag, 0, 2), PQgetvalue(flag, 0, 3));
     return db_execute(db, sql_remove_flag, names, error);
 }
 
@@ -176,7 +176,8 @@ static bool replace_file(const char *path, struct span text, struct error *error
     AUTO_CLOSE int fd = mkstemp(temporary);
     if (fd < 0)
         return FAIL(error, "cannot write %s: %m", path);
-    if (write_all(fd, text) && fchmod(fd, 0644) == 0 && fsync(fd) == 0 && rename(temporary, real) == 0)
+    if (write_all(fd, text) && fchmod(fd, 0644) == 0 && fsync(fd) == 0 &&
+        rename(temporary, real) == 0)
         return true;
     error_set(error, false, "cannot write %s: %m", path);
     unlink(temporary);
@@ -189,7 +190,8 @@ bool catalog_warnings(const struct settings *settings, char **words, struct erro
     if (!cli_parse(&(struct cli_syntax){"catalog", NULL, &path, 1}, words, error))
         return false;
     if (!path)
-        return FAIL_USAGE(error, "name the file that Lmod's hook reads; see 'libcensus catalog --help'");
+        return FAIL_USAGE(error,
+                          "name the file that Lmod's hook reads; see 'libcensus catalog --help'");
     AUTO(db_release) PGconn *db = settings_connect(settings, error);
     if (!db || !db_execute(db, sql_begin_report, NULL, error))
         return false;

@@ -28,12 +28,14 @@ static bool parse(char **words, struct request *request, struct error *error)
     };
     struct cli_option options[OTHER_OPTIONS + FILTERS_MAX + 1] = {
         OPTION_VALUE("--template", &request->template),
-        OPTION_VALUE("--addresses", &request->addresses), OPTION_VALUE("--domain", &request->domain)};
+        OPTION_VALUE("--addresses", &request->addresses),
+        OPTION_VALUE("--domain", &request->domain)};
     filters_add_options(&request->filters, options + OTHER_OPTIONS);
     if (!cli_parse(&(struct cli_syntax){"notices", options, &request->directory, 1}, words, error))
         return false;
     return request->directory ||
-           FAIL_USAGE(error, "name a new directory, as in: libcensus notices mails --package hdf5/1.10");
+           FAIL_USAGE(error,
+                      "name a new directory, as in: libcensus notices mails --package hdf5/1.10");
 }
 
 static bool read_addresses(const struct request *request, struct addresses *addresses,
@@ -55,8 +57,9 @@ static bool run(char **words, struct error *error)
     if (is_removal && json_object_get(asked, "flag"))
         return FAIL_USAGE(error, "give --package for a removal, or --flag, but not both");
     AUTO_FREE char *template =
-        request.template ? template_read(request.template, error)
-                         : must(strdup(is_removal ? file_removal_notice_txt : file_flag_notice_txt));
+        request.template
+            ? template_read(request.template, error)
+            : must(strdup(is_removal ? file_removal_notice_txt : file_flag_notice_txt));
     AUTO(addresses_release) struct addresses addresses = {0};
     if (!template || !read_addresses(&request, &addresses, error))
         return false;
@@ -78,12 +81,14 @@ const struct subcommand command_notices = {
     "write a mail file for each user whom a removal or a flag concerns",
     "usage: libcensus notices DIR [--package NAME[/VERSION] | --flag ID] [OPTION...]\n"
     "\n"
-    "Writes DIR/USER.eml for each user, and sends nothing. With --package, the mails are about its\n"
+    "Writes DIR/USER.eml for each user, and sends nothing. With --package, the mails are about "
+    "its\n"
     "removal, as in 'libcensus report impact'; else about the flags, as in 'report flagged'.\n"
     "\n"
     "  --template FILE    headers, an empty line, and a body with {user}, {software}, {programs}\n"
     "  --addresses FILE   lines like 'alice alice@example.org', or such CSV\n"
     "  --domain NAME      for those who are not listed: USER@NAME\n"
-    "  --since DATE, --cluster NAME, --user NAME, --exclude-staff, ...   as for 'libcensus report'\n",
+    "  --since DATE, --cluster NAME, --user NAME, --exclude-staff, ...   as for 'libcensus "
+    "report'\n",
     run,
 };

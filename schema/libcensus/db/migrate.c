@@ -4,7 +4,7 @@
 #include <sys/random.h>
 
 #include "linkstamp/base/text.h"
-#include "schema/libcensus/catalog/lists.h"
+#include "schema/libcensus/db/applications.h"
 #include "schema/libcensus/db/families.h"
 #include "schema/libcensus/db/names.h"
 #include "schema/libcensus/db/steps.h"
@@ -49,14 +49,6 @@ static bool provide_secret(PGconn *db, struct error *error)
     return digits && db_execute(db, sql_provide_secret, DB_PARAMETERS(digits), error);
 }
 
-static bool store_built_in_applications(PGconn *db, struct error *error)
-{
-    AUTO(buffer_release) struct buffer rows = {0};
-    return applications_read_built_in(buffer_open(&rows), error) &&
-           db_execute(db, sql_clear_built_in_application_rules, NULL, error) &&
-           db_copy(db, sql_copy_built_in_application_rule, buffer_span(&rows), error);
-}
-
 static bool migrate(PGconn *db, void *context, struct error *error)
 {
     struct migration *migration = context;
@@ -84,7 +76,7 @@ static bool migrate(PGconn *db, void *context, struct error *error)
     families_add_built_in(&families);
     if (!db_store_families(db, &families, true, error))
         return false;
-    if (!store_built_in_applications(db, error) || !provide_secret(db, error))
+    if (!applications_store_built_in(db, error) || !provide_secret(db, error))
         return false;
     return db_execute(db, sql_note_change_of_all_names, NULL, error) &&
            db_execute(db, sql_note_catalog_change, NULL, error);

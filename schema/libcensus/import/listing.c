@@ -48,7 +48,8 @@ bool listing_end(struct listing *listing, uint64_t *installed, struct error *err
 {
     if (!db_rename_files(listing->db, error))
         return false;
-    if (!step_run(listing->db, &(struct step){.sql = sql_store_advice, .tables = "^advised$"}, error))
+    if (!step_run(listing->db, &(struct step){.sql = sql_store_advice, .tables = "^advised$"},
+                  error))
         return false;
     AUTO_FREE char *count = db_value(listing->db, sql_count_installed, NULL, error);
     return span_to_number(span_of(count), installed);

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "schema/libcensus/catalog/lists.h"
+#include "schema/libcensus/db/applications.h"
 #include "schema/libcensus/db/families.h"
 #include "schema/libcensus/db/names.h"
 #include "schema/libcensus/db/shards.h"

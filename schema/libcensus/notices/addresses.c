@@ -27,19 +27,21 @@ static bool is_address(const char *text)
 static bool add_line(struct addresses *addresses, struct span line, struct error *error)
 {
     AUTO_FREE char *text = span_to_string(line);
+    const char *user = NULL;
+    const char *address = NULL;
     char *rest;
-    const char *user = strtok_r(text, SEPARATORS, &rest);
-    if (!user)
-        return true;
-    const char *address;
-    while ((address = strtok_r(NULL, SEPARATORS, &rest)) && !strchr(address, '@'))
-        continue;
-    if (!address && !addresses->by_user.count && !span_contains(line, SPAN("@")))
-        return true; /* a title or a header */
-    if (!address && !span_contains(line, SPAN("@")) && strchr(",;", line.data[line.size - 1]))
-        return true; /* an empty cell */
-    if (!address || !is_address(address))
-        return FAIL(error, "give a user's name and then an address, as in: alice alice@example.org");
+    for (char *word = strtok_r(text, SEPARATORS, &rest); word;
+         word = strtok_r(NULL, SEPARATORS, &rest)) {
+        if (strchr(word, '@') && !address)
+            address = word;
+        else if (!user)
+            user = word;
+    }
+    if (!address && (!user || !addresses->by_user.count || strchr(",;", line.data[0]) ||
+                     strchr(",;", line.data[line.size - 1])))
+        return true; /* a title, a header, or an empty cell */
+    if (!user || !address || !is_address(address))
+        return FAIL(error, "give a user's name and an address, as in: alice alice@example.org");
     bool is_new;
     char **known = map_get(&addresses->by_user, span_of(user), sizeof *known, &is_new);
     if (!is_new && strcasecmp(*known, address) != 0)

@@ -10,7 +10,7 @@ struct addresses {
     const char *domain; /* for those who are not listed; or NULL */
 };
 
-/* Each line of the file has a user's name first, and an address somewhere after it. */
+/* On each line of the file, one word is an address, and the first other one a user's name. */
 bool addresses_read(struct addresses *addresses, const char *path, struct error *error);
 bool addresses_set_domain(struct addresses *addresses, const char *typed, struct error *error);
 

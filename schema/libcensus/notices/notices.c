@@ -23,8 +23,8 @@ enum column {
 };
 
 enum {
-    PROGRAMS_MAX = 50,    /* that are listed under one subject */
-    LINE_SIZE_MAX = 900,  /* mail allows 998 */
+    PROGRAMS_MAX = 50,   /* that are listed under one subject */
+    LINE_SIZE_MAX = 900, /* mail allows 998 */
     USER_NAME_SIZE_MAX = 64,
 };
 
@@ -118,7 +118,8 @@ static void put_mail(FILE *mail, const struct notice *notice, const char *templa
     AUTO(buffer_release) struct buffer user = {0};
     AUTO(buffer_release) struct buffer software = {0};
     AUTO(buffer_release) struct buffer programs = {0};
-    text_print_visible(buffer_open(&user), span_of(PQgetvalue(notice->rows, notice->first, USERNAME)));
+    text_print_visible(buffer_open(&user),
+                       span_of(PQgetvalue(notice->rows, notice->first, USERNAME)));
     buffer_open(&software);
     buffer_open(&programs);
     for (int row = notice->first, end; row < notice->end; row = end) {
@@ -171,7 +172,8 @@ static bool write_notice(const struct mailing *mailing, const struct notice *not
     const char *user = PQgetvalue(notice->rows, notice->first, USERNAME);
     AUTO_FREE char *address = addresses_find(mailing->addresses, user);
     if (!address) {
-        print_warning("'%s' gets no mail, since that name makes no address; list it under --addresses", user);
+        print_warning(
+            "'%s' gets no mail, since that name makes no address; list it under --addresses", user);
         return true;
     }
     AUTO(buffer_release) struct buffer mail = {0};

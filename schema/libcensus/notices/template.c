@@ -26,7 +26,8 @@ static size_t word_size(struct span text)
 static enum placeholder placeholder_at(struct span text)
 {
     enum placeholder which = 0;
-    while (which < PLACEHOLDER_COUNT && strncasecmp(text.data, names[which], strlen(names[which])) != 0)
+    while (which < PLACEHOLDER_COUNT &&
+           strncasecmp(text.data, names[which], strlen(names[which])) != 0)
         which++;
     return which;
 }
@@ -43,7 +44,8 @@ static bool check_words(struct span line, bool is_header, struct error *error)
     for (; line.size; line = span_skip(line, 1)) {
         struct span word = span_head(line, word_size(line));
         if (word.size && placeholder_at(word) == PLACEHOLDER_COUNT)
-            return FAIL(error, "%.*s is unknown; there are {user}, {address}, {software} and {programs}",
+            return FAIL(error,
+                        "%.*s is unknown; there are {user}, {address}, {software} and {programs}",
                         SPAN_ARGUMENTS(word));
         if (word.size && is_header && placeholder_at(word) >= PLACEHOLDER_USER)
             return FAIL(error, "%.*s holds users' text, so it may stand only in the body",
@@ -57,7 +59,8 @@ static bool check_header(struct span line, bool is_first, struct error *error)
     struct span name = span_head(line, span_index(line, ':'));
     bool is_continued = !is_first && (line.data[0] == ' ' || line.data[0] == '\t');
     if (!is_continued && (name.size == line.size || span_contains(name, SPAN(" "))))
-        return FAIL(error, "start with headers such as 'Subject: text', and end those with an empty line");
+        return FAIL(error,
+                    "start with headers such as 'Subject: text', and end those with an empty line");
     return check_words(line, true, error);
 }
 
@@ -78,13 +81,15 @@ char *template_read(const char *path, struct error *error)
         bool has_text = next_header(&rest, &line);
         is_in_headers &= has_text;
         has_body |= has_text && !is_in_headers;
-        if (is_in_headers ? check_header(line, number == first, error) : check_words(line, false, error))
+        if (is_in_headers ? check_header(line, number == first, error)
+                          : check_words(line, false, error))
             continue;
         error_set(error, false, "%s:%u: %s", path, number, error->text);
         return NULL;
     }
     if (!has_body)
-        error_set(error, false, "%s has no body; put one after the headers and an empty line", path);
+        error_set(error, false, "%s has no body; put one after the headers and an empty line",
+                  path);
     return has_body ? must(strdup(start)) : NULL;
 }
 

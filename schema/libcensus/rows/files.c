@@ -140,7 +140,7 @@ struct digest stage_embedded(struct batch *batch, const struct embedded *library
                                 .owner = NO_OWNER};
     *APPEND(findings.claims.items, findings.claims.count) =
         (struct installation){.source = "inferred",
-.prefix = must(strdup("-")), /* it has none */
+                              .prefix = must(strdup("-")), /* it has none */
                               .package = span_to_string(library->package),
                               .version = library->version ? must(strdup(library->version)) : NULL,
                               .owner = NO_OWNER};

@@ -82,7 +82,7 @@ static void add_archive(struct gathering *gathering, const struct part *holder, 
     if (is_new) {
         part->path = path_resolve(path);
         part->is_static = true;
-            describe(gathering, part, file_has_id(part->path, id));
+        describe(gathering, part, file_has_id(part->path, id));
         struct span evidence = field_find(field, FIELD_EVIDENCE);
         if (span_equals(evidence, SPAN(EVIDENCE_INFERRED)))
             part->doubt = DOUBT_INFERRED;
@@ -136,9 +136,9 @@ static struct part *add_binary(struct gathering *gathering, const char *path,
         strings_add(&archives, field_find(field, FIELD_PATH));
     }
     for (struct span rest = fields, field; field_next_tagged(&rest, FIELD_NEEDED, &field);) {
- AUTO_FREE char *library = stamped_path(part, field);
- strings_add(linked, span_of(library));
-}
+        AUTO_FREE char *library = stamped_path(part, field);
+        strings_add(linked, span_of(library));
+    }
     embedded_find(&gathering->embedded, &binary, &archives);
     for (size_t i = 0; i < gathering->embedded.count; i++)
         add_embedded(gathering->bill, part->number, &gathering->embedded.found[i]);

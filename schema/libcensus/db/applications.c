@@ -1,12 +1,13 @@
-/* The rules by which applications are recognised. */
+#include "schema/libcensus/db/applications.h"
+
 #include <string.h>
 
 #include "audit/base/pattern.h"
 #include "linkstamp/base/typed.h"
 #include "linkstamp/signatures/entries.h"
 #include "linkstamp/signatures/signatures.h"
-#include "schema/libcensus/catalog/lists.h"
 #include "schema/libcensus/db/row.h"
+#include "schema/sql/sql.h"
 
 #define PATTERN_KEYS "package site_package library name"
 
@@ -14,6 +15,7 @@ enum {
     VALUE_SIZE_MAX = 200,
     PREFIX_SIZE_MIN = 3, /* before a star */
     RULES_MAX = 20000,
+    MEBIBYTES_MAX = 16,
 };
 
 struct table {
@@ -45,7 +47,8 @@ static bool check_item(const char *key, struct span item, struct error *error)
     if (strcmp(key, "build_id") == 0)
         return (item.size && item.size % 2 == 0 && !text[strspn(text, "0123456789abcdefABCDEF")]) ||
                FAIL(error, "'%s' is no build-id; 'readelf -n' shows that", text);
-    if (strcmp(key, "library") == 0 && (!span_starts_with(item, SPAN("lib")) || star <= SPAN("lib").size))
+    if (strcmp(key, "library") == 0 &&
+        (!span_starts_with(item, SPAN("lib")) || star <= SPAN("lib").size))
         return FAIL(error, "'%s' must be the name of a library's file, such as libgromacs", text);
     if (!item.size || strpbrk(text, "/?") ||
         (star < item.size && (star < PREFIX_SIZE_MIN || star + 1 < item.size)))
@@ -119,12 +122,15 @@ static bool add_table(struct table *table, const char *path, struct span text, s
 
 bool applications_read(const char *path, FILE *rows, struct error *error)
 {
-    AUTO_FREE char *text = typed_text_read(path, LIST_MEBIBYTES_MAX, error);
+    AUTO_FREE char *text = typed_text_read(path, MEBIBYTES_MAX, error);
     return text && add_table(&(struct table){.rows = rows}, path, span_of(text), error);
 }
 
-bool applications_read_built_in(FILE *rows, struct error *error)
+bool applications_store_built_in(PGconn *db, struct error *error)
 {
-    return add_table(&(struct table){.rows = rows, .is_built_in = true}, "applications.txt",
-                     span_of(built_in_applications), error);
+    AUTO(buffer_release) struct buffer rows = {0};
+    struct table table = {.rows = buffer_open(&rows), .is_built_in = true};
+    return add_table(&table, "applications.txt", span_of(built_in_applications), error) &&
+           db_execute(db, sql_clear_built_in_application_rules, NULL, error) &&
+           db_copy(db, sql_copy_built_in_application_rule, buffer_span(&rows), error);
 }

@@ -163,6 +163,12 @@ void embedded_find(struct embedded_search *search, const struct binary *binary,
     }
 }
 
+bool embedded_is_known(struct span package)
+{
+    AUTO_FREE char *title = format("\n[%.*s]\n", SPAN_ARGUMENTS(package));
+    return strstr(table, title);
+}
+
 void embedded_search_release(struct embedded_search *search)
 {
     forget_finds(search);

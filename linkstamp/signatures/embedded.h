@@ -22,4 +22,7 @@ struct embedded_search {
 void embedded_find(struct embedded_search *search, const struct binary *binary,
                    const struct strings *known);
 
+/* Whether the table has a library of this name. */
+bool embedded_is_known(struct span package);
+
 void embedded_search_release(struct embedded_search *search);

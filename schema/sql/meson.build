@@ -86,6 +86,7 @@ definitions += files(
   'reports/shared/sighting.sql',
   'reports/shared/asked_flag.sql',
   'reports/shared/flagged_file.sql',
+  'views/applications.sql',
   'views/collectors.sql',
   'views/filter_warnings.sql',
   'views/flags.sql',

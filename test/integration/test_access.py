@@ -177,7 +177,7 @@ def test_in_every_view_a_right_guess_about_anothers_row_gives_the_plan_of_a_wron
             cursor.execute(f"EXPLAIN (FORMAT json) SELECT * FROM census.{view}")
             assert "Relation Name" not in json.dumps(cursor.fetchone()[0]), view
     # The first two hide no text or number. The others have rows only with shards, or with filters.
-    unguessed = {"flags", "site", "shard_traces", "filter_warnings", "job_ids"}
+    unguessed = {"applications", "flags", "site", "shard_traces", "filter_warnings", "job_ids"}
     unguessed |= {
         "earlier_job",
         "job_differences",

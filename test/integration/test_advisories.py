@@ -150,6 +150,10 @@ def test_events_in_any_order_lists_and_tags(site):
         "A zlib >=1.2,<1.2.12 or >=1.3",
         "faulty",
     )
+    assert (
+        "no flag or loaded advisory" in site.with_database("report", "flagged", "--flag=F").stderr
+    )
+    assert site.with_database("report", "flagged", "--flag=G").stderr == ""
     use_zlib(site, "1.0")  # which came after the advisories
     assert {id for id, version in reported(site) if version == "1.0"} == {"B", "D"}
 
@@ -205,6 +209,8 @@ def test_a_new_record_replaces_the_old_and_a_withdrawn_one_goes(site):
     assert "Withdrawn: 1." in load(site, new, old, {"id": "B", "withdrawn": "2025-01-01T00:00:00Z"})
     assert reported(site) == {("A", "1.1"), (None, "1.1")}
     del numbers["B"]
+    assert "a later form is stored: 1." in load(site, old)
+    assert reported(site) == {("A", "1.1"), (None, "1.1")}
     assert dict(site.query("SELECT advisory, flag_id FROM census.flags")) == numbers
 
 
@@ -257,3 +263,21 @@ def test_a_broken_file_is_named_and_changes_nothing(site, text, message):
     outcome = site.with_database("catalog", "advisories", "osv")
     assert outcome.status == 1 and "osv/b.json: " in outcome.stderr and message in outcome.stderr
     assert site.query("TABLE census.flags") == []
+
+
+def test_a_distributions_advisory_reaches_inferred_libraries_as_unsure(site):
+    for version in ("1.2.11", "1.2.13", "1.3"):
+        banner = f" inflate {version} Copyright 1995-2017 Mark Adler "
+        site.compile(f"bin/{version}", f'int main(void) {{ puts("{banner}"); }}', "-s")
+    site.catalog("scan", "bin")
+    load(
+        site,
+        advisory("BACKPORT", "Debian:12", "zlib", "+0", "-1:1.2.13.dfsg-1+deb12u1"),
+        advisory("NEW", "Debian:12", "zlib", "+0", "-1:1.2.13.dfsg-1"),
+        options=["--system=Debian:12"],
+    )
+    assert sorted(site.report("flagged --anonymize", "advisory version is_certain")) == [
+        ("BACKPORT", "1.2.11", False),
+        ("BACKPORT", "1.2.13", False),
+        ("NEW", "1.2.11", False),
+    ]

@@ -203,6 +203,7 @@ def test_julia_and_java(site):
         spool.dlopen(compiled("Statistics"), key=1),
         spool.dlopen(compiled("Flux"), key=1),
         spool.start("/usr/bin/java", spool.field(spool.SCRIPT, "/apps/picard.jar"), key=2),
+        spool.start("/bin/sh", spool.field(spool.SCRIPT, "/home/a/relion_plot.sh"), key=3),
     )
     site.collect()
     assert recognised(site) == {"Flux.jl": "package", "Picard": "name"}
@@ -248,6 +249,8 @@ def test_the_shares_add_up_and_the_largest_unknown_are_listed(hours):
         ("chemistry", "GROMACS", 50),
         (None, "not recognised", 10),
     ]
+    names, lists = zip(*hours.report("applications --anonymize", "application largest"))
+    assert names == ("GROMACS", "not recognised") and "mine" not in lists[1]
     assert hours.report("jobs --application gromacs", "job_id") == [("2",), ("1",)]
 
 

@@ -133,3 +133,14 @@ def test_a_long_list_of_jobs_says_where_it_ends(site):
     rows = site.report("jobs", "job_id processes")
     assert (len(rows), rows[-1]) == (5001, ("2", 2))
     assert len(site.report("jobs --since 2023-11-01")) == 5002
+
+
+def test_a_crash_and_what_cannot_be_told(site):
+    site.configure("level = exit\n")
+    site.program("int main(int count, char **w) { if (count > 1) abort(); }", "-Wl,--build-id=none")
+    for job, command in [(1, "./program"), (2, "./program crash")]:
+        site.tracked(["bash", "-c", f"{command}; exit $?"], {"SLURM_JOB_ID": str(job)})
+    site.collect()
+    assert diff(site, "2")[-1] == ("exit", "status", "0", "none, as after a signal")
+    assert site.report("jobs", "exit_status") == [(134,), (0,)]
+    assert f"such as {site.dir}/program (1 in all)" in site.with_database("diff", "2").stderr

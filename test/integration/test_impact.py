@@ -149,7 +149,9 @@ def test_lmod_warns_from_the_file_and_never_fails(stack):
 
     note = 'deprecated: Use "$(false)" 100% [2J\n'
     assert load("fft/2") == ""
-    assert load("suite/1") == f"Note: viewer/1 is {note}Note: suite/1 needs viewer, which is {note}"
+    assert (
+        load("suite/1") == f"Note: viewer/1 is {note}Note: suite/1 needs viewer/1, which is {note}"
+    )
     (stack.dir / "warnings").unlink()
     assert load("viewer/1") == ""
 
@@ -237,3 +239,17 @@ def test_a_user_gets_only_their_own(users):
 def test_a_mistake_is_named_before_any_mail_is_written(site, option, text, message):
     outcome = site.libcensus("notices", "mails", option, site.write("file", text))
     assert outcome.status == 1 and message in outcome.stderr and not (site.dir / "mails").exists()
+
+
+def test_a_path_in_the_binary_and_an_older_version(stack):
+    for version in "12":
+        stack.install(f"sw/bare/{version}", "bare", DEFINES(f'"{version}"'))
+    stack.compile("home/by-path", CALLS, stack.dir / "sw/bare/2/libbare.so")
+    stack.compile(
+        "home/by-name", CALLS, "-Lsw/bare/2", "-lbare", f"-Wl,-rpath,{stack.dir}/sw/bare/2"
+    )
+    stack.catalog("scan", "sw", "home")
+    assert at_home(stack, "--package bare/2", "remedy is_downgrade") == {
+        "by-path": ("relink", False),
+        "by-name": ("switch", True),
+    }

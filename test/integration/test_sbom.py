@@ -113,3 +113,13 @@ def test_what_is_no_binary_is_refused(site):
     outcome = site.libcensus("sbom", site.write("notes", "text"))
     assert outcome.status == 1 and "notes" in outcome.stderr and outcome.stdout == ""
     assert site.libcensus("sbom").status == 2
+
+
+def test_a_file_without_a_build_id_has_a_hash_until_it_changes(site):
+    site.program("int main(void) {}", site.library("bare", "", "-Wl,--build-id=none"))
+    succeed(site.tracked(["./program"], JOB))
+    site.collect()
+    assert parts_of(succeed(site.with_database("sbom", "--job=77")))["libbare.so"]["hashes"]
+    site.library("bare", "int more;", "-Wl,--build-id=none")
+    part = parts_of(succeed(site.with_database("sbom", "--job=77")))["libbare.so"]
+    assert part["hashes"] == [] and "changed" in part["doubt"]

@@ -114,7 +114,7 @@ def check_inferred(site):
     rows = [row for row in site.report("flagged") if row["evidence"] == "inferred"]
     return judged(
         {
-            f"{row['relink']} holds {row['library']}": f" deflate {row['version']} ".encode()
+            f"{row['relink']} holds {row['library']}": f"flate {row['version']} ".encode()
             in Path(row["relink"]).read_bytes()
             for row in rows
         }

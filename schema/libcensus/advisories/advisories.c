@@ -17,6 +17,7 @@ enum count {
     WITHDRAWN,
     FLAGGED,
     CONCERNING,
+    OUTDATED,
     COUNTS
 };
 
@@ -119,6 +120,8 @@ static void print_counts(struct load *load)
            counts[ALL], counts[FLAGGED], counts[WITHDRAWN], unmatched);
     if (unmatched)
         print_unmatched(&load->rows.unmatched);
+    if (counts[OUTDATED])
+        printf("Passed over, since a later form is stored: %" PRIu64 ".\n", counts[OUTDATED]);
     printf("Those that concern a known installation: %" PRIu64
            ". See 'libcensus report flagged'.\n",
            counts[CONCERNING]);

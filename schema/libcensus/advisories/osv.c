@@ -4,6 +4,7 @@
 
 #include "audit/base/pattern.h"
 #include "linkstamp/base/json.h"
+#include "linkstamp/signatures/embedded.h"
 #include "schema/libcensus/advisories/ecosystems.h"
 #include "schema/libcensus/db/row.h"
 
@@ -109,6 +110,28 @@ static bool add_range(struct osv_rows *rows, const struct affected *affected, co
     return true;
 }
 
+/*
+ * A distribution's range, for a library that is known only by its upstream version. A fix in a
+ * later revision than the first is a backport, which that version may lack.
+ */
+static void add_upstream_range(struct osv_rows *rows, struct span name, const json_t *events)
+{
+    const struct affected affected = {name, {"inferred", NO_SPAN}};
+    rows->ranges++;
+    for (size_t i = 0; i < json_array_size(events); i++) {
+        void *event = json_object_iter(json_array_get(events, i));
+        const char *kind = json_object_iter_key(event);
+        struct span whole = span_of(json_string_value(json_object_iter_value(event)));
+        struct span revision =
+            span_contains(whole, SPAN(":")) ? span_skip(whole, span_index(whole, ':') + 1) : whole;
+        AUTO(strings_release) struct strings version = {0};
+        strings_add(&version, span_take_until(&revision, '-'));
+        bool is_backport = strcmp(kind, "fixed") == 0 && revision.size &&
+                           !pattern_list_matches(SPAN("1 1.el? 1.el??"), revision);
+        write_event(rows, &affected, is_backport ? "last_affected" : kind, &version);
+    }
+}
+
 static struct span ecosystem_name(const json_t *entry)
 {
     struct span name = json_member(json_object_get(entry, "package"), "ecosystem");
@@ -149,6 +172,8 @@ static bool add_affected(struct osv_rows *rows, const json_t *entry, bool *can_m
             return FAIL(error, "a range has no list of \"events\"");
         if (!add_range(rows, &affected, json_object_get(range, "events"), error))
             return false;
+        if (ecosystem_is_distribution(ecosystem_name(entry)) && embedded_is_known(affected.name))
+            add_upstream_range(rows, affected.name, json_object_get(range, "events"));
         *can_match = true;
     }
     return true;
@@ -235,5 +260,5 @@ bool osv_rows_add(struct osv_rows *rows, struct span text, struct error *error)
 bool osv_is_record_file(const char *path)
 {
     struct span name = span_basename(span_of(path));
-    return pattern_list_matches(SPAN("*.json *.JSON"), name) && name.data[0] != '.';
+    return pattern_list_matches(SPAN("*.json *.JSON"), name) && !span_starts_with(name, SPAN("."));
 }

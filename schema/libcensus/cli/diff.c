@@ -35,6 +35,16 @@ static bool choose_jobs(const struct report_query *query, const char *const jobs
     return after != NULL;
 }
 
+static bool warn_of_blind_spots(PGconn *db, struct error *error)
+{
+    AUTO(db_result_release) PGresult *files = db_query(db, sql_files_without_id, NULL, error);
+    if (files && !PQgetisnull(files, 0, 1))
+        print_warning("a change cannot show in files without a build-id, stamp or version, such as "
+                      "%s (%s in all)",
+                      PQgetvalue(files, 0, 1), PQgetvalue(files, 0, 0));
+    return files != NULL;
+}
+
 static bool run(char **words, struct error *error)
 {
     const char *jobs[2] = {NULL};
@@ -59,7 +69,7 @@ static bool run(char **words, struct error *error)
     render(stdout, rows);
     if (PQntuples(rows) == 0)
         print_warning("the jobs differ in nothing that was recorded");
-    return true;
+    return warn_of_blind_spots(query.db, error);
 }
 
 const struct subcommand command_diff = {

@@ -103,13 +103,14 @@ static void put_in_header(FILE *mail, struct span value)
 static void fill(FILE *mail, struct span text, const char *const *values, bool is_header)
 {
     while (text.size) {
-        size_t size = word_size(text);
+        enum placeholder which = placeholder_at(text);
+        size_t size = which < PLACEHOLDER_COUNT ? word_size(text) : 0;
         if (!size)
             fputc(text.data[0], mail);
         else if (is_header)
-            put_in_header(mail, span_of(values[placeholder_at(text)]));
+            put_in_header(mail, span_of(values[which]));
         else
-            fputs(values[placeholder_at(text)], mail);
+            fputs(values[which], mail);
         text = span_skip(text, size ? size : 1);
     }
 }

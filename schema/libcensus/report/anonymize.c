@@ -10,13 +10,14 @@
 
 #define HARMLESS_COLUMNS                                                                      \
     SPAN("cluster linked_on host origin source linkage kind seen_as seen_by finding verdict " \
-         "field status found_as compared_with runtimes family step remedy evidence advisory")
+         "field status found_as compared_with runtimes family step remedy evidence")
 #define COMPILERS                                                                              \
     SPAN("GCC* *lang* rustc* Intel* NVIDIA* PGI* Cray* IBM* NAG* Go gcc g++ gfortran icc icx " \
          "ifort ifx nvc* mpi* cc CC ftn")
 #define PATH_COLUMNS \
     SPAN("library executable script path prefix inside relink expected loaded linked_as image")
-#define NAME_COLUMNS SPAN("package packages contents module modules needed_by")
+#define NAME_COLUMNS \
+    SPAN("package packages contents module modules needed_by application largest name switch_to")
 #define SYSTEM_PATHS                                                                      \
     SPAN("/bin/* /sbin/* /lib/* /lib64/* /usr/bin/* /usr/sbin/* /usr/lib/* /usr/lib64/* " \
          "/usr/libexec/*")
@@ -69,6 +70,13 @@ static bool is_public_path(const struct anonymizer *anonymizer, const char *path
            pattern_list_matches(SYSTEM_PATHS, span_of(path));
 }
 
+static bool is_public_item(const struct anonymizer *anonymizer, struct span item)
+{
+    AUTO_FREE char *text = span_to_string(span_head(item, span_search(item, SPAN(" (inferred)"))));
+    return *text == '/' ? is_public_path(anonymizer, text)
+                        : is_public_name(anonymizer, span_of(text));
+}
+
 /* Its items are separated by ", ". They are of one `kind`, or with NULL are names of software. */
 static void put_list(FILE *stream, const struct anonymizer *anonymizer, struct span list,
                      const char *kind)
@@ -76,7 +84,7 @@ static void put_list(FILE *stream, const struct anonymizer *anonymizer, struct s
     while (list.size) {
         struct span item = span_head(list, span_search(list, SPAN(", ")));
         list = span_skip(list, item.size + 2);
-        if (!kind && is_public_name(anonymizer, item))
+        if (!kind && is_public_item(anonymizer, item))
             fprintf(stream, "%.*s", SPAN_ARGUMENTS(item));
         else
             put_pseudonym(stream, anonymizer, kind ? kind : "private", item);
@@ -110,7 +118,9 @@ static bool is_kept(const struct anonymizer *anonymizer, const PGresult *result,
         return *cell(result, row, "family") ||
                is_public_name(anonymizer, span_of(cell(result, row, "packages")));
     bool is_compiler = strcmp(cell(result, row, "found_as"), "compiler") == 0;
-    if (span_equals(name, SPAN("flag")))
+    if (pattern_list_matches(SPAN("flag advisory"), name) && *cell(result, row, "advisory"))
+        return is_public_name(anonymizer, span_of(cell(result, row, "package")));
+    if (span_equals(name, SPAN("flag")) || span_equals(name, SPAN("removed")))
         return is_public_flag(anonymizer, span_of(value), is_compiler);
     if (span_equals(name, SPAN("compiler")) || (span_equals(name, SPAN("package")) && is_compiler))
         return is_public_compiler(value);

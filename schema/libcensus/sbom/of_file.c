@@ -10,6 +10,8 @@
 #include "schema/libcensus/catalog/package_lookup.h"
 #include "schema/libcensus/sbom/gather.h"
 
+#define DOUBT_VARIABLE "which file is loaded may depend on LD_LIBRARY_PATH"
+
 struct gathering {
     struct bill *bill;
     struct package_lookup lookup;
@@ -184,6 +186,15 @@ static char *find_missing(const char *name, const struct strings *linked)
     return NULL;
 }
 
+/* Whether that variable leads to another file of its name. */
+static bool has_rival(const char *path)
+{
+    AUTO_FREE char *rival = find_missing(basename(path), &(struct strings){0});
+    AUTO_FREE char *one = path_resolve(path);
+    AUTO_FREE char *other = path_resolve(rival ? rival : path);
+    return strcmp(one, other) != 0;
+}
+
 static void add_unfound(struct bill *bill, const char *name)
 {
     bool is_new;
@@ -205,7 +216,9 @@ static void add_needs(struct gathering *gathering, struct strings *binaries, str
         struct needs needs = loader_resolve(&gathering->loader, binaries->items[i]);
         for (size_t j = 0; j < needs.count; j++) {
             AUTO_FREE char *path = span_to_string(needs.libraries[j].path);
-            add_library(gathering, path, linked);
+            struct part *part = add_library(gathering, path, linked);
+            if (part && has_rival(path))
+                part->doubt = DOUBT_VARIABLE;
         }
         for (size_t j = 0; j < needs.missing.count; j++) {
             const char *name = needs.missing.items[j];
@@ -218,7 +231,7 @@ static void add_needs(struct gathering *gathering, struct strings *binaries, str
                 add_unfound(gathering->bill, name);
                 continue;
             }
-            part->doubt = "which file is loaded depends on LD_LIBRARY_PATH";
+            part->doubt = DOUBT_VARIABLE;
             strings_add(binaries, span_of(path));
         }
     }

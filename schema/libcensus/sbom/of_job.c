@@ -1,4 +1,5 @@
 #include <string.h>
+#include <sys/stat.h>
 
 #include "linkstamp/base/json.h"
 #include "schema/libcensus/sbom/gather.h"
@@ -9,6 +10,16 @@ static char *text_of(const json_t *row, const char *column)
 {
     struct span value = json_member(row, column);
     return value.size ? span_to_string(value) : NULL;
+}
+
+static bool is_as_it_was(const char *path, const char *id, const json_t *row)
+{
+    if (id)
+        return file_has_id(path, id);
+    struct stat status;
+    return stat(path, &status) == 0 &&
+           (double)status.st_ctim.tv_sec + (double)status.st_ctim.tv_nsec / 1e9 <
+               json_number_value(json_object_get(row, "start"));
 }
 
 /* The hash is of the file as it is now, so that must be known to be the one that was used. */
@@ -22,10 +33,10 @@ static void describe(struct part *part, const json_t *row)
     part->source = text_of(row, "source");
     part->is_program = span_equals(linkage, SPAN("program"));
     part->is_static = span_equals(linkage, SPAN("static"));
-    if (id && part->path && *part->path == '/' && file_has_id(part->path, id))
+    if (part->path && *part->path == '/' && is_as_it_was(part->path, id, row))
         part_hash(part);
-    else if (id)
-        part->doubt = "the file has changed or gone since, so it has no hash";
+    if (!part->sha256)
+        part->doubt = "the file may have changed since, or cannot be read, so it has no hash";
     if (json_is_true(json_object_get(row, "is_inferred")))
         part->doubt = DOUBT_INFERRED;
     if (!part->is_static)

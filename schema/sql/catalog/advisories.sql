@@ -14,7 +14,8 @@ $$;
 -- The rows that census_private.advised still lacks.
 CREATE OR REPLACE VIEW census_private.new_advice AS
 WITH new AS MATERIALIZED (
-    SELECT installation_id, census_private.scheme_of(source, prefix) AS scheme, source, package, alias, version
+    SELECT installation_id, source, package, alias, version,
+        unnest(ARRAY[census_private.scheme_of(source, prefix)] || CASE source WHEN 'inferred' THEN ARRAY[source] END) AS scheme
     FROM census_private.ranked_installation AS installation
     WHERE EXISTS (TABLE census_private.affected)
         AND NOT EXISTS (SELECT FROM census_private.advised WHERE installation_id = installation.installation_id)
@@ -40,7 +41,7 @@ compared AS (
 SELECT installation_id, flag_id, bool_or(is_in_range) AS is_in_range
 FROM compared WHERE is_in_range IS NOT FALSE GROUP BY installation_id, flag_id
 UNION ALL
-SELECT installation_id, NULL, NULL FROM new;
+SELECT DISTINCT installation_id, NULL::integer, NULL::boolean FROM new;
 
 -- `is_in_range` is NULL where the version is unknown.
 CREATE OR REPLACE FUNCTION census_source.advice() RETURNS SETOF census_private.advised

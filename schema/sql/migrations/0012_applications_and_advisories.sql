@@ -13,6 +13,9 @@ ALTER TABLE census_private.flag ADD advisory text, ADD aliases text[];
 CREATE UNIQUE INDEX ON census_private.flag (advisory, name) WHERE advisory IS NOT NULL;
 CREATE INDEX ON census_private.flag (flag_id) WHERE advisory IS NULL;
 
+-- When each advisory that was loaded had last been modified, so that an older copy does not replace it.
+CREATE TABLE census_private.advisory (advisory text PRIMARY KEY, modified text COLLATE "C" NOT NULL);
+
 -- The versions that such a flag means: those listed, or those with keys from `lowest` up to, but without, `beyond`.
 CREATE TABLE census_private.affected (
     flag_id integer NOT NULL,

@@ -41,12 +41,21 @@ file AS MATERIALIZED (
     ) AS scanned USING (file_id)
 ),
 lost AS (
-    SELECT DISTINCT ON (flag_id, path) flag_id, path AS library, name, file.owner_uid FROM removed JOIN file USING (installation_id)
+    SELECT DISTINCT ON (flag_id, path) flag_id, path AS library, name, file.owner_uid, census_private.version_key(version) AS old_key
+    FROM removed JOIN file USING (installation_id)
     ORDER BY flag_id, path, name = census_private.base_name(path)
 ),
+own_file AS (
+    SELECT (name).file_id, path, (name).holder_ids, owner_uid, needed
+    FROM census_source.files_of(ARRAY(
+        SELECT file_id FROM census_source.any_file
+        WHERE census_private.path_key(path) = ANY (ARRAY(SELECT DISTINCT census_private.path_key(executable) FROM hit))))
+),
+-- A binary that names a library by its path takes no other.
+by_path AS (SELECT path AS executable, census_private.base_name(name) AS name FROM own_file, unnest(needed) AS name WHERE name LIKE '%/%'),
 -- A static copy, or a copy of the file elsewhere, does not go with the installation.
 need AS MATERIALIZED (
-    SELECT hit.*, lost.name, owner_uid, lost.name IS NOT NULL AND found_as NOT IN ('static', 'in a shared object') AS breaks,
+    SELECT hit.*, lost.name, owner_uid, old_key, lost.name IS NOT NULL AND found_as NOT IN ('static', 'in a shared object') AS breaks,
         dense_rank() OVER (ORDER BY flag_id, username, cluster, executable COLLATE "C", script COLLATE "C") AS number
     FROM hit LEFT JOIN lost USING (flag_id, library)
 ),
@@ -59,21 +68,15 @@ offer AS MATERIALIZED (
 ),
 -- The latest version that has all that the binary needs.
 switch AS (
-    SELECT DISTINCT ON (number) number, switch_to
+    SELECT DISTINCT ON (number) number, switch_to, key < old_key AS is_downgrade
     FROM (
-        SELECT number, switch_to, max(key) AS key, count(DISTINCT need.name) AS names
+        SELECT number, switch_to, max(key) AS key, max(old_key COLLATE "C") AS old_key, count(DISTINCT need.name) AS names
         FROM need JOIN offer USING (flag_id, cluster, name)
-        WHERE breaks AND need.owner_uid IS NOT DISTINCT FROM offer.owner_uid
+        WHERE breaks AND need.owner_uid IS NOT DISTINCT FROM offer.owner_uid AND (executable, name) NOT IN (TABLE by_path)
         GROUP BY number, switch_to
     ) AS each_version
     JOIN (SELECT number, count(DISTINCT name) AS names FROM need WHERE breaks GROUP BY number) AS needed USING (number, names)
     ORDER BY number, key DESC, switch_to
-),
-own_file AS (
-    SELECT (name).file_id, path, (name).holder_ids, owner_uid
-    FROM census_source.files_of(ARRAY(
-        SELECT file_id FROM census_source.any_file
-        WHERE census_private.path_key(path) = ANY (ARRAY(SELECT DISTINCT census_private.path_key(executable) FROM hit))))
 ),
 owned AS (
     SELECT DISTINCT ON (path) path AS executable, coalesce(scanned.owner, known.username) AS owner
@@ -86,7 +89,7 @@ owned AS (
 ),
 broken AS MATERIALIZED (
     SELECT
-        flag_id, executable, script, username, cluster, switch_to,
+        flag_id, executable, script, username, cluster, switch_to, bool_or(is_downgrade) AS is_downgrade,
         CASE WHEN NOT bool_or(breaks) THEN 'none' WHEN switch_to IS NULL THEN 'relink' ELSE 'switch' END AS remedy,
         min(relink) FILTER (WHERE breaks AND switch_to IS NULL) AS relink,
         (array_agg(found_as ORDER BY breaks DESC, found_as = 'compiler', library))[1] AS found_as,
@@ -98,7 +101,7 @@ broken AS MATERIALIZED (
 dependency AS MATERIALIZED (TABLE census_private.dependency),
 -- What holds a binary that breaks, or says that it needs what goes, directly or through others.
 holder AS MATERIALIZED (
-    SELECT flag_id, unnest(holder_ids) AS installation_id, remedy, switch_to, last_used_at
+    SELECT flag_id, unnest(holder_ids) AS installation_id, remedy, switch_to, is_downgrade, last_used_at
     FROM broken JOIN own_file ON path = executable
 ),
 dependent (flag_id, installation_id) AS (
@@ -107,7 +110,8 @@ dependent (flag_id, installation_id) AS (
     UNION SELECT flag_id, dependency.installation_id FROM dependent JOIN dependency ON needed_id = dependent.installation_id
 ),
 module AS (
-    SELECT flag_id, module, max(last_used_at) AS last_used_at, bool_or(remedy = 'relink') AS needs_relink, min(switch_to) AS switch_to
+    SELECT flag_id, module, max(last_used_at) AS last_used_at, bool_or(remedy = 'relink') AS needs_relink,
+        min(switch_to) AS switch_to, bool_or(is_downgrade) AS is_downgrade
     FROM dependent
     JOIN (
         SELECT * FROM census_private.described_installation WHERE installation_id = ANY (ARRAY(SELECT installation_id FROM dependent))
@@ -121,18 +125,19 @@ module AS (
 every_row AS (
     SELECT
         'binary' AS kind, executable AS name, username, remedy, switch_to, relink, CASE WHEN census_access.may_see(owner) THEN owner END AS owner,
-        cluster, script, found_as, library, is_certain, last_used_at, flag_id
+        cluster, script, found_as, library, is_certain, last_used_at, flag_id, is_downgrade
     FROM broken LEFT JOIN owned USING (executable)
     WHERE flag_id <> -1 OR (executable, username, cluster) NOT IN (SELECT executable, username, cluster FROM broken WHERE flag_id = 0)
     UNION ALL -- unless its binaries tell, nothing says that another version will do
     SELECT 'module', module, NULL, CASE WHEN needs_relink OR switch_to IS NULL THEN 'relink' ELSE 'switch' END,
         CASE WHEN NOT needs_relink THEN switch_to END, NULL, NULL, NULL, NULL, NULL, NULL, needs_relink IS TRUE OR switch_to IS NOT NULL,
-        last_used_at, flag_id
+        last_used_at, flag_id, is_downgrade AND NOT needs_relink
     FROM module
 )
 SELECT
     every_row.kind, every_row.name, username, remedy, switch_to, relink, owner, cluster, script, found_as, library, is_certain,
-    last_used_at, concat_ws(CASE WHEN flag_id > 0 THEN ' ' ELSE '/' END, flag.name, versions) AS removed
+    last_used_at, concat_ws(CASE WHEN flag_id > 0 THEN ' ' ELSE '/' END, flag.name, versions) AS removed,
+    is_downgrade IS TRUE AS is_downgrade
 FROM every_row JOIN census_private.asked_flag AS flag USING (flag_id)
 ORDER BY every_row.kind DESC, array_position('{relink, switch, none}', remedy), last_used_at DESC NULLS LAST, 2, username, cluster, script, removed;
 
@@ -165,4 +170,5 @@ CALL census_private.publish(
     is_certain  False as in census.report_flagged; and for a module of which no binary tells what it needs.
     last_used_at  Its latest link or start; NULL for one that was only scanned.
     removed     What goes.
+    is_downgrade  Whether switch_to is the older version, which may lack functions that the binary calls.
 $$);

@@ -17,7 +17,7 @@ job AS (
         (array_agg(executable ORDER BY place))[1] AS executable, (array_agg(script ORDER BY place))[1] AS script,
         nullif(count(DISTINCT host), 0) AS nodes, census_private.total(processes) AS processes,
         census_private.total(launches) AS launches, census_private.rounded(sum(core_hours)) AS core_hours,
-        max(exit_status) FILTER (WHERE place = 1) AS exit_status
+        coalesce(max(exit_status) FILTER (WHERE place = 1), nullif(max(exit_status), 0)) AS exit_status
     FROM run
     GROUP BY job_id, cluster, username
     HAVING max(day) >= (SELECT since FROM census_private.listed_days)
@@ -35,5 +35,5 @@ CALL census_private.publish(
     started_at   Its first start of a process.
     executable   Its main program: the one with the most core-hours, else processes. Shells, launchers and the system's short commands come last.
     nodes        On how many nodes it ran.
-    exit_status  At level exit: the highest status of its main program.
+    exit_status  At level exit: the highest status of its main program. Where that has none, as after a signal, the highest failure of any other.
 $$);

@@ -5,7 +5,7 @@ LOCK census_private.affected IN SHARE ROW EXCLUSIVE MODE;
 SET LOCAL jit = off;
 SET LOCAL work_mem = '128MB';
 CREATE TEMP TABLE new_advisory (
-    number integer, advisory text, modified text, is_withdrawn boolean, summary text, aliases text[]
+    number integer, advisory text, modified text COLLATE "C", is_withdrawn boolean, summary text, aliases text[]
 ) ON COMMIT DROP;
 CREATE TEMP TABLE new_event (
     number integer, name text, scheme text, release text, range_number integer, event text, versions text[]
@@ -21,6 +21,11 @@ COPY new_event FROM STDIN
 -- Of several records with one id, the latest counts. It replaces all that was stored under that id.
 DELETE FROM new_advisory WHERE number NOT IN (
     SELECT DISTINCT ON (advisory) number FROM new_advisory ORDER BY advisory, modified DESC NULLS LAST, number DESC);
+CREATE TEMP TABLE old_advisory ON COMMIT DROP AS
+SELECT number FROM new_advisory AS new JOIN census_private.advisory AS stored USING (advisory) WHERE new.modified < stored.modified;
+DELETE FROM new_advisory WHERE number IN (TABLE old_advisory);
+INSERT INTO census_private.advisory SELECT advisory, modified FROM new_advisory WHERE modified IS NOT NULL
+ON CONFLICT (advisory) DO UPDATE SET modified = excluded.modified WHERE advisory.modified <> excluded.modified;
 ANALYZE new_advisory, new_event;
 
 -- Each version that introduces the fault starts a range, which the next event of another kind ends.
@@ -59,7 +64,8 @@ CREATE TEMP TABLE new_flag ON COMMIT DROP AS
 SELECT number, advisory, name, summary, aliases, versions
 FROM new_advisory
 JOIN (
-    SELECT number, name, coalesce(string_agg(DISTINCT wording, ' or '), 'as listed') AS versions FROM new_range GROUP BY number, name
+    SELECT number, name, coalesce(string_agg(DISTINCT wording, ' or ') FILTER (WHERE scheme <> 'inferred'), 'as listed') AS versions
+    FROM new_range GROUP BY number, name
 ) AS named USING (number)
 WHERE NOT is_withdrawn;
 ANALYZE new_flag, new_range;
@@ -92,5 +98,6 @@ ANALYZE census_private.advised;
 SELECT
     count(*), count(*) FILTER (WHERE is_withdrawn), (SELECT count(DISTINCT advisory) FROM new_flag),
     count(*) FILTER (WHERE advisory IN (
-        SELECT advisory FROM census_private.flag JOIN census_private.advised USING (flag_id)))
+        SELECT advisory FROM census_private.flag JOIN census_private.advised USING (flag_id))),
+    (SELECT count(*) FROM old_advisory)
 FROM new_advisory

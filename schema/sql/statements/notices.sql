@@ -3,9 +3,12 @@
 -- name: removal_notices
 SELECT username, removed AS subject, NULL AS note, name AS path, script, cluster, last_used_at::date AS last_used, is_certain,
     CASE remedy
-        WHEN 'switch' THEN 'Load ' || switch_to || ' instead. It needs no new link.'
+        WHEN 'switch' THEN 'Load ' || switch_to || ' instead. ' || CASE
+            WHEN is_downgrade THEN 'That is older, so the program may need a new link.'
+            ELSE 'It needs no new link.'
+        END
         WHEN 'relink' THEN CASE
-            WHEN found_as IN ('program', 'import') THEN 'Move to another version.'
+            WHEN found_as IN ('program', 'import', 'symlink') THEN 'Move to another version.'
             WHEN relink <> name THEN 'Link ' || relink || ' again, with another version.'
             ELSE 'Link it again, with another version.'
         END
@@ -19,7 +22,9 @@ SELECT
     username, flag || ' (' || status || ')' AS subject, note, executable AS path, script, cluster,
     max(last_used_at)::date AS last_used, bool_or(is_certain) AS is_certain,
     CASE
-        WHEN min(relink) IS NULL THEN 'Move to another version. It needs no new link.'
+        WHEN script IS NULL AND executable ~ '^/(usr/)?(s?bin|lib[^/]*)/' THEN 'It is a part of the system, which only the staff can change.'
+        WHEN every(found_as IN ('program', 'import', 'in a wheel')) THEN 'Move to another version.'
+        WHEN min(relink) IS NULL THEN 'Move to another version. If ldd then still shows this one, link the program again.'
         WHEN min(relink) = executable THEN 'Link it again, with another version.'
         ELSE 'Link ' || min(relink) || ' again, with another version.'
     END AS advice
@@ -34,15 +39,17 @@ SELECT username FROM census.usernames
 -- name: module_warnings
 -- Each module that is flagged, or needs one that is.
 WITH RECURSIVE dependency AS MATERIALIZED (TABLE census_private.dependency),
-concerned (flag_id, installation_id, is_direct) AS (
-    SELECT flag_id, installation_id, true FROM census_private.flagged_installation WHERE is_in_range
+concerned (flag_id, installation_id, flagged, is_direct) AS (
+    SELECT flag_id, installation_id, coalesce(module, concat_ws('/', package, version)), true
+    FROM census_private.flagged_installation JOIN census_source.installation USING (installation_id)
+    WHERE is_in_range
     UNION
-    SELECT flag_id, dependency.installation_id, false FROM concerned JOIN dependency ON needed_id = concerned.installation_id
+    SELECT flag_id, dependency.installation_id, flagged, false FROM concerned JOIN dependency ON needed_id = concerned.installation_id
 )
 SELECT module, regexp_replace(concat(
-    module, CASE WHEN bool_or(is_direct) THEN ' is ' ELSE ' needs ' || name || ', which is ' END, status,
+    module, CASE WHEN bool_or(is_direct) THEN ' is ' ELSE ' needs ' || min(flagged) || ', which is ' END, status,
     ' (' || advisory || ')', coalesce(': ' || note, '.')), '[[:cntrl:]]+', ' ', 'g')
 FROM concerned JOIN census_source.installation USING (installation_id) JOIN census_private.flag USING (flag_id)
 WHERE module !~ '[[:cntrl:]]'
-GROUP BY module, flag_id, name, status, advisory, note
+GROUP BY module, flag_id, status, advisory, note
 ORDER BY module, status DESC, flag_id

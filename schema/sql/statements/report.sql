@@ -23,7 +23,9 @@ SELECT DISTINCT prefix FROM census.installations WHERE origin <> 'user' AND pref
 -- name: public_names
 SELECT unnest(ARRAY[package, package || '/' || version, module])
 FROM census.installations
-WHERE origin <> 'user'
+WHERE origin <> 'user' OR source = 'inferred'
+UNION ALL
+SELECT application FROM census.applications UNION ALL VALUES ('not recognised')
 UNION ALL
 -- A flag may spell its package in another way, or name a library.
 SELECT name FROM census.flags
@@ -98,4 +100,9 @@ TABLE census.job_differences
 SELECT set_config('census.before_step', current_setting('census.step'), true)
 
 -- name: job_files
-TABLE census.job_files
+SELECT *, extract(epoch FROM started_at)::double precision AS start FROM census.job_files
+
+-- name: files_without_id
+-- Scripts never have one, which the manual says.
+SELECT count(DISTINCT path), min(path) FROM census.job_files
+WHERE NOT has_id AND version IS NULL AND (holder_id IS NULL OR linkage IN ('shared', 'dlopen'))

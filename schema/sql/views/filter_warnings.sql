@@ -24,6 +24,14 @@ UNION ALL
 SELECT '--job', format('no run of job %s is known, or none that you may see with these filters', census_asked.text('job_id'))
 WHERE CASE WHEN census_asked.has_job() THEN NOT EXISTS (TABLE census_private.asked_job_run) END
 UNION ALL
+SELECT NULL, format('no flag or loaded advisory is known as ''%s'', so nothing is known of who is exposed', census_asked.text('flag'))
+WHERE CASE WHEN census_asked.text('flag') IS NOT NULL THEN NOT EXISTS (
+    SELECT FROM census_private.flag WHERE census_private.is_known_as(flag, census_asked.text('flag'))) END
+UNION ALL
+SELECT NULL, format('no rule is for an application ''%s''; census.applications lists those that have one', census_asked.text('application'))
+WHERE lower(census_asked.text('application')) !~ '^not recogni[sz]ed$'
+    AND lower(census_asked.text('application')) NOT IN (SELECT application_key FROM census_private.application)
+UNION ALL
 SELECT 'jobs', format('jobs that ended before %s are left out; --since lists more', since)
 FROM census_private.listed_days
 WHERE since > census_asked.since()

@@ -38,6 +38,7 @@ unit AS (
     SELECT DISTINCT is_after, compiler, version, flags
     FROM built JOIN census_source.unit ON set_id = unit_set_id
     WHERE set_id = ANY (ARRAY(SELECT unit_set_id FROM built)) AND compiler !~ '^(GNU AS|[$]|@[(]#[)])'
+        AND (flags LIKE '%-fbuilding-libgcc%') IS NOT TRUE -- the compiler's own objects
 ),
 flag AS (SELECT DISTINCT is_after, compiler, unnest(string_to_array(flags, ' ')) AS word FROM unit),
 seconds AS (SELECT is_after, sum(seconds) / sum(processes) FILTER (WHERE seconds IS NOT NULL) AS mean FROM main GROUP BY is_after),
@@ -78,7 +79,8 @@ fact (is_after, kind, name, value, package, is_minor) AS (
     SELECT is_after, 'time', 'seconds', census_private.rounded(mean)::text, NULL, false FROM seconds
     WHERE (SELECT max(mean) - min(mean) > greatest(1, min(mean) / 10) FROM seconds)
     UNION ALL
-    SELECT is_after, 'exit', 'status', max(exit_status)::text, NULL, false FROM main GROUP BY is_after
+    SELECT is_after, 'exit', 'status', coalesce(max(exit_status) FILTER (WHERE place = 1)::text, 'none, as after a signal'), NULL, false
+    FROM every_run GROUP BY is_after HAVING count(exit_status) > 0
 ),
 compared AS (
     SELECT kind, name, array_agg(package) AS packages, every(is_minor) AS is_minor,

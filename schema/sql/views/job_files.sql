@@ -1,5 +1,6 @@
 CREATE OR REPLACE VIEW census_body.job_files AS
-WITH run AS MATERIALIZED (SELECT DISTINCT executable_id, uid, sets FROM census_private.asked_job_run WHERE NOT is_libcensus),
+WITH every_run AS MATERIALIZED (SELECT * FROM census_private.asked_job_run WHERE NOT is_libcensus),
+run AS MATERIALIZED (SELECT DISTINCT executable_id, uid, sets FROM every_run),
 part AS (
     SELECT executable_id, unnest(sets) AS set_id FROM run
     UNION
@@ -27,7 +28,8 @@ SELECT
         WHERE installation_id = ANY (own_ids) AND (installation.package, installation.version) IS NOT DISTINCT FROM (file.package, file.version)
         ORDER BY census_private.precedence(source) LIMIT 1
     ) AS source,
-    linkage, holder_id, evidence IS NOT DISTINCT FROM 'inferred' AS is_inferred
+    linkage, holder_id, evidence IS NOT DISTINCT FROM 'inferred' AS is_inferred, content IS NOT NULL AS has_id,
+    (SELECT min(started_at) FROM every_run HAVING every(image IS NULL)) AS started_at
 FROM member JOIN file USING (file_id)
 ORDER BY holder_id IS NOT NULL, path, file_id, holder_id, linkage;
 
@@ -41,4 +43,6 @@ CALL census_private.publish(
     linkage      program, shared, dlopen, import or static.
     holder_id    The file_id of the binary that loaded or holds it; NULL for a program.
     is_inferred  Whether only that binary's symbols or strings tell that it is inside.
+    has_id       Whether a build-id, a stamp or a hash tells it from another file with its path.
+    started_at   The job's first start; NULL if it ran in a container, where paths mean other files.
 $$);

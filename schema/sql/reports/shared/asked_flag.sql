@@ -5,6 +5,11 @@ LANGUAGE sql IMMUTABLE PARALLEL SAFE AS $$
     FROM (SELECT (key || repeat(repeat('0', 20) || '.', 3)) COLLATE "C") AS version (padded)
 $$;
 
+CREATE OR REPLACE FUNCTION census_private.is_known_as(flag census_private.flag, id text) RETURNS boolean
+LANGUAGE sql STABLE PARALLEL SAFE AS $$
+    SELECT strpos(lower(concat(' ', flag.flag_id, ' ', flag.advisory, ' ', array_to_string(flag.aliases, ' '), ' ')), ' ' || lower(id) || ' ') > 0
+$$;
+
 -- Of advisories, only those that concern some installation. For report_impact, what is to be removed stands in
 -- for all flags, as a deprecated package and compiler.
 CREATE OR REPLACE VIEW census_private.asked_flag AS
@@ -15,8 +20,7 @@ FROM (
     SELECT * FROM census_private.flag WHERE flag_id = ANY (ARRAY(SELECT DISTINCT flag_id FROM census_source.advice()))
 ) AS flag
 WHERE (census_asked.text('flag_id') IS NULL OR flag_id::text = census_asked.text('flag_id'))
-    AND (census_asked.text('flag') IS NULL
-         OR lower(census_asked.text('flag')) IN (SELECT lower(unnest(aliases || ARRAY[advisory, flag_id::text]))))
+    AND (census_asked.text('flag') IS NULL OR census_private.is_known_as(ROW(flag.*), census_asked.text('flag')))
     AND (census_asked.text('removal') IS NULL
          OR (census_asked.text('removal') = '/' AND status = 'deprecated' AND kind IN ('package', 'compiler')))
 UNION ALL

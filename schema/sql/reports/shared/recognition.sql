@@ -158,14 +158,17 @@ sign (workload_id, rank, place, application, evidence) AS (
     WHERE EXISTS (TABLE signed)
     UNION ALL
     SELECT workload_id, 6, 1000000, package, 'package' FROM workload JOIN packaged_script ON file_id = script_id
+    WHERE file_id NOT IN (SELECT file_id FROM telling)
     UNION ALL -- the system's own programs have packages, and names such as orca that mean something else
     SELECT workload_id, 8, place, application, 'name'
     FROM (
-        SELECT workload_id, coalesce(script, executable) AS path, census_private.base_name(coalesce(script, executable)) COLLATE "C" AS name
+        SELECT workload_id, coalesce(script, executable) AS path, script IS NULL OR executable LIKE '%/java' AS is_compiled,
+            census_private.base_name(coalesce(script, executable)) COLLATE "C" AS name
         FROM workload OFFSET 0
     ) AS program
     JOIN rule ON key = 'name' AND start = left(name, 3) AND census_private.fits_rule(name, pattern)
     WHERE CASE WHEN census_private.fits_rule(name, pattern) THEN NOT census_private.is_system(path) OR path LIKE '%.jar' END
+        AND (is_compiled OR name = pattern) -- users name their scripts after what those start
 )
 SELECT application, evidence, workload.*
 FROM workload

@@ -18,6 +18,7 @@ Source0: libcensus-%{version}.tar.gz
 ExclusiveArch: x86_64 aarch64
 BuildRequires: gcc binutils meson >= 0.56 pkgconfig python3
 BuildRequires: elfutils-libelf-devel jansson-devel libcsv-devel libdwarf-devel libmd-devel
+BuildRequires: libmicrohttpd-devel libsmartcols-devel
 BuildRequires: libpq-devel libunistring-devel libzip-devel zlib-devel
 %if %{with traces}
 BuildRequires: otf2-devel >= 3

@@ -53,7 +53,7 @@ static void read_table(struct embedded_search *search)
                 .package = entry.title,
                 .first_signature = search->signatures.count,
                 .expressions = must(calloc(EXPRESSIONS_MAX + 1, sizeof(struct expression)))};
-        if (!search->library_count)
+        if (!search->libraries)
             continue;
         struct known_library *library = &search->libraries[search->library_count - 1];
         if (span_equals(entry.key, SPAN("library")))

@@ -7,6 +7,9 @@ libcsv = cc.find_library('csv', has_headers: 'csv.h')
 threads = dependency('threads')
 libm = meson.get_compiler('c').find_library('m')
 libzip = dependency('libzip', required: get_option('zip'))
+libsmartcols = dependency('smartcols', version: '>= 2.31', required: get_option('colour'))
+libmicrohttpd = dependency('libmicrohttpd', version: '>= 0.9.59', required: get_option('serve'))
+libraries = [linkstamp_dependency, libcsv, libm, libmicrohttpd, libpq, libsmartcols, libzip, threads]
 subdir('trace/reader')
 schema_library = static_library(
   'schema',
@@ -84,9 +87,14 @@ schema_library = static_library(
   'notices/template.c',
   'report/anonymize.c',
   'report/filters.c',
+  libsmartcols.found() ? 'report/grid.c' : 'report/plain_grid.c',
   'report/job_account.c',
+  'report/overview.c',
   'report/page.c',
+  'report/page_tables.c',
+  'report/present.c',
   'report/report_query.c',
+  'report/screen.c',
   'report/status.c',
   'rows/batch.c',
   'rows/details.c',
@@ -104,6 +112,11 @@ schema_library = static_library(
   'sbom/of_file.c',
   'sbom/of_job.c',
   'sbom/spdx.c',
+  'serve/answer.c',
+  'serve/cache.c',
+  'serve/choice.c',
+  libmicrohttpd.found() ? 'serve/server.c' : 'serve/no_server.c',
+  'serve/source.c',
   'spool/backlog.c',
   'spool/event.c',
   'spool/folder.c',
@@ -118,12 +131,13 @@ schema_library = static_library(
   'util/progress.c',
   'util/render.c',
   'util/table.c',
-  dependencies: [linkstamp_dependency, libzip, libcsv, libpq, libm, threads],
+  'util/terminal.c',
+  dependencies: libraries,
 )
 schema_dependency = declare_dependency(
   sources: sql[1],
   link_with: schema_library,
-  dependencies: [linkstamp_dependency, libzip, libcsv, libpq, libm, threads],
+  dependencies: libraries,
 )
 
 executable(
@@ -147,6 +161,7 @@ executable(
   'cli/run.c',
   'cli/sample.c',
   'cli/sbom.c',
+  'cli/serve.c',
   'cli/shard.c',
   'cli/spool.c',
   'cli/status.c',

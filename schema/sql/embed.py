@@ -30,6 +30,9 @@ struct sql_report {
     const char *query;   /* $1 is the most rows, and $2 the operand */
     const char *options; /* those that it takes beyond the usual ones, with blanks between */
     bool takes_job;      /* as its operand */
+    const char *screen;  /* the columns for a terminal, the most needed first */
+    const char *figure;  /* the column that it is sorted by without --by; or empty */
+    const char *empty;   /* why it may have no rows */
 };
 
 /* Each list ends with an entry of NULLs. The files are in the order of application. */
@@ -67,13 +70,17 @@ def find_migrations() -> List[Path]:
 def describe_report(path: Path) -> Tuple[str, str]:
     """Its entry of sql_reports and its line of help, from the comments at the top of its file."""
     name = path.stem
-    traits = dict(re.findall(r"^-- (summary|options|operand): (.*)", path.read_text("utf-8"), re.M))
+    heading = path.read_text("utf-8").split("\n\n")[0]
+    traits = dict(re.findall(r"^-- (\w+): (.*)", heading, re.M))
     if "summary" not in traits:
         sys.exit(f"{path}: start it with a line like '-- summary: use by project'")
     takes_job = traits.get("operand") == "job"
     condition = " WHERE job_id = $2" if takes_job else ""
     query = f"SELECT * FROM census.report_{name}{condition} LIMIT $1"
-    entry = f'{{"{name}", "{query}", "{traits.get("options", "")}", {int(takes_job)}}},\n'
+    options, screen, figure, empty = (
+        literal(traits.get(trait, "")) or '""' for trait in ("options", "screen", "figure", "empty")
+    )
+    entry = f'{{"{name}", "{query}", {options}, {int(takes_job)}, {screen}, {figure}, {empty}}},\n'
     usage = f"{name} ID" if takes_job else name
     return entry, f"  {usage:13} {traits['summary']}\n"
 

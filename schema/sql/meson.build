@@ -8,6 +8,7 @@ statements = files(
   'statements/estimate.sql',
   'statements/load.sql',
   'statements/notices.sql',
+  'statements/page.sql',
   'statements/report.sql',
   'statements/steps.sql',
   'statements/trace.sql',
@@ -86,7 +87,9 @@ definitions += files(
   'reports/shared/sighting.sql',
   'reports/shared/asked_flag.sql',
   'reports/shared/flagged_file.sql',
+  'views/application_use.sql',
   'views/applications.sql',
+  'views/clusters.sql',
   'views/collectors.sql',
   'views/filter_warnings.sql',
   'views/flags.sql',
@@ -101,6 +104,7 @@ definitions += files(
   'views/links.sql',
   'views/package_usage.sql',
   'views/packages.sql',
+  'views/program_users.sql',
   'views/run_functions.sql',
   'views/run_installations.sql',
   'views/run_libraries.sql',
@@ -131,9 +135,15 @@ endforeach
 definitions += files('views/access.sql', 'upkeep/catch_up.sql')
 
 page = files(
+  '../libcensus/report/page/charts.js',
+  '../libcensus/report/page/details.js',
+  '../libcensus/report/page/main.js',
+  '../libcensus/report/page/overview.js',
   '../libcensus/report/page/page.css',
   '../libcensus/report/page/page.html',
-  '../libcensus/report/page/page.js',
+  '../libcensus/report/page/source.js',
+  '../libcensus/report/page/table.js',
+  '../libcensus/report/page/text.js',
 )
 
 notices = files('../../contrib/examples/flag-notice.txt', '../../contrib/examples/removal-notice.txt')

@@ -110,3 +110,19 @@ def trace_writer(base):
 @pytest.fixture
 def traces(site, trace_writer):
     return Traces(site, trace_writer)
+
+
+@pytest.fixture(scope="module")
+def chromium(tmp_path_factory):
+    from browser import Browser
+
+    started = Browser(tmp_path_factory.mktemp("chromium"))
+    yield started
+    started.driver.quit()
+
+
+@pytest.fixture
+def browser(chromium):
+    chromium.resize(1280)
+    chromium.errors()
+    return chromium

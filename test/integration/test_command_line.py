@@ -9,7 +9,7 @@ from harness import SOURCE, run, succeed
 pytestmark = pytest.mark.of_the_command
 
 COMMANDS = "env collect status report catalog import dump db spool config doctor run trace".split()
-COMMANDS += ["diff", "notices", "sbom"]
+COMMANDS += ["diff", "notices", "sbom", "serve"]
 
 
 @pytest.mark.parametrize(
@@ -22,7 +22,7 @@ COMMANDS += ["diff", "notices", "sbom"]
         ("libcensus collect -xy", "-xy", "unknown option"),
         ("libcensus collect --once=yes", "--once", "no value"),
         ("libcensus collect --interval 0", "--interval", "from 1"),
-        ("libcensus report", "report", "packages, libraries"),
+        ("libcensus report --top 3", "report", "packages, libraries"),
         ("libcensus report libs", "libs", "packages, libraries"),
         ("libcensus report libraries --format xml", "xml", "table, csv or json"),
         ("libcensus report libraries --format", "--format", "a value"),

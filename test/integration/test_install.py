@@ -39,14 +39,19 @@ def test_quickstart_works_twice_from_an_archive(site, clone, unpacked):
         for count in (1, 2):
             output = succeed(site.plain(["contrib/quickstart"], env, cwd=unpacked, timeout=600))
             assert "solution:  1.00  2.00" in output and "frequency: 5" in output
-            # Which file this is depends on the LAPACK that the machine prefers.
+            screen = output.split("== libcensus report\n")[1]
+            top = screen.split("\n\n")[1]
+            assert screen.count("\n") <= 23 and "fftw" in top and "numpy" in top
+            assert re.search("lapack|openblas", top)  # whichever the machine prefers
+            path = re.search("export PATH=.*", screen)[0]
+            libraries = succeed(site.plain(f"{path}; libcensus report libraries"))
             lapack = Path(succeed(site.plain("gfortran -print-file-name=liblapack.a")).strip())
             assert re.search(
-                rf"{re.escape(str(lapack.resolve()))} +static +{count} +{count} ", output
+                rf"{re.escape(str(lapack.resolve()))} +static +{count} +{count} ", libraries
             )
-            assert re.search(rf"/libfftw3\.so\S* +shared +{count} +{count} ", output)
-            assert re.search(rf"/_multiarray_umath\S* +dlopen +0 +{count} ", output)
-        psql = re.search(r"psql '.*'", output)[0]
+            assert re.search(rf"/libfftw3\.so\S* +shared +{count} +{count} ", libraries)
+            assert re.search(rf"/_multiarray_umath\S* +dlopen +0 +{count} ", libraries)
+        psql = path + "; " + re.search('psql ".*"', output)[0]
         sql = "SELECT sum(processes) FROM census.runs WHERE executable LIKE '%/solve'"
         assert succeed(site.plain(f'{psql} -Atc "{sql}"')) == "2\n"
         assert site.records() == []

@@ -1,7 +1,7 @@
 #include "schema/libcensus/cli/cli.h"
 #include "schema/libcensus/report/filters.h"
+#include "schema/libcensus/report/present.h"
 #include "schema/libcensus/report/report_query.h"
-#include "schema/libcensus/util/render.h"
 #include "schema/sql/sql.h"
 
 static char *find_earlier_job(const struct report_query *query, const char *typed,
@@ -48,9 +48,12 @@ static bool warn_of_blind_spots(PGconn *db, struct error *error)
 static bool run(char **words, struct error *error)
 {
     const char *jobs[2] = {NULL};
-    const char *format = NULL;
+    struct form form = {0};
     struct job_scope scope = {0};
-    const struct cli_option options[] = {OPTION_VALUE("--format", &format),
+    const struct cli_option options[] = {OPTION_VALUE("--format", &form.format),
+                                         OPTION_VALUE("--columns", &form.columns),
+                                         OPTION_FLAG("--wide", &form.is_wide),
+                                         OPTION_VALUE("--top", &form.top),
                                          OPTION_VALUE("--cluster", &scope.cluster),
                                          OPTION_VALUE("--user", &scope.user),
                                          {0}};
@@ -58,15 +61,16 @@ static bool run(char **words, struct error *error)
         return false;
     if (!jobs[0])
         return FAIL_USAGE(error, "name one job or two, as in: libcensus diff 4241 4242");
-    renderer *render = render_choose(format ? format : "table", error);
+    static const struct sql_report differences = {.name = "diff", .screen = "", .figure = ""};
+    AUTO_FREE char *top = present_begin(&differences, &form, error);
     json_auto_t *asked = filters_of_scope(&scope);
     AUTO(report_query_release) struct report_query query = {0};
-    if (!render || !report_query_open(&query, asked, error) || !choose_jobs(&query, jobs, error))
+    if (!top || !report_query_open(&query, asked, error) || !choose_jobs(&query, jobs, error))
         return false;
-    AUTO(db_result_release) PGresult *rows = db_query(query.db, sql_job_differences, NULL, error);
-    if (!rows)
+    AUTO(db_result_release)
+    PGresult *rows = db_query(query.db, sql_page_differences, DB_PARAMETERS(top), error);
+    if (!rows || !present(&query, &differences, &form, asked, rows, error))
         return false;
-    render(stdout, rows);
     if (PQntuples(rows) == 0)
         print_warning("the jobs differ in nothing that was recorded");
     return warn_of_blind_spots(query.db, error);
@@ -81,6 +85,7 @@ const struct subcommand command_diff = {
     "packages, libraries, compilers and flags, modules, variables, ranks, nodes and time.\n"
     "Without BEFORE, it takes the same user's last earlier job of the same program.\n"
     "\n"
-    "  --cluster NAME, --user NAME   where several jobs have one id\n",
+    "  --cluster NAME, --user NAME   where several jobs have one id\n"
+    "  --wide, --columns NAME,..., --top N   as for 'libcensus report'\n",
     run,
 };

@@ -4,17 +4,14 @@
 #include "linkstamp/base/text.h"
 #include "schema/libcensus/cli/cli.h"
 #include "schema/libcensus/report/filters.h"
-#include "schema/libcensus/report/job_account.h"
+#include "schema/libcensus/report/overview.h"
 #include "schema/libcensus/report/page.h"
-#include "schema/libcensus/util/render.h"
+#include "schema/libcensus/report/present.h"
 #include "schema/sql/sql.h"
-
-#define ALL_ROWS "1000000000"
 
 struct request {
     const char *operands[2]; /* the report, and a job */
-    const char *format;
-    const char *top;
+    struct form form;
     const char *page;
     bool is_anonymous;
     struct typed_filters filters;
@@ -28,13 +25,23 @@ static void request_release(struct request *request)
 static bool parse(char **words, struct request *request, struct error *error)
 {
     enum {
-        OTHER_OPTIONS = 4
+        OTHER_OPTIONS = 6
     };
     struct cli_option options[OTHER_OPTIONS + FILTERS_MAX + 1] = {
-        OPTION_VALUE("--format", &request->format), OPTION_VALUE("--top", &request->top),
-        OPTION_VALUE("--html", &request->page), OPTION_FLAG("--anonymize", &request->is_anonymous)};
+        OPTION_VALUE("--format", &request->form.format),
+        OPTION_VALUE("--top", &request->form.top),
+        OPTION_VALUE("--columns", &request->form.columns),
+        OPTION_FLAG("--wide", &request->form.is_wide),
+        OPTION_VALUE("--html", &request->page),
+        OPTION_FLAG("--anonymize", &request->is_anonymous)};
     filters_add_options(&request->filters, options + OTHER_OPTIONS);
     return cli_parse(&(struct cli_syntax){"report", options, request->operands, 2}, words, error);
+}
+
+static bool has_form(const struct request *request)
+{
+    const struct form *form = &request->form;
+    return form->format || form->top || form->columns || form->is_wide;
 }
 
 /* The page says which filters it was made with. */
@@ -50,7 +57,7 @@ static void anonymize_filters(const struct anonymizer *anonymizer, json_t *asked
 
 static bool write_page(const struct request *request, struct error *error)
 {
-    if (request->operands[0] || request->format || request->top)
+    if (request->operands[0] || has_form(request))
         return FAIL_USAGE(
             error,
             "--html writes the whole picture; leave out the report's name, --format and --top");
@@ -78,21 +85,23 @@ static const struct sql_report *choose_report(const char *typed, struct error *e
     return cli_choose("report", typed, names, &chosen, error) ? &sql_reports[chosen] : NULL;
 }
 
-static renderer *choose_renderer(const struct sql_report *report, const char *typed,
-                                 struct error *error)
+static bool print_overview(const struct request *request, struct error *error)
 {
-    if (report->takes_job && (typed ? strcasecmp(typed, "text") == 0 : isatty(STDOUT_FILENO)))
-        return job_account_print;
-    return render_choose(typed ? typed : "table", error);
+    json_auto_t *asked = must(json_object());
+    AUTO(report_query_release) struct report_query query = {.is_anonymous = request->is_anonymous};
+    if (!filters_read(&request->filters, &whole_page, asked, error) ||
+        !report_query_open(&query, asked, error))
+        return false;
+    if (query.is_sample)
+        print_warning("this database holds sample data of a made-up centre");
+    return report_query_warn(&query, "overview", error) && overview_print(&query, error);
 }
 
 static bool print_report(const struct request *request, struct error *error)
 {
     const struct sql_report *report = choose_report(request->operands[0], error);
-    renderer *render = report ? choose_renderer(report, request->format, error) : NULL;
-    const char *top = request->top ? request->top : ALL_ROWS;
-    uint64_t rows;
-    if (!render || !cli_count("--top", top, strtoull(ALL_ROWS, NULL, 10), &rows, error))
+    AUTO_FREE char *top = report ? present_begin(report, &request->form, error) : NULL;
+    if (!top)
         return false;
     bool is_job = report->takes_job;
     if (is_job && !request->operands[1])
@@ -122,8 +131,7 @@ static bool print_report(const struct request *request, struct error *error)
                     job);
     if (query.is_sample)
         print_warning("this database holds sample data of a made-up centre");
-    render(stdout, result);
-    return true;
+    return present(&query, report, &request->form, asked, result, error);
 }
 
 static bool run(char **words, struct error *error)
@@ -131,17 +139,23 @@ static bool run(char **words, struct error *error)
     AUTO(request_release) struct request request = {0};
     if (!parse(words, &request, error))
         return false;
-    return request.page ? write_page(&request, error) : print_report(&request, error);
+    if (request.page)
+        return write_page(&request, error);
+    return request.operands[0] || has_form(&request) ? print_report(&request, error)
+                                                     : print_overview(&request, error);
 }
 
 const struct subcommand command_report = {
     "report",
     "tell what is used, by whom, and what is not",
-    "usage: libcensus report NAME [--format table|csv|json] [--top N] [OPTION...]\n"
+    "usage: libcensus report [OPTION...]\n"
+    "       libcensus report NAME [--format table|csv|json] [--top N] [OPTION...]\n"
     "       libcensus report job ID [--format text|table|csv|json]\n"
     "       libcensus report --html FILE [OPTION...]\n"
     "\n" SQL_REPORTS_HELP "  --html FILE   the whole picture on one page\n"
     "\n"
+    "  --columns NAME,...           these columns; a terminal otherwise gets the few that fit\n"
+    "  --wide                       all columns and rows, uncut, also on a terminal\n"
     "  --since DATE, --until DATE   whole days in UTC: 2026-03-31, 2026-03, '6 months'\n"
     "  --cluster NAME, --user NAME  several are separated by commas\n"
     "  --package NAME[/VERSION]     only this package, or what uses it; 3.3 covers 3.3.10\n"

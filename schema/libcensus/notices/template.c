@@ -110,7 +110,7 @@ static void fill(FILE *mail, struct span text, const char *const *values, bool i
         else if (is_header)
             put_in_header(mail, span_of(values[which]));
         else
-            fputs(values[which], mail);
+            fprintf(mail, "%.*s", SPAN_ARGUMENTS(span_of(values[which])));
         text = span_skip(text, size ? size : 1);
     }
 }

@@ -10,7 +10,7 @@
 
 #define HARMLESS_COLUMNS                                                                      \
     SPAN("cluster linked_on host origin source linkage kind seen_as seen_by finding verdict " \
-         "field status found_as compared_with runtimes family step remedy evidence")
+         "field status found_as compared_with runtimes family step remedy evidence remark")
 #define COMPILERS                                                                              \
     SPAN("GCC* *lang* rustc* Intel* NVIDIA* PGI* Cray* IBM* NAG* Go gcc g++ gfortran icc icx " \
          "ifort ifx nvc* mpi* cc CC ftn")
@@ -137,7 +137,7 @@ static char *replacement(const struct anonymizer *anonymizer, struct span name, 
 {
     AUTO(buffer_release) struct buffer text = {0};
     FILE *stream = buffer_open(&text);
-    bool is_of_users = pattern_list_matches(SPAN("username owner linked_by"), name);
+    bool is_of_users = pattern_list_matches(SPAN("username owner linked_by run_by"), name);
     if (span_equals(name, SPAN("note")))
         fputs(WITHHELD, stream);
     else if (is_of_users || pattern_list_matches(NAME_COLUMNS, name))

@@ -6,35 +6,26 @@
 #include "linkstamp/base/memory.h"
 #include "linkstamp/base/text.h"
 #include "schema/libcensus/util/render.h"
+#include "schema/libcensus/util/terminal.h"
 
 enum {
-    LABEL_WIDTH = 14,
-    LINE_WIDTH = 100,
+    LABEL_WIDTH = 14
 };
+
+static void print_wrapped(FILE *stream, struct span text, int indent)
+{
+    const struct terminal terminal = terminal_find();
+    AUTO(buffer_release) struct buffer visible = {0};
+    text_print_visible(buffer_open(&visible), text);
+    terminal_wrap(stream, &terminal, buffer_span(&visible), indent);
+}
 
 static void print_line(FILE *stream, const char *label, struct span text)
 {
     if (!text.size)
         return;
     fprintf(stream, "  %-*s", LABEL_WIDTH - 2, label);
-    text_print_visible(stream, text);
-    fputc('\n', stream);
-}
-
-/* Its items are separated by ", ". */
-static void print_list(FILE *stream, const char *label, struct span list)
-{
-    for (; list.size; label = "") {
-        size_t size = 0;
-        while (size < list.size) {
-            size_t next = size + span_search(span_skip(list, size), SPAN(", ")) + 2;
-            if (size && next > LINE_WIDTH - LABEL_WIDTH)
-                break;
-            size = next;
-        }
-        print_line(stream, label, span_head(list, size - 1));
-        list = span_skip(list, size);
-    }
+    print_wrapped(stream, text, LABEL_WIDTH);
 }
 
 /* Adds the member's value between two texts, unless it is null. */
@@ -42,10 +33,10 @@ static void put(FILE *line, const json_t *row, const char *before, const char *n
                 const char *after)
 {
     const json_t *value = json_object_get(row, name);
-    if (json_is_string(value))
-        fprintf(line, "%s%s%s", before, json_string_value(value), after);
-    else if (json_is_number(value))
-        fprintf(line, "%s%.15g%s", before, json_number_value(value), after);
+    AUTO_FREE char *number =
+        json_is_number(value) ? terminal_number(json_number_value(value)) : NULL;
+    if (number || json_is_string(value))
+        fprintf(line, "%s%s%s", before, number ? number : json_string_value(value), after);
 }
 
 static void print_heading(FILE *stream, const json_t *program)
@@ -56,8 +47,7 @@ static void print_heading(FILE *stream, const json_t *program)
     put(line.stream, program, " on ", "cluster", "");
     put(line.stream, program, ", account ", "account", "");
     put(line.stream, program, ", queue ", "queue", "");
-    text_print_visible(stream, buffer_span(&line));
-    fputc('\n', stream);
+    print_wrapped(stream, buffer_span(&line), 0);
 }
 
 static void describe_package(FILE *line, const json_t *program)
@@ -132,8 +122,7 @@ static void print_program(FILE *stream, const json_t *program)
         {"linked as", .column = "linked_as"},
     };
     fputc('\n', stream);
-    text_print_visible(stream, json_member(program, "executable"));
-    fputc('\n', stream);
+    print_wrapped(stream, json_member(program, "executable"), 0);
     for (size_t i = 0; i < COUNT_OF(lines); i++) {
         AUTO(buffer_release) struct buffer line = {0};
         if (lines[i].column)
@@ -142,12 +131,12 @@ static void print_program(FILE *stream, const json_t *program)
             lines[i].describe(buffer_open(&line), program);
         print_line(stream, lines[i].label, buffer_span(&line));
     }
-    print_list(stream, "compilers", json_member(program, "compiler"));
-    print_list(stream, "modules", json_member(program, "modules"));
+    print_line(stream, "compilers", json_member(program, "compiler"));
+    print_line(stream, "modules", json_member(program, "modules"));
     const char *label = "variables";
     for (struct span rest = json_member(program, "variables"); rest.size; label = "")
         print_line(stream, label, span_take_until(&rest, '\n'));
-    print_list(stream, "packages", json_member(program, "contents"));
+    print_line(stream, "packages", json_member(program, "contents"));
 }
 
 static bool agree_on(const json_t *one, const json_t *other, const char *column)

@@ -8,3 +8,6 @@
 /* `filters` is an object of the options that were given, for the page to name. */
 bool page_write(const struct report_query *query, json_t *filters, const char *path,
                 struct error *error);
+
+/* The page with this data. Without "tables" in that, it asks its server for them. */
+void page_put(FILE *stream, const json_t *data);

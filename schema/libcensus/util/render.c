@@ -13,12 +13,6 @@ enum {
     HEADER_ROW = -1
 };
 
-static bool is_number(const PGresult *result, int column)
-{
-    return PQftype(result, column) == TYPE_BIGINT || PQftype(result, column) == TYPE_INTEGER ||
-           PQftype(result, column) == TYPE_DOUBLE;
-}
-
 /* Empty for NULL. A time, which arrives in UTC, is given to the second in ISO 8601. */
 static char *cell_text(const PGresult *result, int row, int column)
 {
@@ -69,7 +63,7 @@ static void render_table(FILE *stream, const PGresult *result)
             AUTO_FREE char *cell = visible_cell(result, row, column, &width);
             int padding = widths[column] > width ? widths[column] - width : 0;
             bool is_last = column + 1 == columns;
-            int before = is_number(result, column) ? padding : 0;
+            int before = table_is_number(result, column) ? padding : 0;
             fprintf(stream, "%*s%s%*s%s", before, "", cell, is_last ? 0 : padding - before, "",
                     is_last ? "\n" : "  ");
         }
@@ -103,7 +97,7 @@ static void render_csv(FILE *stream, const PGresult *result)
     for (int row = HEADER_ROW; row < PQntuples(result); row++) {
         for (int column = 0; column < PQnfields(result); column++) {
             AUTO_FREE char *text = cell_text(result, row, column);
-            print_csv_cell(stream, text, !is_number(result, column));
+            print_csv_cell(stream, text, !table_is_number(result, column));
             fputc(column + 1 == PQnfields(result) ? '\n' : ',', stream);
         }
     }
@@ -118,7 +112,8 @@ static json_t *cell_json(const PGresult *result, int row, int column)
         return json_boolean(text[0] == 't');
     if (PQftype(result, column) == TYPE_DOUBLE)
         return json_real(strtod(text, NULL));
-    return is_number(result, column) ? json_integer(strtoll(text, NULL, 10)) : json_string(text);
+    return table_is_number(result, column) ? json_integer(strtoll(text, NULL, 10))
+                                           : json_string(text);
 }
 
 static json_t *render_row(const PGresult *result, int row)

@@ -48,3 +48,35 @@ void table_real(struct table_row *row, double number)
     AUTO_FREE char *digits = format(fabs(number) < whole_from ? "%.3g" : "%.0f", number);
     table_text(row, isnan(number) ? NO_SPAN : span_of(digits));
 }
+
+static int place_in(struct selection selection, int index)
+{
+    return selection.places ? selection.places[index] : index;
+}
+
+PGresult *table_select(const PGresult *table, struct selection rows, struct selection columns)
+{
+    AUTO_FREE struct table_column *kept = must(calloc((size_t)columns.count + 1, sizeof *kept));
+    for (int i = 0; i < columns.count; i++)
+        kept[i] = (struct table_column){PQfname(table, place_in(columns, i)),
+                                        PQftype(table, place_in(columns, i))};
+    PGresult *selected = table_new(kept, (size_t)columns.count);
+    for (int row = 0; row < rows.count; row++) {
+        for (int column = 0; column < columns.count; column++) {
+            int from_row = place_in(rows, row);
+            int from_column = place_in(columns, column);
+            int size = PQgetisnull(table, from_row, from_column)
+                           ? -1
+                           : PQgetlength(table, from_row, from_column);
+            if (!PQsetvalue(selected, row, column, PQgetvalue(table, from_row, from_column), size))
+                on_out_of_memory();
+        }
+    }
+    return selected;
+}
+
+bool table_is_number(const PGresult *table, int column)
+{
+    Oid type = PQftype(table, column);
+    return type == TYPE_BIGINT || type == TYPE_INTEGER || type == TYPE_DOUBLE;
+}

@@ -34,3 +34,13 @@ void table_text(struct table_row *row, struct span bytes);
 void table_text_as_it_is(struct table_row *row, const char *utf8);
 void table_count(struct table_row *row, uint64_t count);
 void table_real(struct table_row *row, double number); /* to 3 digits, or else whole */
+
+/* A table of these rows and columns of another. With NULL for either list, the first `count` are
+ * taken. */
+struct selection {
+    const int *places;
+    int count;
+};
+PGresult *table_select(const PGresult *table, struct selection rows, struct selection columns);
+
+bool table_is_number(const PGresult *table, int column);

@@ -1,5 +1,8 @@
 -- summary: use by project
 -- options: --job --by --by-field
+-- screen: account field launches core_hours jobs users last_run_at
+-- figure: launches
+-- empty: no run in a job has been collected
 
 CREATE OR REPLACE VIEW census_body.report_accounts AS
 WITH workload AS (

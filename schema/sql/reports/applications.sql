@@ -1,5 +1,8 @@
 -- summary: which applications use the machine
 -- options: --job --by --by-field --by-month
+-- screen: month application core_hours percent_of_core_hours users jobs launches evidence field
+-- figure: core_hours
+-- empty: no run has been collected
 
 CREATE OR REPLACE VIEW census_body.report_applications AS
 WITH workload AS MATERIALIZED (

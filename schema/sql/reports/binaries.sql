@@ -1,5 +1,7 @@
 -- summary: every known binary, run or only scanned
 -- options: --job
+-- screen: path owner seen_as launches last_run_at
+-- empty: nothing was run, linked or scanned; try 'libcensus catalog scan DIR'
 
 CREATE OR REPLACE VIEW census_body.report_binaries AS
 WITH found AS (

@@ -1,5 +1,8 @@
 -- summary: each compiler's share
 -- options: --job --by --all-versions
+-- screen: compiler version launches links users percent_of_launches last_used_at
+-- figure: launches
+-- empty: no link has been recorded; try 'libcensus doctor'
 
 CREATE OR REPLACE VIEW census_body.report_compilers AS
 WITH fact AS MATERIALIZED (SELECT * FROM census_private.build_fact WHERE unit_set_id IS NOT NULL)

@@ -1,5 +1,8 @@
 -- summary: use by container image
 -- options: --job --by
+-- screen: image launches users jobs core_hours last_run_at
+-- figure: launches
+-- empty: no run was in a container with a known image
 
 CREATE OR REPLACE VIEW census_body.report_containers AS
 WITH workload AS (

@@ -1,4 +1,6 @@
 -- summary: how far to trust the rest
+-- screen: cluster finding host amount out_of percent first_day last_day
+-- empty: no run has been collected
 
 CREATE OR REPLACE VIEW census_body.report_coverage AS
 WITH node_day AS NOT MATERIALIZED (
@@ -10,10 +12,11 @@ heard AS (
     FROM node_day JOIN asked_node USING (node_id)
     GROUP BY cluster, day
 ),
+today (day) AS (SELECT (now() AT TIME ZONE 'UTC')::date),
 -- From the cluster's first record to today, within what was asked.
 period AS (
     SELECT cluster, greatest(min(day), census_asked.since()) AS first_day,
-        greatest(max(day), least(census_asked.until(), (now() AT TIME ZONE 'UTC')::date)) AS last_day
+        greatest(max(day), least(census_asked.until(), (TABLE today))) AS last_day
     FROM heard
     GROUP BY cluster
 ),
@@ -21,9 +24,10 @@ observed AS (SELECT heard.* FROM heard JOIN period USING (cluster) WHERE day >= 
 gap AS (
     SELECT cluster, day + 1 AS first_day, lead(day) OVER (PARTITION BY cluster ORDER BY day) - 1 AS last_day
     FROM (
-        SELECT cluster, day FROM observed
-        UNION ALL SELECT cluster, first_day - 1 FROM period
-        UNION ALL SELECT cluster, last_day + 1 FROM period
+        SELECT cluster, day FROM observed WHERE day <= (TABLE today)
+        UNION ALL
+        SELECT cluster, unnest(ARRAY[first_day - 1, least(last_day, (TABLE today)) + 1]) FROM period
+        WHERE first_day <= least(last_day, (TABLE today))
     ) AS edge
 ),
 node AS (

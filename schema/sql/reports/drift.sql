@@ -1,5 +1,7 @@
 -- summary: runs that loaded another version than their link or their rank 0
 -- options: --job --origin
+-- screen: executable package expected_version loaded_version job_id username compared_with last_run_at
+-- empty: each run loaded the versions that its link and its rank 0 had
 
 CREATE OR REPLACE VIEW census_body.report_drift AS
 -- Where few runs are asked for, all are looked at; else only those that lack a file of some link with their stamp.

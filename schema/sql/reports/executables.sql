@@ -1,5 +1,8 @@
 -- summary: the most run, and who built them
 -- options: --job --application --by
+-- screen: executable script launches users jobs core_hours last_run_at
+-- figure: launches
+-- empty: no run has been collected
 
 CREATE OR REPLACE VIEW census_body.report_executables AS
 WITH workload AS (

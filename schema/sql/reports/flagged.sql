@@ -1,5 +1,7 @@
 -- summary: who still uses what a flag or an advisory has marked
 -- options: --job --flag
+-- screen: flag status username executable is_certain was_relinked found_as last_used_at
+-- empty: nothing that is flagged was used; 'libcensus catalog flags' lists the flags
 
 CREATE OR REPLACE VIEW census_body.report_flagged AS
 WITH RECURSIVE flagged AS MATERIALIZED (TABLE census_private.flagged_file),

@@ -1,5 +1,8 @@
 -- summary: routines, their families and their calls
 -- options: --job --origin --by --by-family
+-- screen: function family launches links users calls packages
+-- figure: launches
+-- empty: no link has been recorded, and no call counted; try 'libcensus doctor'
 
 CREATE OR REPLACE VIEW census_body.report_functions AS
 WITH item AS MATERIALIZED (

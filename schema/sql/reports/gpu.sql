@@ -1,5 +1,8 @@
 -- summary: programs that loaded a GPU runtime
 -- options: --job --by
+-- screen: executable script runtimes launches users core_hours last_run_at
+-- figure: launches
+-- empty: no run loaded a GPU runtime
 
 CREATE OR REPLACE VIEW census_body.report_gpu AS
 -- Where few workloads are asked for, all are looked at; else only those that have a runtime.

@@ -1,5 +1,7 @@
 -- summary: what one job ran, with what, and how that ended
 -- operand: job
+-- screen: executable script processes seconds core_hours exit_status
+-- empty: no run of it is known
 
 CREATE OR REPLACE VIEW census_body.report_job AS
 SELECT

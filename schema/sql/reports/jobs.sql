@@ -1,5 +1,7 @@
 -- summary: one row for each job, the latest first
 -- options: --job --application
+-- screen: job_id username started_at executable script core_hours nodes exit_status
+-- empty: no run in a job is kept; older ones are summed in 'libcensus report accounts'
 
 CREATE OR REPLACE VIEW census_body.report_jobs AS
 WITH run AS (
@@ -22,6 +24,7 @@ job AS (
     GROUP BY job_id, cluster, username
     HAVING max(day) >= (SELECT since FROM census_private.listed_days)
         AND (NOT census_asked.has_package() OR bool_or(workload_id IN (SELECT unnest(ids) FROM census_private.asked_workload_ids)))
+        AND (census_asked.text('program') IS NULL OR bool_or(census_asked.text('program') IN (executable, census_private.script_without_job(script))))
         AND (census_asked.text('application') IS NULL OR bool_or(workload_id IN (TABLE census_private.asked_application_workload)))
 )
 SELECT * FROM job ORDER BY started_at DESC, job_id DESC, cluster, username;

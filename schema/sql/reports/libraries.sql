@@ -1,5 +1,8 @@
 -- summary: the most used libraries, static against dynamic
 -- options: --job --origin --by --all-versions
+-- screen: library linkage launches users links package last_used_at
+-- figure: launches
+-- empty: no run or link had a library
 
 CREATE OR REPLACE VIEW census_body.report_libraries AS
 -- Stored sums are read twice below. Those of a period are worked out, and so only once.

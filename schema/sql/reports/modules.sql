@@ -1,5 +1,7 @@
 -- summary: loaded, and used or not
 -- options: --job
+-- screen: module verdict users users_using launches last_loaded_at
+-- empty: no run or link had a module loaded
 
 CREATE OR REPLACE VIEW census_body.report_modules AS
 WITH sums AS (SELECT * FROM census_private.asked_module_sum),

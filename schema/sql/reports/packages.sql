@@ -1,5 +1,8 @@
 -- summary: the most used packages, static against dynamic
 -- options: --job --origin --by --all-versions
+-- screen: package version launches users jobs core_hours links last_used_at origin
+-- figure: launches
+-- empty: no file that was used has a package; see 'libcensus catalog --help'
 
 CREATE OR REPLACE VIEW census_body.report_packages AS
 SELECT

@@ -1,5 +1,7 @@
 -- summary: installed, and not linked or run since --since
 -- options: --origin
+-- screen: package version needed_by module_loads last_used_at seen_by prefix
+-- empty: all that is known to be installed is in use; 'libcensus catalog scan DIR' tells what is installed
 
 CREATE OR REPLACE VIEW census_body.report_unused AS
 WITH RECURSIVE observed AS (

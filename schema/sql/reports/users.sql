@@ -1,5 +1,8 @@
 -- summary: who links or runs each package
 -- options: --job --origin --by --all-versions
+-- screen: username package version launches jobs core_hours last_used_at
+-- figure: launches
+-- empty: no file that was used has a package; see 'libcensus catalog --help'
 
 CREATE OR REPLACE VIEW census_body.report_users AS
 SELECT

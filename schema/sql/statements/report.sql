@@ -36,48 +36,6 @@ WHERE advisory IS NULL AND CASE kind
         SELECT split_part(regexp_replace(library, '.*/', ''), '.', 1) FROM census.report_libraries WHERE origin <> 'user')
 END
 
--- name: page_packages
-SELECT * FROM census.report_packages LIMIT $1
-
--- name: page_executables
-SELECT * FROM census.report_executables LIMIT $1
-
--- name: page_flagged
-SELECT * FROM census.report_flagged LIMIT $1
-
--- name: page_unused
-SELECT * FROM census.report_unused WHERE needed_by IS NULL LIMIT $1
-
--- name: page_totals
-SELECT * FROM census.totals LIMIT $1
-
--- name: page_adoption
--- The launches of each version, month by month, of the packages whose use is spread the most over versions.
-SELECT package, version, month, sum(launches)::bigint AS launches
-FROM census.package_usage
-WHERE version IS NOT NULL AND package = ANY (ARRAY(
-    SELECT package FROM census.report_packages
-    WHERE version IS NOT NULL
-    GROUP BY package
-    HAVING sum(launches) > max(launches)
-    ORDER BY sum(launches) - max(launches) DESC, package
-    LIMIT $1))
-GROUP BY package, version, month
-ORDER BY package, month, version
-
--- name: page_flags
-SELECT
-    flag, status, note, count(DISTINCT username) AS users, count(DISTINCT executable) AS binaries,
-    count(DISTINCT relink) AS relinks, max(last_used_at) AS last_used_at
-FROM census.report_flagged
-WHERE NOT was_relinked
-GROUP BY flag_id, flag, status, note
-ORDER BY status DESC, users DESC
-LIMIT $1
-
--- name: page_coverage
-SELECT * FROM census.report_coverage WHERE finding <> 'silent node' OR percent >= 50 LIMIT $1
-
 -- name: filter_warnings
 -- What is to be removed may be a module or a compiler that is no package.
 SELECT warning FROM census.filter_warnings
@@ -93,9 +51,6 @@ SELECT DISTINCT cluster, username FROM census.job_ids ORDER BY cluster, username
 -- name: earlier_job
 SELECT job_id FROM census.earlier_job
 
--- name: job_differences
-TABLE census.job_differences
-
 -- name: keep_before_step
 SELECT set_config('census.before_step', current_setting('census.step'), true)
 
@@ -106,3 +61,10 @@ SELECT *, extract(epoch FROM started_at)::double precision AS start FROM census.
 -- Scripts never have one, which the manual says.
 SELECT count(DISTINCT path), min(path) FROM census.job_files
 WHERE NOT has_id AND version IS NULL AND (holder_id IS NULL OR linkage IN ('shared', 'dlopen'))
+
+-- name: recorded_period
+SELECT min(first_day), max(last_day), string_agg(cluster, ', ' ORDER BY cluster), coalesce(sum(asked_days), 0) FROM census.clusters
+
+-- name: overview_flags
+SELECT count(DISTINCT username) FILTER (WHERE status = 'faulty'), count(DISTINCT username) FILTER (WHERE status = 'deprecated')
+FROM census.report_flagged WHERE NOT was_relinked

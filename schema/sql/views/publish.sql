@@ -26,7 +26,7 @@ CREATE OR REPLACE PROCEDURE census_private.publish(name name, summary text, colu
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     is_direct constant text := 'census_access.sees_all() AND census_access.viewer() IS NULL' || CASE
-        WHEN name ~ '^(report_.*|package_usage|totals|filter_warnings|job_.*|earlier_job)$'
+        WHEN name ~ '^(report_.*|package_usage|totals|filter_warnings|job_.*|earlier_job|clusters|program_users|application_use)$'
             THEN ' AND census_asked.filters() = census_asked.planned_filters()'
         ELSE ''
     END;

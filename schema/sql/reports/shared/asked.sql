@@ -96,7 +96,13 @@ WHERE NOT is_scanned AND census_asked.covers((linked_at AT TIME ZONE 'UTC')::dat
     AND (NOT census_asked.has_package()
          OR link_id = ANY (ARRAY(SELECT link_id FROM census_source.links_with(ARRAY(TABLE census_private.asked_set)))));
 
--- The users of the package that is asked for, else those that are; NULL for everyone.
+-- The workloads of the program or script that is asked for.
+CREATE OR REPLACE VIEW census_private.asked_program_workload AS
+SELECT workload_id, username FROM census_source.workload
+WHERE script = census_asked.text('program') OR executable_id = ANY (ARRAY(
+    SELECT file_id FROM census_source.any_file WHERE path = census_asked.text('program')));
+
+-- The users of the package or program that is asked for, else those that are; NULL for everyone.
 CREATE OR REPLACE VIEW census_private.asked_users AS
 SELECT CASE WHEN census_asked.has_package()
     THEN ARRAY(
@@ -105,6 +111,8 @@ SELECT CASE WHEN census_asked.has_package()
             AND census_asked.admits(username, cluster, in_job, is_libcensus)
         UNION
         SELECT username FROM census_private.asked_link)
+    WHEN census_asked.text('program') IS NOT NULL AND census_asked.usernames() IS NULL
+        THEN ARRAY(SELECT DISTINCT username FROM census_private.asked_program_workload)
     ELSE census_asked.usernames()
 END AS usernames;
 
@@ -132,7 +140,8 @@ WITH day AS (
     SELECT last_day, min(first_day) AS first_day, sum(sum(jobs)) OVER (ORDER BY last_day DESC) - sum(jobs) >= 5000 AS is_left_out
     FROM census_source.job_group
     WHERE census_asked.since() = '-infinity' AND NOT census_asked.has_job() AND first_day <= census_asked.until()
-        AND (NOT census_asked.is_narrow() OR username = ANY ((TABLE census_private.asked_users)::text[]))
+        AND (NOT (census_asked.is_narrow() OR census_asked.text('program') IS NOT NULL)
+             OR username = ANY ((TABLE census_private.asked_users)::text[]))
     GROUP BY last_day
 )
 SELECT

@@ -12,7 +12,7 @@ BEGIN
     FOREACH name IN ARRAY '{
         since, until, cluster, username, package, origin, order_by, in_jobs, exclude_staff, exclude_system, exclude_runtimes,
         exclude_basics, all_versions, by_family, by_field, by_month, job_id, step, before_job_id, before_step,
-        flag_id, flag, removal, application, include_libcensus}'::text[]
+        flag_id, flag, removal, application, program, search, include_libcensus}'::text[]
     LOOP
         value := current_setting('census.' || name, true);
         IF value <> '' THEN

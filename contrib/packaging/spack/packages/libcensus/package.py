@@ -30,9 +30,11 @@ class Libcensus(MesonPackage):
     depends_on("libcsv")
     depends_on("libdwarf")
     depends_on("libmd")
+    depends_on("libmicrohttpd")
     depends_on("libunistring")
     depends_on("libzip")
     depends_on("postgresql")
+    depends_on("util-linux")
     depends_on("zlib-api")
     depends_on("otf2@3:", when="+traces")
 

@@ -23,6 +23,7 @@ install_data(
   'jobs.md',
   'links.md',
   'noticing.md',
+  'page.md',
   'performance.md',
   'privacy.md',
   'removals.md',

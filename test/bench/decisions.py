@@ -1,4 +1,4 @@
-"""How long applications, removals, tickets and advisories take on a varied centre."""
+"""How long applications, removals, tickets, advisories and the live page take on a varied centre."""
 
 import json
 import random
@@ -7,6 +7,7 @@ import time
 import zipfile
 from pathlib import Path
 
+import live_page
 from timing import Bench, Environment, call, install_packages, print_heading, print_row
 
 USERS = 3000
@@ -88,6 +89,7 @@ def run(bench: Bench) -> None:
         lines = [line.replace("JOB", job).replace("OTHER", other) for line in COMMANDS]
         rounds = [[seconds(bench, line, env) for line in lines] for _ in range(5)]
         medians = dict(zip(COMMANDS, map(statistics.median, zip(*rounds))))
+        live_page.run(bench, env)
     print_heading(f"{users:,} users", "time", f"to `{YARDSTICK}`", "target")
     for line, target in (COMMANDS | {"catalog advisories": 60}).items():
         taken = medians.get(line, load)

@@ -12,7 +12,7 @@
 
 enum {
     BAR_WIDTH = 10,
-    TEXT_WIDTH_MIN = 12, /* before a column is left out */
+    TEXT_WIDTH_MIN = 18, /* before a column is left out */
     PATH_WIDTH_MIN = 24,
     CUT_WIDTH_MIN = 4, /* where none may be left out */
 };

@@ -4,7 +4,7 @@
 
 const FIRST_ROWS = 10;
 const MORE_ROWS = 100;
-const LONG_TEXT = 24;
+const LONG_TEXT = 20;
 const tablesInView = new Map(); // by id, the function that searches or narrows each
 
 // The view that a cell leads to. From a package or application, a user's view keeps to that.

@@ -99,6 +99,17 @@ def test_pseudonyms_lead_on_and_real_names_do_not(jobs):
         assert not re.search(r"\b700\d\b", json.dumps(rows + table(address, "executables")["rows"]))
         assert len(table(address, "jobs", f"username={rows[-1]['username']}")["rows"]) == 3
         assert len(table(address, "job", f"job_id={rows[0]['job_id']}")["rows"]) == 1
+        names = [row["username"] for row in table(address, "usernames")["rows"]]
+        assert names == [
+            row["username"] for row in table(address, "usernames", "sort=username")["rows"]
+        ]
+        ids = f"job_id={rows[-2]['job_id']}&before_job_id={rows[-1]['job_id']}"
+        assert list(table(address, "differences", ids)["rows"][-1].values()) == [
+            "package",
+            "gromacs",
+            "2023",
+            "2024",
+        ]
         assert table(address, "jobs", "words=home/7002")["rows"] == []
         for arguments in ("username=7001", "job_id=1", "search=home"):
             assert request(address, "/tables/jobs.json", arguments)[0] == 400
@@ -177,3 +188,18 @@ def test_it_says_when_the_database_is_away_and_recovers(jobs, browser):
         allow("true")
         wait_until(lambda: "GROMACS" in browser.texts("#ranking a"))
         assert not browser.find("#notice").is_displayed()
+
+
+def test_a_flags_users_have_an_address_and_a_removal_has_its_warnings(jobs, browser):
+    jobs.catalog("flag", "fftw/3.4", "--faulty")
+    jobs.write("sw/software/eigen/3/include/eigen.h", "")
+    jobs.catalog("scan", "sw")
+    with serving(jobs) as address:
+        browser.open(address)
+        browser.type("#search input", "faulty\n")
+        browser.press("#flags td a", "fftw 3.4")
+        browser.open(browser.driver.current_url)
+        assert browser.column("flagged", 3) == ["7002"]
+        for package, warning in [("eigen/3", "cannot be seen"), ("nosuch", "No package nosuch")]:
+            browser.open(f"{address}#view=package&package={package}")
+            assert warning in browser.texts("#impact .warns")[0]

@@ -16,8 +16,9 @@
          "ifort ifx nvc* mpi* cc CC ftn")
 #define PATH_COLUMNS \
     SPAN("library executable script path prefix inside relink expected loaded linked_as image")
-#define NAME_COLUMNS \
-    SPAN("package packages contents module modules needed_by application largest name switch_to")
+#define NAME_COLUMNS                                                                              \
+    SPAN("package packages contents module modules needed_by application largest name switch_to " \
+         "before after")
 #define SYSTEM_PATHS                                                                      \
     SPAN("/bin/* /sbin/* /lib/* /lib64/* /usr/bin/* /usr/sbin/* /usr/lib/* /usr/lib64/* " \
          "/usr/libexec/*")
@@ -111,12 +112,25 @@ static bool is_public_flag(const struct anonymizer *anonymizer, struct span flag
     return is_compiler ? pattern_list_matches(COMPILERS, name) : is_public_name(anonymizer, name);
 }
 
+/* Of a row of census.job_differences. Its name has had its turn before its values. */
+static bool is_public_difference(const PGresult *result, int row, struct span column)
+{
+    struct span kind = span_of(cell(result, row, "kind"));
+    if (pattern_list_matches(SPAN("ranks nodes time exit"), kind))
+        return true;
+    if (span_equals(column, SPAN("name")))
+        return pattern_list_matches(SPAN("command image"), kind);
+    return span_equals(kind, SPAN("package")) && !strstr(cell(result, row, "name"), "private-");
+}
+
 static bool is_kept(const struct anonymizer *anonymizer, const PGresult *result, int row,
                     struct span name, const char *value)
 {
     if (span_equals(name, SPAN("function")))
         return *cell(result, row, "family") ||
                is_public_name(anonymizer, span_of(cell(result, row, "packages")));
+    if (PQfnumber(result, "before") >= 0 && !span_equals(name, SPAN("kind")))
+        return is_public_difference(result, row, name);
     bool is_compiler = strcmp(cell(result, row, "found_as"), "compiler") == 0;
     if (pattern_list_matches(SPAN("flag advisory"), name) && *cell(result, row, "advisory"))
         return is_public_name(anonymizer, span_of(cell(result, row, "package")));

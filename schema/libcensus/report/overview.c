@@ -26,9 +26,10 @@ static bool print_flags(const struct report_query *query, const struct terminal 
 {
     AUTO(db_result_release) PGresult *users = db_query(query->db, sql_overview_flags, NULL, error);
     if (users && (*PQgetvalue(users, 0, 0) != '0' || *PQgetvalue(users, 0, 1) != '0'))
-        screen_remark(terminal,
-                      "Users of faulty software: %s; of deprecated: %s. See 'report flagged'.",
-                      PQgetvalue(users, 0, 0), PQgetvalue(users, 0, 1));
+        screen_remark(
+            terminal,
+            "Users who have not left faulty software: %s; deprecated: %s. See 'report flagged'.",
+            PQgetvalue(users, 0, 0), PQgetvalue(users, 0, 1));
     return users != NULL;
 }
 

@@ -172,7 +172,7 @@ bool present(const struct report_query *query, const struct sql_report *report,
                                                                     chosen ? chosen : result);
     else if (PQntuples(result))
         print_screen(report, form, asked, chosen ? chosen : result);
-    else if (report->empty)
+    else if (report->empty && *report->empty)
         return explain_emptiness(query, report, asked, error);
     return true;
 }

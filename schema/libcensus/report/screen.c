@@ -63,6 +63,15 @@ static char *heading_of(struct span name)
     return span_to_string(name);
 }
 
+/* A column that says on every row that all is as usual only takes room. */
+static bool is_worth_showing(const PGresult *result, int row, int column)
+{
+    if (PQftype(result, column) != TYPE_BOOLEAN)
+        return !PQgetisnull(result, row, column);
+    return *PQgetvalue(result, row, column) ==
+           (strcmp(PQfname(result, column), "is_certain") == 0 ? 'f' : 't');
+}
+
 static void add_column(struct layout *layout, int source, bool even_if_empty)
 {
     const PGresult *result = layout->result;
@@ -76,7 +85,7 @@ static void add_column(struct layout *layout, int source, bool even_if_empty)
         int width = terminal_width_of(span_of(cell));
         column.width = width > column.width ? width : column.width;
         column.is_path |= *cell == '/';
-        has_any |= !PQgetisnull(result, row, source);
+        has_any |= is_worth_showing(result, row, source);
         strings_add(&column.cells, span_of(cell));
     }
     if (has_any || even_if_empty)

@@ -11,7 +11,7 @@
 #include "schema/libcensus/util/table.h"
 
 #define FILTERS \
-    SPAN("cluster username package application program search job_id step before_job_id")
+    SPAN("cluster username package application program search job_id step before_job_id flag_id")
 #define MATCH_PREFIX SPAN("is.")
 
 enum {

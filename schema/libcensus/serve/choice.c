@@ -29,6 +29,8 @@ static bool holds(const PGresult *result, int row, const char *word)
         const char *value = PQgetvalue(result, row, column);
         if (!*value && PQftype(result, column) == TYPE_TIMESTAMPTZ)
             value = "never";
+        if (*value && PQftype(result, column) == TYPE_BOOLEAN)
+            value = *value == 't' ? "yes" : "no";
         if (strcasestr(value, word))
             return true;
         AUTO_FREE char *shown = *value && is_digit(*word) && table_is_number(result, column)

@@ -4,10 +4,13 @@
 #include <string.h>
 
 #include "audit/base/pattern.h"
+#include "schema/libcensus/serve/choice.h"
+#include "schema/libcensus/util/table.h"
 #include "schema/sql/sql.h"
 
 #define LINKED_COLUMNS SPAN("username owner job_id executable script name package application")
-#define HARMLESS_FILTERS SPAN("since until cluster")
+#define SORTED_BY_NAME SPAN("usernames program_users package_names")
+#define HARMLESS_FILTERS SPAN("since until cluster flag_id")
 
 enum {
     ORIGINALS_BYTES_MAX = 256 << 20
@@ -87,6 +90,18 @@ static bool set_filters(struct source *source, const struct report_query *query,
     return true;
 }
 
+/* The order of the real names would tell whose each pseudonym is. It frees `rows`. */
+static PGresult *sort_anew(PGresult *rows)
+{
+    struct chosen chosen =
+        choose_rows(rows, PQntuples(rows), &(struct choice){.sort = PQfname(rows, 0)});
+    PGresult *sorted = table_select(rows, (struct selection){chosen.rows, chosen.count},
+                                    (struct selection){NULL, PQnfields(rows)});
+    free(chosen.rows);
+    PQclear(rows);
+    return sorted;
+}
+
 PGresult *source_query(struct source *source, const struct page_table *table, json_t *filters,
                        struct error *error)
 {
@@ -104,5 +119,5 @@ PGresult *source_query(struct source *source, const struct page_table *table, js
     PGresult *shown = must(PQcopyResult(real, PG_COPYRES_ATTRS | PG_COPYRES_TUPLES));
     anonymize(&source->anonymizer, shown);
     keep_originals(source, real, shown);
-    return shown;
+    return pattern_list_matches(SORTED_BY_NAME, span_of(table->name)) ? sort_anew(shown) : shown;
 }

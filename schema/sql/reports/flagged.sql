@@ -1,6 +1,6 @@
 -- summary: who still uses what a flag or an advisory has marked
 -- options: --job --flag
--- screen: flag status username executable is_certain was_relinked found_as last_used_at
+-- screen: flag was_relinked is_certain username executable status found_as last_used_at
 -- empty: nothing that is flagged was used; 'libcensus catalog flags' lists the flags
 
 CREATE OR REPLACE VIEW census_body.report_flagged AS

@@ -1,5 +1,5 @@
 -- summary: what the removal of --package breaks, and the remedy
--- screen: name username remedy switch_to is_certain last_used_at kind
+-- screen: name remedy is_certain username switch_to last_used_at kind
 -- empty: nothing is known to break; name what goes with --package, and scan for binaries that never ran
 
 -- What the removal of all that census_private.asked_flag names would break. report_flagged finds the binaries.

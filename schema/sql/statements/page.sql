@@ -46,16 +46,24 @@ ORDER BY status DESC, users DESC, flag_id
 LIMIT $1
 
 -- name: page_coverage
-SELECT * FROM census.report_coverage WHERE finding <> 'silent node' OR percent >= 50 LIMIT $1
+-- Of the silent nodes, those that were not heard in their cluster's last week. Most nodes are idle on some days.
+WITH coverage AS MATERIALIZED (TABLE census.report_coverage),
+heard AS (
+    SELECT cluster, least(clusters.last_day, coverage.last_day) AS last_day
+    FROM census.clusters JOIN coverage USING (cluster) WHERE finding = 'days observed'
+)
+SELECT * FROM coverage
+WHERE finding <> 'silent node' OR last_day + 7 <= (SELECT last_day FROM heard WHERE cluster = coverage.cluster)
+LIMIT $1
 
 -- name: page_clusters
-SELECT clusters.*, is_sample FROM census.site LEFT JOIN census.clusters ON true ORDER BY cluster LIMIT $1
+SELECT clusters.*, is_sample, secret IS NOT NULL AS sees_all FROM census.site LEFT JOIN census.clusters ON true ORDER BY cluster LIMIT $1
 
 -- name: page_applications
 SELECT * FROM census.report_applications LIMIT $1
 
 -- name: page_application_use
-SELECT * FROM census.application_use ORDER BY core_hours DESC NULLS LAST, launches DESC, username, executable, script LIMIT $1
+SELECT * FROM census.application_use ORDER BY core_hours DESC NULLS LAST, launches DESC, last_run_at DESC LIMIT $1
 
 -- name: page_versions
 SELECT package, version, month, sum(launches)::bigint AS launches FROM census.package_usage GROUP BY 1, 2, 3 ORDER BY 1, 3, 2 LIMIT $1

@@ -4,7 +4,7 @@ FROM census_source.program_workload
 WHERE census_asked.admits(username, cluster, in_job, is_libcensus) AND username NOT IN (TABLE census_private.left_out_user)
     AND (census_asked.text('program') IS NULL OR workload_id = ANY (ARRAY(SELECT workload_id FROM census_private.asked_program_workload)))
     AND (census_asked.text('search') IS NULL
-         OR strpos(lower(concat(executable, ' ', script) COLLATE "C"), lower(census_asked.text('search') COLLATE "C")) > 0)
+         OR strpos(lower(concat(executable, ' ', script)), lower(census_asked.text('search'))) > 0)
     AND (NOT census_asked.has_period() OR workload_id IN (SELECT workload_id FROM census_source.usage_day WHERE census_asked.covers(day)));
 
 CALL census_private.publish(

@@ -62,10 +62,11 @@ function drawVersions(parent, name, rows, months) {
   const targetOf = (version) => name && version !== "unknown" ? { view: "package", package: `${name}/${version}` } : null;
   addLink(add(parent, "h3"), "", name || "In no package", name && { view: "package", package: name });
   const chart = add(parent, "div", "months");
+  const most = Math.max(...rows.map((row) => row.launches));
   for (const month of months) {
     const column = add(chart, "div");
     const parts = rows.filter((row) => row.month === month);
-    const total = parts.reduce((sum, part) => sum + part.launches, 0);
+    const total = versions.length === 1 ? most : parts.reduce((sum, part) => sum + part.launches, 0);
     for (const part of parts) {
       const block = add(column, "span");
       block.title = `${month.slice(0, 7)}, ${part.version}: ${figure(part.launches)} launches`;

@@ -1,12 +1,13 @@
 // The views of the live page beyond the overview. Each has a title, and draws itself from the address.
 /* global data, add, addLink, addSection, addressOf, labelOf, shownText, ask, askForAll, addTable, targetOf, drawVersionCharts */
+/* global figure, addFlags, addFlagged */
 /* exported DETAILS */
 
 const USE = "launches core_hours";
 const WHOLE_TIME = { since: null, until: null };
 
 function addVersions(parent, request, whenEmpty) {
-  const section = addSection(parent, "versions", "Versions over time", "Each version's share of a month's launches.");
+  const section = addSection(parent, "versions", "Versions over time", "Each version's share of a month's launches; for a single version, its launches.");
   askForAll(section, request, (rows) => drawVersionCharts(section, rows, whenEmpty));
 }
 
@@ -19,7 +20,7 @@ function addPrograms(parent, filters) {
 
 function addJobs(parent, filters) {
   const section = addTable(parent, {
-    id: "jobs", title: "Jobs", empty: "No job of this period is still kept.", request: { filters },
+    id: "jobs", title: "Jobs", empty: "None in this period, among those that are still kept.", request: { filters },
     columns: "job_id username started_at executable script nodes core_hours exit_status",
   });
   ask({ name: "jobs_note", filters }, ({ rows }) => {
@@ -43,14 +44,30 @@ function drawPackage(parent, here) {
   const filters = { package: here.package };
   addVersions(parent, { name: "versions", filters }, "It was not run in this period.");
   addTable(parent, {
-    id: "users", title: "Users", empty: "Nobody used it in this period.", request: { filters },
+    id: "users", title: "Users", remark: "One row for each user and version.", empty: "No use is known in this period.", request: { filters },
     columns: `username version jobs ${USE} links last_used_at`,
   });
   addPrograms(parent, filters);
-  addTable(parent, {
-    id: "impact", title: "What its removal would break", remark: "Judged on all known use, whatever the period and the cluster.",
-    empty: "Nothing is known to break.", request: { filters: { ...filters, ...WHOLE_TIME, cluster: null } },
+  addImpact(parent, { ...filters, ...WHOLE_TIME, cluster: null });
+}
+
+function addImpact(parent, filters) {
+  const section = addTable(parent, {
+    id: "impact", title: "What its removal would break", empty: "No binary or module is known to need it.", request: { filters },
+    remark: data.sees_all ? "Judged on all known use, whatever the period and the cluster." : "Judged on your own use alone.",
     columns: "name kind username remedy switch_to is_certain last_used_at",
+  });
+  const warnings = section.insertBefore(document.createElement("div"), section.querySelector(".tools"));
+  const name = filters.package.split("/")[0];
+  askForAll(warnings, { name: "package_names", is: { package: name }, filters: { ...WHOLE_TIME, cluster: null } }, (rows) => {
+    if (!rows.length) add(warnings, "p", "warns", `No package ${name} is known, or none that you may see.`);
+  });
+  askForAll(warnings, { name: "unused", filters }, (rows) => {
+    for (const row of rows) {
+      if (row.module_loads)
+        add(warnings, "p", "warns", `The module ${row.module} was loaded ${figure(row.module_loads)} times. Those scripts fail without it.`);
+      if (/headers|nothing/.test(row.seen_by)) add(warnings, "p", "warns", `The use of ${row.prefix} cannot be seen.`);
+    }
   });
 }
 
@@ -142,6 +159,9 @@ function drawSearch(parent, { search }) {
   const everywhere = { ...WHOLE_TIME, cluster: null };
   addFound("applications", "Applications", `application users jobs ${USE}`, { words: search });
   addFound("package_names", "Packages", "package versions last_used_at", { words: search, filters: everywhere });
+  if (/^[^/]+\/[^/]+$/.test(search))
+    addFound("packages", "Versions in use", `package version users ${USE}`, { words: search.replace("/", " ") });
+  addFlags(parent, { words: search });
   addFound("usernames", "Users", "username", { words: search, filters: everywhere });
   if (data.is_anonymous) {
     addFound("executables", "Binaries", "executable script users", { words: search });
@@ -154,6 +174,7 @@ function drawSearch(parent, { search }) {
 const DETAILS = new Map(Object.entries({
   application: { needs: "application", title: (here) => here.application, draw: drawApplication },
   package: { needs: "package", title: (here) => here.package, draw: drawPackage },
+  flag: { needs: "flag_id", title: (here) => here.flag || "A flag", draw: (parent, { flag_id }) => addFlagged(parent, { filters: { flag_id } }) },
   user: {
     needs: "username", draw: drawUser,
     title: (here) => [here.username, here.application || here.package].filter(Boolean).join(" and "),

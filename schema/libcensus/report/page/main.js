@@ -20,6 +20,7 @@ function describePeriod(clusters) {
   element("period").textContent = [
     shown.length ? `${first} to ${last}, on ${shown.map((row) => row.cluster).join(", ")}.` : "",
     filters.length ? `Filters: ${filters.join("; ")}.` : "",
+    data.sees_all ? "" : "You see only your own use.",
     data.is_anonymous ? "Users and private paths have pseudonyms." : "",
     isLive ? `As of ${shownTime(oldestAnswer.time)} UTC.` : `Made on ${data.made_at.slice(0, 10)}.`,
   ].join(" ");
@@ -55,6 +56,7 @@ function drawTrail(here, details) {
 function drawBody(parent, rows, here, details) {
   const clusters = rows.filter((row) => row.cluster !== null);
   element("sample").hidden = !rows[0].is_sample;
+  data.sees_all = rows[0].sees_all;
   fillScope(clusters, here);
   oldestAnswer.onChange = () => describePeriod(clusters);
   describePeriod(clusters);

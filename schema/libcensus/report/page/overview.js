@@ -1,6 +1,6 @@
 // The view that the page opens on, and all of the page in a file.
-/* global add, addSection, element, figure, askForAll, addTable, tablesInView, drawBars, drawLegend, drawVersionCharts */
-/* exported drawOverview */
+/* global isLive, add, addLink, addSection, element, figure, askForAll, addTable, tablesInView, drawBars, drawLegend, drawVersionCharts */
+/* exported drawOverview, addFlags, addFlagged */
 
 const BARS = 12;
 const ATTENTION_FLAGS = 4;
@@ -20,7 +20,8 @@ function addJump(parent, text, id, beforehand) {
 }
 
 function addUsersOf(parent, text, flag) {
-  addJump(parent, text, "flagged", () => tablesInView.get("flagged")("", { flag_id: flag.flag_id }, flag.flag));
+  if (isLive) addLink(parent, "", text, { view: "flag", flag_id: flag.flag_id, flag: flag.flag });
+  else addJump(parent, text, "flagged", () => tablesInView.get("flagged")("", { flag_id: flag.flag_id }, flag.flag));
 }
 
 function drawTotals(parent) {
@@ -85,7 +86,7 @@ function drawAttention(section) {
   askForAll(lists[1], { name: "coverage" }, (rows) => {
     const nodes = rows.filter((row) => row.finding === "silent node").length;
     const days = rows.filter((row) => row.finding === "silent days").reduce((sum, row) => sum + row.amount, 0);
-    if (nodes) addJump(add(lists[1], "li"), counted(nodes, "node") + " silent on half of the days or more", "coverage");
+    if (nodes) addJump(add(lists[1], "li"), counted(nodes, "node") + " silent for a week or more", "coverage");
     if (days) addJump(add(lists[1], "li"), counted(days, "day") + " without a record from a cluster", "coverage");
   });
   askForAll(lists[2], { name: "unused", count: 1 }, (rows, answer) => {
@@ -123,8 +124,9 @@ function drawCharts(parent) {
   askForAll(adoption, { name: "adoption" }, (rows) => drawVersionCharts(adoption, rows, "No package was run in more than one version."));
 }
 
-function drawFlags(parent) {
+function addFlags(parent, request) {
   addTable(parent, {
+    request,
     id: "flags", title: "Flagged software still in use", empty: "Nothing that is flagged was used.",
     remark: "What the staff or an advisory have marked as faulty or deprecated. Programs that were linked again since do not count.",
     columns: "flag status users binaries relinks last_used_at note",
@@ -133,7 +135,11 @@ function drawFlags(parent) {
       return column === "flag";
     },
   });
+}
+
+function addFlagged(parent, request) {
   addTable(parent, {
+    request,
     id: "flagged", title: "Who uses flagged software", empty: "Nobody.",
     remark: "One row for each user, program and flagged file.",
     columns: "flag status username executable found_as is_certain relink last_used_at",
@@ -147,7 +153,8 @@ function drawOverview(parent) {
   askForAll(ranking, { name: "applications" }, (rows) => drawRanking(ranking, rows, "application", ["core_hours", "launches", "jobs", "users"]));
   drawAttention(addSection(pair, "attention", "What needs attention"));
   drawCharts(parent);
-  drawFlags(parent);
+  addFlags(parent);
+  addFlagged(parent);
   addTable(parent, {
     id: "unused", title: "Candidates for removal",
     remark: "Installed, and neither linked nor run in the period. Scripts fail without a module that they still load, and the use of headers cannot be seen.",

@@ -76,7 +76,7 @@ function addTable(parent, table) {
     count.className = isEmpty ? "empty" : "count";
     count.textContent = isEmpty ? table.empty : describeCount(body.children.length, answer, request, subject);
     search.hidden = csv.hidden = grid.hidden = isEmpty;
-    more.hidden = body.children.length >= answer.found;
+    Object.assign(more, { hidden: body.children.length >= answer.found, textContent: "Show more" });
     if (offset && lines.length) Object.assign(lines[0], { tabIndex: -1 }).focus();
   }
 
@@ -85,7 +85,13 @@ function addTable(parent, table) {
     if (isLive) csv.href = csvAddress(request);
     ask({ ...request, offset, count: offset ? MORE_ROWS : table.rows || FIRST_ROWS },
       (answer) => number === latest && draw(answer, offset),
-      (error) => Object.assign(count, { className: "faulty", textContent: "This could not be read: " + error.message }));
+      (error) => number === latest && fail(error));
+  }
+
+  function fail(error) {
+    body.textContent = "";
+    Object.assign(count, { className: "faulty", textContent: "This could not be read: " + error.message });
+    Object.assign(more, { hidden: false, textContent: "Try again" });
   }
 
   function narrow(words, is, itsSubject) {

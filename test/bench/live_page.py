@@ -11,7 +11,7 @@ from timing import Bench, Environment, print_heading, print_row
 
 SECONDS_TARGET = 1
 OVERVIEW = "totals applications flags flagged coverage unused top adoption packages executables"
-PACKAGE = "versions users programs impact"
+PACKAGE = "versions users programs impact unused"
 
 
 def run(bench: Bench, env: Environment) -> None:

@@ -153,9 +153,9 @@ def test_from_an_application_to_two_jobs_by_keyboard(jobs, browser):
             == 2
         )
         for words, found in [
-            ("7002", "#usernames a"),
-            ("4", "#found_jobs a"),
-            ("onerror", "#found_programs a"),
+            ("7002", "#usernames td a"),
+            ("4", "#found_jobs td a"),
+            ("onerror", "#found_programs td a"),
         ]:
             browser.type("#search input", words + "\n")
             assert words in browser.texts(found)[0]

@@ -44,6 +44,7 @@ freestanding = [
   '-Wl,-z,noexecstack',
 ]
 headers = files(
+  'base/crash_signals.h',
   'base/pattern.h',
   'base/span.h',
   'base/sys.h',
@@ -55,6 +56,7 @@ headers = files(
   'record/notes.h',
   'record/record.h',
   'record/spool.h',
+  'record/stack_request.h',
   'record/writer.h',
 )
 builtins = files('base/builtins.c')

@@ -17,6 +17,7 @@ reports = [
   'accounts',
   'gpu',
   'containers',
+  'crashes',
   'jobs',
   'job',
 ]

@@ -17,6 +17,13 @@
  *
  * A name is a literal. A value is evaluated once, whether or not the point is bound.
  * Names and texts are cut at 100 bytes.
+ *
+ * These print the calling thread's stack on stderr, under `libcensus run --backtrace` or with
+ * LIBCENSUS_BACKTRACE=1. Elsewhere the first prints glibc's list of addresses, and the second
+ * nothing.
+ *
+ *     LIBCENSUS_BACKTRACE();
+ *     call libcensus_point('libcensus.backtrace')
  */
 
 #if defined(__STDC__) || defined(__cplusplus)
@@ -55,7 +62,30 @@ __attribute__((cold, noinline, unused)) static int libcensus_reach(const char *n
             __atomic_store_n(&libcensus_is_unbound, 1, __ATOMIC_RELAXED);                     \
     } while (0)
 
+/* From <execinfo.h>, under other names, since a program may have a `backtrace` of its own. */
+int libcensus_list_frames(void **, int) __asm__("backtrace");
+void libcensus_print_frames(void *const *, int, int) __asm__("backtrace_symbols_fd");
+
+static __inline__ __attribute__((unused)) void libcensus_backtrace(void)
+{
+    void *frames[64];
+    if (libcensus_reach("libcensus.backtrace", 0, 0, NULL))
+        return;
+#ifdef __GLIBC__
+    libcensus_print_frames(frames, libcensus_list_frames(frames, 64), 2);
+#endif
+    (void)frames;
+}
+
+/* The empty statement keeps the caller on the stack, where the compiler would end it in a jump. */
+#define LIBCENSUS_BACKTRACE()     \
+    do {                          \
+        libcensus_backtrace();    \
+        __asm__ __volatile__(""); \
+    } while (0)
+
 #else
+#define LIBCENSUS_BACKTRACE() ((void)0)
 #define LIBCENSUS_REACH(name, is_number, number, text) ((void)(number), (void)(text))
 #endif
 

@@ -54,6 +54,7 @@ enum config_value {
     X(TRACK_APPTAINER,  "track_apptainer",  PLACE_SITE,       VALUE_YES_NO) \
     X(LINK_BUDGET,      "link_budget",      PLACE_SITE,       VALUE_MILLISECONDS) \
     X(TRACE_STORE,      "trace_store",      PLACE_SITE,       VALUE_PATH) \
+    X(STACKS_LAUNCHER,  "stacks_launcher",  PLACE_SITE,       VALUE_PATH) \
     X(LEVEL,            "level",            PLACE_BOTH,       VALUE_LEVEL) \
     X(ARGUMENTS,        "arguments",        PLACE_BOTH,       VALUE_ARGUMENTS) \
     X(STAMP,            "stamp",            PLACE_BOTH,       VALUE_YES_NO) \

@@ -18,6 +18,7 @@ enum {
     RANKS_MAX = 100000000,
     FUNCTIONS_MAX = 32768, /* of one process, as are the points */
     FUNCTION_NAME_SIZE_MAX = 1024,
+    FRAMES_MAX = 8,
     POINTS_MAX = 512,
     POINT_TEXTS_MAX = 16,
     POINT_TEXT_SIZE_MAX = 100,
@@ -41,6 +42,7 @@ enum record_kind {
     RECORD_EXIT = 5,
     RECORD_WATCHED = 6, /* from a collector: a process that it watched has ended */
     RECORD_DETAIL = 7,  /* functions and points, at the end of a process */
+    RECORD_CRASH = 8,   /* where a process crashed, if its user asked for backtraces */
 };
 
 enum field_tag {
@@ -71,6 +73,8 @@ enum field_tag {
         24, /* repeated: a path that led to one of the files, through symbolic links */
     FIELD_IN_CONTAINER = 25, /* for later records, which have no job variables to say so */
     FIELD_SIGNATURE = 26,    /* repeated: the id of one that a link's output holds */
+    FIELD_SIGNAL = 27,       /* that ended a process */
+    FIELD_FRAME = 28,        /* repeated: a call on a crashed stack, the innermost first */
 
     /* Inside a file. */
     FIELD_PATH = 32,
@@ -92,7 +96,7 @@ enum field_tag {
     FIELD_UNITS = 70,  /* repeated: compilation units that are alike */
     FIELD_UNREAD = 71, /* repeated: what the stamp lacks, and why */
 
-    /* Inside a function, units or a point. */
+    /* Inside a function, units, a point or a frame. */
     FIELD_NAME = 96,
     FIELD_CALLER = 97, /* repeated */
     FIELD_VERSION = 98,
@@ -120,6 +124,10 @@ enum function_flag {
     FUNCTION_CALLED = 1 << 0,
     FUNCTION_COUNTED = 1 << 1,
     FUNCTION_REPORTED = 1 << 2, /* only in the process's memory */
+};
+
+enum frame_flag {
+    FRAME_IS_BLAMED = 1 << 0 /* the innermost that is not of a language's runtime */
 };
 
 enum point_flag {

@@ -1,4 +1,5 @@
 /* The entry points that the loader calls: see rtld-audit(7). */
+#include "audit/rtld/backtrace/backtrace.h"
 #include "audit/rtld/compilers.h"
 #include "audit/rtld/detail.h"
 #include "audit/rtld/exit.h"
@@ -32,6 +33,11 @@ static const struct link_map *main_map;
 static const uintptr_t *main_cookie;
 static const struct link_map *first_unrecorded;
 
+static bool has_backtraces(void)
+{
+    return CAN_BE_DETAILED && process.has_backtraces;
+}
+
 static void prepare(char **arguments, char **environment)
 {
     if (!arguments || !environment)
@@ -42,6 +48,7 @@ static void prepare(char **arguments, char **environment)
     restart_undo();
     compilers_restore_wrapper();
     const struct policy *policy = run_decide();
+    process.has_backtraces = has_backtraces() && !restart_is_preloaded() && backtrace_prepare();
     if (!restart_is_preloaded()) {
         phase = PHASE_WAITING;
         bool is_wanted = policy && (process.is_counted || policy_wants_detail(policy));
@@ -96,6 +103,8 @@ EXPORTED unsigned la_objopen(struct link_map *map, Lmid_t namespace, uintptr_t *
     }
     if (phase == PHASE_STARTING && namespace == LM_ID_BASE)
         guard_inspect(map);
+    if (has_backtraces() && phase >= PHASE_STARTING && namespace == LM_ID_BASE)
+        backtrace_note_object(map);
     if (phase == PHASE_RUNNING && !first_unrecorded)
         first_unrecorded = map;
     return CAN_BE_DETAILED && detailed_by ? detail_note_object(map, map == main_map, cookie) : 0;
@@ -139,6 +148,8 @@ EXPORTED void la_activity(uintptr_t *cookie, unsigned activity)
         run_start(main_map, 0);
         if (run_level() >= LEVEL_EXIT)
             exit_note_start();
+        if (has_backtraces())
+            backtrace_start();
     }
     /* LA_ACT_DELETE before LA_ACT_CONSISTENT is a dlopen that failed. */
     if (first_unrecorded && activity == LA_ACT_CONSISTENT)
@@ -151,4 +162,6 @@ EXPORTED void la_preinit(uintptr_t *cookie)
     (void)cookie;
     if (phase == PHASE_RUNNING && run_level() >= LEVEL_EXIT)
         exit_watch(main_map);
+    if (phase == PHASE_RUNNING && has_backtraces())
+        backtrace_trap_floats();
 }

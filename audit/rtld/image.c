@@ -170,6 +170,13 @@ static const ElfW(Sym) * symbol_at(const struct image *image, size_t index)
     return index < table.size / sizeof(ElfW(Sym)) ? (const ElfW(Sym) *)table.data + index : NULL;
 }
 
+struct span image_symbols(const struct image *image)
+{
+    struct span table = dynamic_table(image, DT_SYMTAB);
+    size_t size = (uintptr_t)dynamic_table(image, DT_STRTAB).data - (uintptr_t)table.data;
+    return size <= table.size ? span_head(table, size) : NO_SPAN;
+}
+
 static const ElfW(Sym) * definition_at(const struct image *image, size_t index, struct span name)
 {
     const ElfW(Sym) *symbol = symbol_at(image, index);

@@ -45,6 +45,9 @@ void image_identify(const struct image *image, struct file_identity *file);
 /* The object's own definition of a dynamic symbol, or NULL. */
 const ElfW(Sym) * image_symbol(const struct image *image, const char *name);
 
+/* Its table of dynamic symbols, if the strings follow that, as they do in glibc; else empty. */
+RARE struct span image_symbols(const struct image *image);
+
 void image_visit_tls_relocations(const struct image *image, tls_visitor *visit, void *context);
 
 /* Whether its segments hold these bytes. */

@@ -1,5 +1,6 @@
 /* The other side of audit/include/libcensus.h. */
 #include "audit/base/pattern.h"
+#include "audit/record/stack_request.h"
 #include "audit/rtld/detail_tables.h"
 #include "audit/rtld/process.h"
 
@@ -113,7 +114,8 @@ __attribute__((aligned(16))) static int reach(const char *name_bytes, size_t nam
                                               size_t text_size)
 {
     struct span name = text_of(name_bytes, name_size);
-    struct point *point = name.size ? find_point(name) : NULL;
+    bool is_point = name.size && !span_equals(name, SPAN(BACKTRACE_POINT));
+    struct point *point = is_point ? find_point(name) : NULL;
     if (point && LOAD(point->binding) == POINT_UNDECIDED) {
         STORE(point->binding, binding_of(name));
         STORE(detail->tables->has_points, true);

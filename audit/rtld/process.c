@@ -2,6 +2,7 @@
 
 #include "audit/base/sys.h"
 #include "audit/policy/config.h"
+#include "audit/record/stack_request.h"
 
 struct process process;
 
@@ -9,10 +10,13 @@ void process_init(char **arguments, char **environment)
 {
     size_t count = 0;
     bool is_counted = false;
-    for (; environment[count]; count++)
+    bool has_backtraces = false;
+    for (; environment[count]; count++) {
         is_counted |= entry_value(environment[count], SPAN(COUNT_VARIABLE)) != NULL;
-    process = (struct process){arguments, environment, count, (void *)(environment + count + 1),
-                               is_counted};
+        has_backtraces |= entry_value(environment[count], SPAN(BACKTRACE_VARIABLE)) != NULL;
+    }
+    process = (struct process){arguments,  environment,   count, (void *)(environment + count + 1),
+                               is_counted, has_backtraces};
 }
 
 ElfW(auxv_t) * process_auxv_entry(unsigned long type)

@@ -19,6 +19,7 @@ struct process {
     size_t environment_count;
     ElfW(auxv_t) * auxv;
     bool is_counted; /* by `libcensus run` */
+    bool has_backtraces;
 };
 
 extern struct process process;

@@ -103,6 +103,12 @@ static bool remember_spool(struct span spool, struct span directory)
     return true;
 }
 
+struct span run_spool(void)
+{
+    bool is_recorded = run.level != LEVEL_OFF && sys_geteuid() == run.uid;
+    return is_recorded ? (struct span){run.spool, run.spool_size} : NO_SPAN;
+}
+
 void run_append_record(struct writer *writer)
 {
     /* After a change of user, the record would belong to no run of the new one's. */

@@ -26,3 +26,6 @@ RARE void run_imported(struct span path);
 /* Starts a later record: one that names its run, and so loads without the first. */
 struct writer run_begin_record(char *buffer, size_t capacity, enum record_kind kind);
 void run_append_record(struct writer *writer);
+
+/* Where another process is to append a later record; empty if none is to be. */
+RARE struct span run_spool(void);

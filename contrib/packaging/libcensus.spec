@@ -17,7 +17,7 @@ License: MIT
 Source0: libcensus-%{version}.tar.gz
 ExclusiveArch: x86_64 aarch64
 BuildRequires: gcc binutils meson >= 0.56 pkgconfig python3
-BuildRequires: elfutils-libelf-devel jansson-devel libcsv-devel libdwarf-devel libmd-devel
+BuildRequires: elfutils-devel jansson-devel libcsv-devel libdwarf-devel libmd-devel
 BuildRequires: libmicrohttpd-devel libsmartcols-devel
 BuildRequires: libpq-devel libunistring-devel libzip-devel zlib-devel
 %if %{with traces}
@@ -74,6 +74,7 @@ fi
 /usr/include/libcensus.h
 %{private}/doctor
 %{private}/estimate
+%{private}/stack-reader
 %if %{with traces}
 %{private}/trace-reader
 %endif

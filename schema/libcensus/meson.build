@@ -10,6 +10,7 @@ libzip = dependency('libzip', required: get_option('zip'))
 libsmartcols = dependency('smartcols', version: '>= 2.31', required: get_option('colour'))
 libmicrohttpd = dependency('libmicrohttpd', version: '>= 0.9.59', required: get_option('serve'))
 libraries = [linkstamp_dependency, libcsv, libm, libmicrohttpd, libpq, libsmartcols, libzip, threads]
+subdir('inspect/stacks')
 subdir('trace/reader')
 schema_library = static_library(
   'schema',
@@ -41,6 +42,7 @@ schema_library = static_library(
   'collect/retry.c',
   'collect/service.c',
   'collect/watch/core_time.c',
+  'collect/watch/ended.c',
   'collect/watch/live_processes.c',
   'collect/watch/pidfd.c',
   'collect/watch/proc.c',
@@ -75,6 +77,7 @@ schema_library = static_library(
   'import/listing.c',
   'import/modules.c',
   'import/scanned.c',
+  'import/sacct.c',
   'import/site_lists.c',
   'import/varied_centre.c',
   'import/varied_sample.c',
@@ -82,6 +85,7 @@ schema_library = static_library(
   'import/xalt_file.c',
   'import/xalt_rows.c',
   'inspect/calls.c',
+  'inspect/stack_reader.c',
   'notices/addresses.c',
   'notices/notices.c',
   'notices/template.c',
@@ -98,6 +102,7 @@ schema_library = static_library(
   'report/status.c',
   'rows/batch.c',
   'rows/details.c',
+  'rows/exits.c',
   'rows/files.c',
   'rows/function_sums.c',
   'rows/links.c',
@@ -164,6 +169,7 @@ executable(
   'cli/serve.c',
   'cli/shard.c',
   'cli/spool.c',
+  'cli/stacks.c',
   'cli/status.c',
   'cli/trace.c',
   'cli/trace_add.c',

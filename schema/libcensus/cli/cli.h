@@ -19,6 +19,7 @@ extern const struct subcommand command_run_counted;
 extern const struct subcommand command_sbom;
 extern const struct subcommand command_serve;
 extern const struct subcommand command_spool;
+extern const struct subcommand command_stacks;
 extern const struct subcommand command_status;
 extern const struct subcommand command_trace;
 

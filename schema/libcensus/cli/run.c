@@ -3,11 +3,13 @@
 #include "audit/base/pattern.h"
 #include "audit/policy/config.h"
 #include "audit/record/spool.h"
+#include "audit/record/stack_request.h"
 #include "linkstamp/base/command.h"
 #include "linkstamp/base/path.h"
 #include "schema/libcensus/cli/cli.h"
 #include "schema/libcensus/config/tracking.h"
 #include "schema/libcensus/inspect/calls.h"
+#include "schema/libcensus/inspect/stack_reader.h"
 #include "schema/libcensus/util/render.h"
 
 #define EXAMPLE "as in: libcensus run --count 'MPI_*,dgemm_' -- ./app"
@@ -16,6 +18,9 @@
 struct request {
     struct buffer patterns;
     const char *format;
+    bool is_counted;
+    bool has_backtraces;
+    bool traps_floats;
     char **command;
 };
 
@@ -29,7 +34,12 @@ static bool parse(char **words, struct request *request, struct error *error)
 {
     AUTO(strings_release) struct strings counts = {0};
     const struct cli_option options[] = {
-        OPTION_VALUES("--count", &counts), OPTION_VALUE("--format", &request->format), {0}};
+        OPTION_VALUES("--count", &counts),
+        OPTION_VALUE("--format", &request->format),
+        OPTION_FLAG("--backtrace", &request->has_backtraces),
+        OPTION_FLAG("--fpe", &request->traps_floats),
+        {0},
+    };
     request->command =
         cli_parse_up_to_command(&(struct cli_syntax){"run", options, NULL, 0}, words, error);
     if (!request->command)
@@ -38,14 +48,24 @@ static bool parse(char **words, struct request *request, struct error *error)
     for (size_t i = 0; i < counts.count; i++)
         fprintf(patterns, "%s,", counts.items[i]);
     struct span list = buffer_span(&request->patterns);
-    if (!pattern_next(&list, &(struct span){0}))
+    request->is_counted = pattern_next(&list, &(struct span){0});
+    request->has_backtraces |= request->traps_floats;
+    if (!counts.count && !request->has_backtraces)
+        return FAIL_USAGE(error, "give --backtrace, or --count with the functions, " EXAMPLE);
+    if (counts.count && !request->is_counted)
         return FAIL_USAGE(error, "--count must name the functions, " EXAMPLE);
     if (!*request->command)
         return FAIL_USAGE(error, "name the command to run, " EXAMPLE);
     return true;
 }
 
-static bool prepare_environment(const char *patterns, const char *folder, struct error *error)
+static void set_variable(const char *name, const char *value)
+{
+    if (setenv(name, value, true) != 0)
+        on_out_of_memory();
+}
+
+static bool load_auditor(struct error *error)
 {
     struct error ignored; /* a mistake in the site's file is not the user's to hear of */
     AUTO(settings_release) struct settings settings;
@@ -56,10 +76,21 @@ static bool prepare_environment(const char *patterns, const char *folder, struct
     const struct tracking_variable *auditor = tracking_auditor(&tracking);
     bool is_tracked = span_contains(span_of(getenv(auditor->name)), SPAN(AUDITOR_NAME));
     AUTO_FREE char *auditors = tracking_value(auditor, true);
-    if (setenv(auditor->name, auditors, true) != 0 || setenv(COUNT_VARIABLE, patterns, true) != 0 ||
-        setenv(COUNT_SPOOL_VARIABLE, folder, true) != 0 ||
-        (!is_tracked && setenv(SPOOL_VARIABLE, NOWHERE, true) != 0))
-        on_out_of_memory();
+    set_variable(auditor->name, auditors);
+    if (!is_tracked)
+        set_variable(SPOOL_VARIABLE, NOWHERE);
+    return true;
+}
+
+/* The words that the user has put in the variable stay. */
+static bool ask_for_backtraces(bool traps_floats, struct error *error)
+{
+    AUTO_FREE char *reader = stack_reader_find(error);
+    if (!reader)
+        return false;
+    const char *given = getenv(BACKTRACE_VARIABLE);
+    AUTO_FREE char *words = format("%s,%s", traps_floats ? "fpe" : "1", given ? given : "");
+    set_variable(BACKTRACE_VARIABLE, words);
     return true;
 }
 
@@ -89,21 +120,34 @@ static void print_calls(const char *folder, struct span patterns, renderer *rend
         print_warning("no process could be counted. A static or 32-bit one cannot be");
 }
 
-static bool run_counted(char **words, int *status, struct error *error)
+static bool run_counted(struct request *request, renderer *render, int *status, struct error *error)
+{
+    AUTO(scratch_remove) char *folder = scratch_create(error);
+    if (!folder)
+        return false;
+    struct span patterns = buffer_span(&request->patterns);
+    set_variable(COUNT_VARIABLE, patterns.data);
+    set_variable(COUNT_SPOOL_VARIABLE, folder);
+    if (command_run_in_foreground(request->command, status, error))
+        print_calls(folder, patterns, render, strcmp(request->format, "table") == 0);
+    else
+        print_warning("%s", error->text);
+    return true;
+}
+
+static bool run_command(char **words, int *status, struct error *error)
 {
     AUTO(request_release) struct request request = {.format = "table"};
     if (!parse(words, &request, error))
         return false;
     renderer *render = render_choose(request.format, error);
-    if (!render)
+    if (!render || !load_auditor(error))
         return false;
-    AUTO(scratch_remove) char *folder = scratch_create(error);
-    struct span patterns = buffer_span(&request.patterns);
-    if (!folder || !prepare_environment(patterns.data, folder, error))
+    if (request.has_backtraces && !ask_for_backtraces(request.traps_floats, error))
         return false;
-    if (command_run_in_foreground(request.command, status, error))
-        print_calls(folder, patterns, render, strcmp(request.format, "table") == 0);
-    else
+    if (request.is_counted)
+        return run_counted(&request, render, status, error);
+    if (!command_run_in_foreground(request.command, status, error))
         print_warning("%s", error->text);
     return true;
 }
@@ -111,21 +155,28 @@ static bool run_counted(char **words, int *status, struct error *error)
 static bool run(char **words, struct error *error)
 {
     int status;
-    if (run_counted(words, &status, error))
+    if (run_command(words, &status, error))
         command_exit_like(status);
     return false;
 }
 
 const struct subcommand command_run_counted = {
     "run",
-    "run a command, and count its calls of library functions",
-    "usage: libcensus run --count PATTERNS [--format table|csv|json] -- COMMAND [ARGUMENT...]\n"
+    "run a command with backtraces, or count its calls of library functions",
+    "usage: libcensus run [--backtrace] [--fpe] [--count PATTERNS] [--format table|csv|json]\n"
+    "                     -- COMMAND [ARGUMENT...]\n"
     "\n"
-    "Runs the command, and at its end prints on stderr how often it and its children called the\n"
-    "functions of shared libraries. The exit status is the command's. It needs no database; where\n"
-    "tracking is on, the counts are recorded too.\n"
+    "Runs the command, and prints on stderr what was asked of it and its children. The exit "
+    "status\n"
+    "is the command's. It needs no database; where tracking is on, the results are recorded too.\n"
     "\n"
-    "  --count PATTERNS   the functions, with * and ?, and commas between: 'MPI_*,dgemm_'\n"
-    "  --format FORMAT    table (the default), csv or json\n",
+    "  --backtrace        a process that gets a fatal signal prints each thread's stack, and "
+    "leaves\n"
+    "                     it in a file, in LIBCENSUS_BACKTRACE_DIR or its working directory\n"
+    "  --fpe              the same, and floating-point errors are fatal: an invalid operation, a\n"
+    "                     division by zero or an overflow\n"
+    "  --count PATTERNS   at the end, print how often these functions of shared libraries were\n"
+    "                     called; with * and ?, and commas between: 'MPI_*,dgemm_'\n"
+    "  --format FORMAT    of the counts: table (the default), csv or json\n",
     run,
 };

@@ -79,6 +79,7 @@ static void stage_sign_of_life(struct drain *drain)
     row_number(&row, drain->unread);
     row_number(&row, drain->unread ? backlog_lag(drain->folder, &drain->backlog, drain->next) : 0);
     row_text(&row, libcensus_version);
+    row_boolean(&row, drain->pass->is_service);
     row_end(&row);
 }
 

@@ -11,6 +11,7 @@ struct pass {
     PGconn *db;          /* or else */
     const char *forward; /* a folder */
     bool must_report;    /* that this collector lives, even with nothing to load */
+    bool is_service;
 
     /* These may be NULL. The first is called before any file is deleted. */
     void (*on_claim)(void *context);

@@ -211,6 +211,7 @@ static bool serve(struct service *service, bool *is_unfinished, struct error *er
     struct pass pass = {
         .site = site,
         .forward = service->forward,
+        .is_service = true,
         .must_report = !service->reported_at || service->pass_began - service->reported_at >=
                                                     REPORT_SECONDS * NANOSECONDS_PER_SECOND,
         .on_claim = on_claim,

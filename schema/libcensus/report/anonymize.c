@@ -8,9 +8,10 @@
 #include "schema/libcensus/util/table.h"
 #include "schema/sql/sql.h"
 
-#define HARMLESS_COLUMNS                                                                      \
-    SPAN("cluster linked_on host origin source linkage kind seen_as seen_by finding verdict " \
-         "field status found_as compared_with runtimes family step remedy evidence remark")
+#define HARMLESS_COLUMNS                                                                          \
+    SPAN("cluster linked_on host origin source linkage kind seen_as seen_by finding verdict "     \
+         "field status found_as compared_with runtimes family step remedy evidence remark state " \
+         "outcome")
 #define COMPILERS                                                                              \
     SPAN("GCC* *lang* rustc* Intel* NVIDIA* PGI* Cray* IBM* NAG* Go gcc g++ gfortran icc icx " \
          "ifort ifx nvc* mpi* cc CC ftn")
@@ -138,6 +139,9 @@ static bool is_kept(const struct anonymizer *anonymizer, const PGresult *result,
         return is_public_flag(anonymizer, span_of(value), is_compiler);
     if (span_equals(name, SPAN("compiler")) || (span_equals(name, SPAN("package")) && is_compiler))
         return is_public_compiler(value);
+    if (span_ends_with(name, SPAN("version")) && *cell(result, row, "crashes") &&
+        *cell(result, row, "name"))
+        return !strstr(cell(result, row, "name"), "private-");
     if (span_ends_with(name, SPAN("version"))) /* the column that it belongs to has had its turn */
         return !strstr(cell(result, row, "package"), "private-") &&
                !strstr(cell(result, row, "compiler"), "private-");

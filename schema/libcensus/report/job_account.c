@@ -28,6 +28,12 @@ static void print_line(FILE *stream, const char *label, struct span text)
     print_wrapped(stream, text, LABEL_WIDTH);
 }
 
+static void print_lines(FILE *stream, const char *label, struct span lines)
+{
+    for (; lines.size; label = "")
+        print_line(stream, label, span_take_until(&lines, '\n'));
+}
+
 /* Adds the member's value between two texts, unless it is null. */
 static void put(FILE *line, const json_t *row, const char *before, const char *name,
                 const char *after)
@@ -47,6 +53,8 @@ static void print_heading(FILE *stream, const json_t *program)
     put(line.stream, program, " on ", "cluster", "");
     put(line.stream, program, ", account ", "account", "");
     put(line.stream, program, ", queue ", "queue", "");
+    put(line.stream, program, ", ", "cores", " cores");
+    put(line.stream, program, ": ", "state", "");
     print_wrapped(stream, buffer_span(&line), 0);
 }
 
@@ -87,9 +95,13 @@ static void describe_memory(FILE *line, const json_t *program)
 
 static void describe_exit(FILE *line, const json_t *program)
 {
-    if (json_is_null(json_object_get(program, "exit_status")))
+    if (!json_is_null(json_object_get(program, "signal")))
+        put(line, program, "", "outcome", "");
+    else if (json_is_null(json_object_get(program, "exit_status")))
         fputs("not recorded", line);
-    put(line, program, "", "exit_status", "");
+    else
+        put(line, program, "", "exit_status", "");
+    put(line, program, "; processes that crashed: ", "crashes", "");
     if (json_number_value(json_object_get(program, "failures")) > 0)
         put(line, program, "; processes that failed: ", "failures", "");
 }
@@ -130,12 +142,12 @@ static void print_program(FILE *stream, const json_t *program)
         else
             lines[i].describe(buffer_open(&line), program);
         print_line(stream, lines[i].label, buffer_span(&line));
+        if (lines[i].describe == describe_exit)
+            print_lines(stream, "crashed in", json_member(program, "frames"));
     }
     print_line(stream, "compilers", json_member(program, "compiler"));
     print_line(stream, "modules", json_member(program, "modules"));
-    const char *label = "variables";
-    for (struct span rest = json_member(program, "variables"); rest.size; label = "")
-        print_line(stream, label, span_take_until(&rest, '\n'));
+    print_lines(stream, "variables", json_member(program, "variables"));
     print_line(stream, "packages", json_member(program, "contents"));
 }
 

@@ -20,6 +20,7 @@ const struct page_table page_tables[] = {
     {"flagged", sql_page_flagged, ROWS_MAX, true, true, NULL},
     {"coverage", sql_page_coverage, ROWS_MAX, true, true, NULL},
     {"unused", sql_page_unused, ROWS_MAX, true, true, NULL},
+    {"crashes", sql_page_crashes, ROWS_MAX, true, true, NULL},
     {"top", sql_page_packages, ROWS_MAX, true, true, SOFTWARE " all_versions"},
     {"adoption", sql_page_adoption, ROWS_MAX, true, true, SOFTWARE},
     {"packages", sql_page_packages, ROWS_MAX, true, true, NULL},

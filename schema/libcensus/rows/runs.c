@@ -7,6 +7,7 @@
 #include "linkstamp/base/path.h"
 #include "linkstamp/base/text.h"
 #include "schema/libcensus/rows/details.h"
+#include "schema/libcensus/rows/exits.h"
 #include "schema/libcensus/rows/shared_rows.h"
 
 enum {
@@ -17,15 +18,6 @@ struct run_key {
     uint64_t claimed; /* by the process, from its host, job, program and start-up libraries */
     uint32_t uid;
     uint32_t day;
-};
-
-struct exits {
-    uint64_t count;
-    uint64_t failures;
-    uint64_t elapsed;
-    uint64_t cpu_time;
-    uint64_t peak_memory;
-    uint64_t status;
 };
 
 struct run {
@@ -126,6 +118,7 @@ static void add_watched(struct run *run, struct span fields)
     if (core_time.size)
         add_to(&run->core_hours,
                (double)field_number(core_time) / NANOSECONDS_PER_SECOND / SECONDS_PER_HOUR);
+    exits_add_watched(&run->exits, fields);
 }
 
 static void add_start(struct batch *batch, struct run *run, uid_t uid, const struct event *event)
@@ -158,18 +151,6 @@ static void add_dlopen(struct batch *batch, struct run *run, const struct event 
     batch->run_bytes += run->dlopened.count * sizeof(struct set_member);
 }
 
-static void add_exit(struct exits *exits, struct span fields)
-{
-    uint64_t status = field_number(field_find(fields, FIELD_EXIT_STATUS)) & EXIT_STATUS_MAX;
-    uint64_t peak = field_number(field_find(fields, FIELD_PEAK_MEMORY));
-    exits->count++;
-    exits->failures += status != 0;
-    exits->elapsed += field_number(field_find(fields, FIELD_ELAPSED));
-    exits->cpu_time += field_number(field_find(fields, FIELD_CPU_TIME));
-    exits->peak_memory = peak > exits->peak_memory ? peak : exits->peak_memory;
-    exits->status = status > exits->status ? status : exits->status;
-}
-
 static void note_month(struct strings *months, uint64_t time)
 {
     AUTO_FREE char *text = text_time(time);
@@ -197,7 +178,9 @@ void runs_add(struct batch *batch, uid_t uid, const struct event *event)
     else if (event->kind == RECORD_DETAIL)
         details_add(batch, run->id, event);
     else if (event->kind == RECORD_EXIT)
-        add_exit(&run->exits, event->fields);
+        exits_add_exit(&run->exits, event->fields);
+    else if (event->kind == RECORD_CRASH)
+        exits_add_crash(&run->exits, event->fields);
     else
         add_start(batch, run, uid, event);
 }
@@ -222,22 +205,6 @@ static void stage_starts(struct batch *batch, const struct run *run)
     row_end(&row);
 }
 
-static void stage_exits(struct batch *batch, const struct run *run)
-{
-    struct row row = batch_row(batch, STAGE_RUN_EXIT);
-    write_key(&row, run);
-    row_number(&row, run->exits.count);
-    row_number(&row, run->exits.failures);
-    row_seconds(&row, run->exits.elapsed);
-    row_seconds(&row, run->exits.cpu_time);
-    if (run->exits.peak_memory)
-        row_number(&row, run->exits.peak_memory);
-    else
-        row_null(&row);
-    row_number(&row, run->exits.status);
-    row_end(&row);
-}
-
 void runs_stage(struct batch *batch)
 {
     details_stage(batch);
@@ -245,8 +212,12 @@ void runs_stage(struct batch *batch)
         struct run *run = batch->runs.values[i];
         if (run->constant_columns)
             stage_starts(batch, run);
-        if (run->exits.count)
-            stage_exits(batch, run);
+        if (exits_has_any(&run->exits)) {
+            struct row row = batch_row(batch, STAGE_RUN_EXIT);
+            write_key(&row, run);
+            exits_write(&row, &run->exits);
+            row_end(&row);
+        }
         /* Without a start, this row says whose the others are. */
         if (!isnan(run->seconds) || !isnan(run->core_hours) || !run->constant_columns) {
             struct row row = batch_row(batch, STAGE_RUN_TIME);
@@ -271,6 +242,7 @@ void runs_release(struct map *runs)
         struct run *run = runs->values[i];
         free(run->constant_columns);
         file_set_release(&run->dlopened);
+        exits_release(&run->exits);
     }
     map_release(runs);
 }

@@ -37,6 +37,12 @@ static bool details_are_sound(struct span fields)
     return are_named(fields, FIELD_POINT, POINT_TEXT_SIZE_MAX, &(size_t){POINTS_MAX});
 }
 
+static bool frames_are_sound(struct span fields)
+{
+    return fields.size <= TEXT_SIZE_MAX &&
+           are_named(fields, FIELD_FRAME, FUNCTION_NAME_SIZE_MAX, &(size_t){FRAMES_MAX});
+}
+
 /* Returns the tags that were there, as bits. */
 static uint64_t read_fields(struct span *fields, struct event *event)
 {
@@ -72,7 +78,7 @@ static uint64_t read_fields(struct span *fields, struct event *event)
 
 static bool has_known_kind(const struct record *record)
 {
-    return record->kind >= RECORD_START && record->kind <= RECORD_DETAIL;
+    return record->kind >= RECORD_START && record->kind <= RECORD_CRASH;
 }
 
 bool event_is_too_new(const struct piece *piece)
@@ -116,6 +122,8 @@ const char *event_decode(const struct piece *piece, struct event *event)
         return "a library's field is malformed";
     if (event->kind == RECORD_DETAIL && !details_are_sound(record->fields))
         return "its functions or points lack a name, or are past their limits";
+    if (event->kind == RECORD_CRASH && !frames_are_sound(record->fields))
+        return "its frames lack a name, or are past their limits";
     if (event->kind == RECORD_STATIC) {
         struct span opened_as = field_find(record->fields, FIELD_OPENED_AS);
         uint64_t program = record_hash(event->executable_field, 0);

@@ -174,16 +174,7 @@ BEGIN
     runs := census_private.merge_runs();
     PERFORM census_private.roll_up(runs, census_private.take_late_sets());
 
-    WITH staged AS (DELETE FROM census_staged.run_exit RETURNING *)
-    INSERT INTO census_private.run_exit AS old SELECT * FROM staged ORDER BY run_id
-    ON CONFLICT (run_id, day) DO UPDATE SET
-        exits = old.exits + excluded.exits,
-        failures = old.failures + excluded.failures,
-        seconds = old.seconds + excluded.seconds,
-        cpu_seconds = old.cpu_seconds + excluded.cpu_seconds,
-        peak_memory = greatest(old.peak_memory, excluded.peak_memory),
-        exit_status = greatest(old.exit_status, excluded.exit_status);
-
+    PERFORM census_private.merge_exits();
     PERFORM census_private.merge_details();
 
     WITH staged AS (DELETE FROM census_staged.function RETURNING *)
@@ -216,8 +207,9 @@ BEGIN
 
     WITH staged AS (DELETE FROM census_staged.collector RETURNING *)
     INSERT INTO census_private.collector SELECT * FROM staged ORDER BY collector_id
-    ON CONFLICT (collector_id) DO UPDATE SET (heard_at, backlog_bytes, lag_seconds, version) =
-        (excluded.heard_at, excluded.backlog_bytes, excluded.lag_seconds, excluded.version);
+    ON CONFLICT (collector_id) DO UPDATE SET (heard_at, backlog_bytes, lag_seconds, version, is_service) = (
+        excluded.heard_at, excluded.backlog_bytes, excluded.lag_seconds, excluded.version,
+        greatest(collector.is_service, excluded.is_service));
 END
 $$;
 

@@ -1,6 +1,6 @@
 -- summary: what one job ran, with what, and how that ended
 -- operand: job
--- screen: executable script processes seconds core_hours exit_status
+-- screen: executable script processes seconds core_hours outcome
 -- empty: no run of it is known
 
 CREATE OR REPLACE VIEW census_body.report_job AS
@@ -19,7 +19,8 @@ SELECT
     ) AS contents,
     account, queue, image, program.command, program.directory, array_to_string(modules, ', ') AS modules,
     (SELECT string_agg(key || '=' || value, E'\n' ORDER BY key) FROM jsonb_each_text(variables)) AS variables,
-    program.exit_status, failures, cpu_seconds, peak_memory
+    program.exit_status, failures, cpu_seconds, peak_memory, signal, crashes, frames, state, cores,
+    census_private.outcome(signal, program.exit_status, NULL) AS outcome
 FROM (
     SELECT
         job_id, cluster, username, uid, step, executable_id, script, min(started_at) AS started_at,
@@ -32,11 +33,14 @@ FROM (
         (array_agg(command ORDER BY command IS NULL, launches = 0, started_at))[1] AS command,
         (array_agg(directory ORDER BY command IS NULL, launches = 0, started_at))[1] AS directory,
         (array_agg(environment_id ORDER BY launches = 0, started_at))[1] AS environment_id,
-        max(exit_status) AS exit_status, sum(failures)::bigint AS failures,
+        max(coalesce(exit_status, step_status)) AS exit_status, sum(failures)::bigint AS failures, max(day) AS day,
+        census_private.worst_signal(coalesce(signal, step_signal)) AS signal, sum(crashes)::bigint AS crashes,
+        min(array_to_string(frames, E'\n')) AS frames,
         census_private.rounded(sum(cpu_seconds)) AS cpu_seconds, max(peak_memory) AS peak_memory
     FROM (
         SELECT
-            run.*, exit_status, failures, cpu_seconds, peak_memory,
+            run.*, exit_status, failures, cpu_seconds, peak_memory, signal, step_signal, step_status, frames,
+            greatest(crashes, backtraces) AS crashes,
             coalesce(run.seconds + run_exit.seconds, run.seconds, run_exit.seconds) AS all_seconds,
             (SELECT string_agg(set_id::text, ',') FROM census_source.run_dlopen WHERE run_id = run.run_id AND day = run.day) AS late_sets
         FROM census_source.run
@@ -64,6 +68,7 @@ LEFT JOIN LATERAL (
     LIMIT 1
 ) AS chosen ON true
 LEFT JOIN LATERAL (SELECT * FROM census_private.known_link WHERE link_id = chosen.link_id OFFSET 0) AS link ON true
+LEFT JOIN census_source.state_of_job(program.job_id, program.cluster, program.username, program.day) AS accounted ON true
 WHERE NOT (name.is_system AND coalesce(census_private.is_system(script), true)
            AND census_asked.has('exclude_system'))
     AND (NOT census_private.is_libcensus(executable.path) OR census_asked.has('include_libcensus'))
@@ -94,8 +99,14 @@ CALL census_private.publish(
     directory    That launch's working directory.
     modules      The modules that it had loaded.
     variables    Its variables from the site's allow-list, one NAME=VALUE to a line.
-    exit_status  At level exit: the highest status of any process.
-    failures     At level exit: how many processes had a status other than 0.
+    exit_status  The highest status of any process whose end is known.
+    failures     How many processes had a status other than 0.
     cpu_seconds  At level exit: user and system time, summed.
     peak_memory  At level exit: the largest resident size of any process, in bytes.
+    signal       The signal that ended one of its processes, a crash before any other.
+    crashes      How many processes were seen to crash.
+    frames       With backtraces on: the innermost calls of one crash, one to a line.
+    state        The scheduler's word for the end of the whole job, from libcensus import sacct.
+    cores        The cores that the whole job was given, from libcensus import sacct.
+    outcome      How the program ended, in short: ok, failed, crashed or killed. NULL if nothing is known.
 $$);

@@ -1,6 +1,6 @@
 -- summary: one row for each job, the latest first
 -- options: --job --application
--- screen: job_id username started_at executable script core_hours nodes exit_status
+-- screen: job_id username started_at executable script core_hours outcome nodes
 -- empty: no run in a job is kept; older ones are summed in 'libcensus report accounts'
 
 CREATE OR REPLACE VIEW census_body.report_jobs AS
@@ -19,7 +19,8 @@ job AS (
         (array_agg(executable ORDER BY place))[1] AS executable, (array_agg(script ORDER BY place))[1] AS script,
         nullif(count(DISTINCT host), 0) AS nodes, census_private.total(processes) AS processes,
         census_private.total(launches) AS launches, census_private.rounded(sum(core_hours)) AS core_hours,
-        coalesce(max(exit_status) FILTER (WHERE place = 1), nullif(max(exit_status), 0)) AS exit_status
+        coalesce(max(exit_status) FILTER (WHERE place = 1), nullif(max(exit_status), 0)) AS exit_status,
+        census_private.worst_signal(signal) FILTER (WHERE place = 1 OR census_private.is_crash(signal)) AS signal, max(day) AS day
     FROM run
     GROUP BY job_id, cluster, username
     HAVING max(day) >= (SELECT since FROM census_private.listed_days)
@@ -27,7 +28,12 @@ job AS (
         AND (census_asked.text('program') IS NULL OR bool_or(census_asked.text('program') IN (executable, census_private.script_without_job(script))))
         AND (census_asked.text('application') IS NULL OR bool_or(workload_id IN (TABLE census_private.asked_application_workload)))
 )
-SELECT * FROM job ORDER BY started_at DESC, job_id DESC, cluster, username;
+SELECT
+    job_id, cluster, username, account, queue, started_at, last_run_at, executable, script, nodes, processes, launches, core_hours,
+    coalesce(job.exit_status, accounted.exit_status) AS exit_status, signal, state, cores,
+    census_private.outcome(signal, coalesce(job.exit_status, accounted.exit_status), state) AS outcome
+FROM job LEFT JOIN census_source.state_of_job(job_id, cluster, username, day) AS accounted ON true
+ORDER BY started_at DESC, job_id DESC, cluster, username;
 
 CALL census_private.publish(
     'report_jobs',
@@ -38,5 +44,9 @@ CALL census_private.publish(
     started_at   Its first start of a process.
     executable   Its main program: the one with the most core-hours, else processes. Shells, launchers and the system's short commands come last.
     nodes        On how many nodes it ran.
-    exit_status  At level exit: the highest status of its main program. Where that has none, as after a signal, the highest failure of any other.
+    exit_status  The highest status of its main program. Where that has none, the highest failure of any other; else the scheduler's figure.
+    signal       The signal that ended a process of its main program, or with which any program crashed.
+    state        The scheduler's word for its end, from libcensus import sacct.
+    cores        The cores that it was given, from libcensus import sacct.
+    outcome      Those in short: ok, failed, crashed, killed, time limit, cancelled and the like. NULL if nothing is known.
 $$);

@@ -43,7 +43,10 @@ COPY census_load.run (
 COPY census_load.run_dlopen (run_id, day, set_id) FROM STDIN
 
 -- name: copy_run_exit
-COPY census_load.run_exit (run_id, day, exits, failures, seconds, cpu_seconds, peak_memory, exit_status) FROM STDIN
+COPY census_load.run_exit (
+    run_id, day, exits, failures, seconds, cpu_seconds, peak_memory, exit_status,
+    signal, signals, crashes, backtraces, library, function, frames
+) FROM STDIN
 
 -- name: copy_run_time
 COPY census_load.run_time (run_id, day, seconds, core_hours, uid) FROM STDIN
@@ -62,7 +65,7 @@ COPY census_load.run_point (
 ) FROM STDIN
 
 -- name: copy_collector
-COPY census_load.collector (collector_id, cluster, host, backlog_bytes, lag_seconds, version) FROM STDIN
+COPY census_load.collector (collector_id, cluster, host, backlog_bytes, lag_seconds, version, is_service) FROM STDIN
 
 -- name: copy_function
 COPY census_load.function (function_id, name) FROM STDIN
@@ -106,3 +109,6 @@ SELECT has_schema_privilege('census', 'USAGE')
 
 -- name: find_run
 SELECT run_id FROM census.runs WHERE run_id = $1
+
+-- name: take_accounting
+SELECT census_private.take_accounting($1, $2)

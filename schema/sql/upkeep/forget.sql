@@ -148,7 +148,8 @@ FROM term, LATERAL (
         (108, 'forget at once', 'accounts that only they used: renamed', 'account_field', $$$1 -> 'labels' ? account$$,
          'account = census_private.label_without(account, $1)', 'account', 'census_private.label_without(account, $1)'),
         (109, 'forget at once', 'entry in the list of staff: renamed', 'staff', 'username = ' || person,
-         format('username = %s, uid = NULL', pseudonym), 'username', pseudonym)
+         format('username = %s, uid = NULL', pseudonym), 'username', pseudonym),
+        (110, 'forget at once', NULL, 'job_state', 'username = ' || person, NULL, NULL, NULL)
 ) AS change
 
 UNION ALL

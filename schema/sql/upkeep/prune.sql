@@ -30,6 +30,7 @@ FROM given, LATERAL (
          format($$NOT is_imported_record AND loaded_at < least(%s, now() - interval '90 days')$$, first_arguments), NULL, false),
         (21, 'prune runs', 'run_context',
          'NOT EXISTS (SELECT FROM census_private.run_row WHERE context_id = run_context.context_id OFFSET 0)', NULL, true),
+        (22, 'prune runs', 'job_state', 'day < ' || first_kept, NULL, false),
 
         (30, 'drop unused environments', 'environment',
          'NOT EXISTS (SELECT FROM census_private.run_context WHERE environment_id = environment.environment_id OFFSET 0)

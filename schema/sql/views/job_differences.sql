@@ -79,8 +79,12 @@ fact (is_after, kind, name, value, package, is_minor) AS (
     SELECT is_after, 'time', 'seconds', census_private.rounded(mean)::text, NULL, false FROM seconds
     WHERE (SELECT max(mean) - min(mean) > greatest(1, min(mean) / 10) FROM seconds)
     UNION ALL
-    SELECT is_after, 'exit', 'status', coalesce(max(exit_status) FILTER (WHERE place = 1)::text, 'none, as after a signal'), NULL, false
-    FROM every_run GROUP BY is_after HAVING count(exit_status) > 0
+    SELECT is_after, 'exit', 'status', coalesce(
+        census_private.signal_name(census_private.worst_signal(signal) FILTER (WHERE place = 1 OR census_private.is_crash(signal))),
+        max(exit_status) FILTER (WHERE place = 1)::text, 'none, as after a signal'), NULL, false
+    FROM every_run GROUP BY is_after HAVING count(exit_status) + count(signal) > 0
+    UNION ALL
+    SELECT is_after, 'exit', 'state', state, NULL, false FROM main, census_source.state_of_job(job_id, cluster, username, day)
 ),
 compared AS (
     SELECT kind, name, array_agg(package) AS packages, every(is_minor) AS is_minor,

@@ -42,7 +42,10 @@ SELECT
     name.named_by,
     run.array_task,
     run.day,
-    run.image
+    run.image,
+    run_exit.signal,
+    greatest(run_exit.crashes, run_exit.backtraces) AS crashes,
+    run_exit.frames
 FROM census_source.run
 JOIN census_source.file AS executable ON executable.file_id = run.executable_id
 LEFT JOIN census_source.environment USING (environment_id)
@@ -79,9 +82,9 @@ CALL census_private.publish(
     variables        One process's variables from the site's allow-list.
     in_container     Whether it ran in a container or chroot. See containers.md#the-mark.
     is_partial       True where libraries may be missing from census.run_libraries. See noticing.md#what-is-not-recorded.
-    exits            At level exit: how many processes called exit or returned from main.
-    failures         At level exit: how many of those had a status other than 0.
-    exit_status      At level exit: the highest status.
+    exits            How many processes are known to have ended with a status. See crashes.md#how-a-run-ended.
+    failures         How many of those had a status other than 0.
+    exit_status      The highest of those statuses.
     cpu_seconds      At level exit: user and system time, summed.
     peak_memory      At level exit: the largest resident size of any process, in bytes.
     package          The executable's package.
@@ -89,4 +92,7 @@ CALL census_private.publish(
     array_task       Slurm's name for a task of a job array, such as 200_4.
     day              The UTC day of its starts. A condition on it, or on started_at, reads only those months.
     image            The container's image that it ran in; for a launcher, the one that it started. See containers.md#images.
+    signal           The signal that ended one of the processes, a crash before any other; NULL if none is known.
+    crashes          How many processes were seen to crash; NULL if none was.
+    frames           With backtraces on: the innermost calls of the first crash, each as FUNCTION (LIBRARY).
 $$);

@@ -5,26 +5,19 @@
 
 #include "audit/base/pattern.h"
 #include "audit/base/sys.h"
-#include "audit/record/spool.h"
 #include "linkstamp/base/memory.h"
 #include "schema/libcensus/collect/watch/pidfd.h"
 #include "schema/libcensus/collect/watch/proc.h"
 #include "schema/libcensus/collect/watch/watch_state.h"
 #include "schema/libcensus/rows/users.h"
+#include "schema/libcensus/util/launchers.h"
 
-#define LAUNCHERS                                                                                  \
-    SPAN(                                                                                          \
-        "srun salloc aprun jsrun blaunch pbsdsh pbs_tmrsh ssh mpirun mpirun.mpich mpirun.openmpi " \
-        "mpirun_rsh mpispawn mpiexec mpiexec.hydra mpiexec.mpich mpiexec.openmpi mpiexec.gforker " \
-        "hydra_pmi_proxy hydra_bstrap_proxy orterun orted prterun prte prted flux flux-broker "    \
-        "flux-shell flux-job flux-start")
 #define CLOCK_SLACK (NANOSECONDS_PER_SECOND / 20)
 #define RECENT (2 * NANOSECONDS_PER_SECOND)
 
 enum {
     WATCHED_MAX = 50000,
     CORES_MAX = 65536,
-    WATCHED_RECORD_SIZE_MAX = 256,
 };
 
 struct watched *live_processes_find(const struct live_processes *live, pid_t pid)
@@ -196,8 +189,8 @@ void live_processes_note_end(struct live_processes *live, pid_t pid)
     if (!watched || watched->ended)
         return;
     watched->ended = clock_now(CLOCK_BOOTTIME);
-    release_descriptor(&watched->fd);
-    watched->fd = -1;
+    if (watched->fd >= 0) /* it stays open, for the status */
+        epoll_ctl(live->poller, EPOLL_CTL_DEL, watched->fd, NULL);
     live->has_changed = true;
 }
 
@@ -216,24 +209,9 @@ bool live_processes_poll(struct live_processes *live)
     return has_any;
 }
 
-static void append_record(const char *spool, const struct watched *watched)
-{
-    char buffer[WATCHED_RECORD_SIZE_MAX];
-    struct writer writer = record_begin(buffer, sizeof buffer, RECORD_WATCHED);
-    field_put_number(&writer, FIELD_RUN_KEY, watched->run_key);
-    field_put_number(&writer, FIELD_TIME, watched->time);
-    field_put_number(&writer, FIELD_PID, (uint64_t)watched->pid);
-    field_put_number(&writer, FIELD_UID, watched->uid);
-    if (!watched->has_exit_record)
-        field_put_number(&writer, FIELD_ELAPSED, watched->ended - watched->began);
-    if (watched->cores)
-        field_put_number(&writer, FIELD_CORE_TIME, watched->core_time);
-    if (!watched->has_exit_record || watched->cores)
-        spool_append(span_of(spool), geteuid(), record_end(&writer));
-}
-
 void live_processes_settle(struct live_processes *live, const char *spool)
 {
+    ended_record_reaped(&live->unreaped, spool);
     if (!live->has_changed)
         return;
     struct live_processes old = *live;
@@ -246,8 +224,8 @@ void live_processes_settle(struct live_processes *live, const char *spool)
     /* In this order, a kill in between loses a time, and never doubles one. */
     watch_state_write(spool, live->items, live->count);
     for (size_t i = 0; i < old.count; i++)
-        if (old.items[i].ended && !old.items[i].is_left_out)
-            append_record(spool, &old.items[i]);
+        if (old.items[i].ended)
+            ended_record(&live->unreaped, spool, &old.items[i]);
     free(old.items);
     name_table_release(&old.latest);
     live->has_changed = false;
@@ -274,6 +252,7 @@ void live_processes_release(struct live_processes *live)
     for (size_t i = 0; i < live->count; i++)
         release_descriptor(&live->items[i].fd);
     free(live->items);
+    unreaped_release(&live->unreaped);
     name_table_release(&live->latest);
     free(live->config);
     users_release(&live->users);

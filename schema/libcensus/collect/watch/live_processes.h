@@ -4,7 +4,7 @@
 #include <sys/types.h>
 
 #include "linkstamp/base/names.h"
-#include "schema/libcensus/collect/watch/watched.h"
+#include "schema/libcensus/collect/watch/ended.h"
 #include "schema/libcensus/spool/event.h"
 #include "schema/libcensus/util/map.h"
 
@@ -18,6 +18,7 @@ struct live_processes {
     uint64_t clock_offsets[2]; /* from the boot to 1970: now, and before the clock last jumped */
     uint64_t counted_at;       /* when core time was last added */
     bool has_changed;
+    struct unreaped unreaped;
     char *config; /* the text of the configuration, for the policy on static programs */
     size_t config_size;
     struct map users;

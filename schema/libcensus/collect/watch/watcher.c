@@ -93,6 +93,7 @@ static uint64_t make_round(struct watcher *watcher)
     bool must_poll = live_processes_poll(&watcher->live);
     uint64_t pause = core_time_add(&watcher->live);
     live_processes_settle(&watcher->live, watcher->spool);
+    must_poll |= watcher->live.unreaped.count > 0;
     if (is_behind)
         return 0;
     if ((!will_hear || must_poll) && pause > 2 * ROUND)

@@ -1,6 +1,6 @@
 // The views of the live page beyond the overview. Each has a title, and draws itself from the address.
 /* global data, add, addLink, addSection, addressOf, labelOf, shownText, ask, askForAll, addTable, targetOf, drawVersionCharts */
-/* global figure, addFlags, addFlagged */
+/* global figure, addFlags, addFlagged, addCrashes */
 /* exported DETAILS */
 
 const USE = "launches core_hours";
@@ -21,7 +21,7 @@ function addPrograms(parent, filters) {
 function addJobs(parent, filters) {
   const section = addTable(parent, {
     id: "jobs", title: "Jobs", empty: "None in this period, among those that are still kept.", request: { filters },
-    columns: "job_id username started_at executable script nodes core_hours exit_status",
+    columns: "job_id username started_at executable script nodes core_hours outcome",
   });
   ask({ name: "jobs_note", filters }, ({ rows }) => {
     if (rows.length) add(section, "p", "", rows[0].remark.replace(/^j/, "J").replace("--since", "a first day above") + ".");
@@ -48,6 +48,7 @@ function drawPackage(parent, here) {
     columns: `username version jobs ${USE} links last_used_at`,
   });
   addPrograms(parent, filters);
+  addCrashes(parent, { filters, is: { kind: "package" } });
   addImpact(parent, { ...filters, ...WHOLE_TIME, cluster: null });
 }
 
@@ -94,7 +95,7 @@ function drawProgram(parent, { program, username }) {
 function drawFacts(section, row) {
   const facts = add(section, "dl", "facts");
   const columns = `script command directory image package started_at step processes nodes seconds cpu_seconds core_hours
-    exit_status failures linked_by linked_at compiler modules variables`;
+    outcome failures crashes frames linked_by linked_at compiler modules variables`;
   for (const column of columns.split(/\s+/).filter((name) => row[name] !== null)) {
     add(facts, "dt", "", labelOf(column));
     addLink(add(facts, "dd"), "", shownText(column, row[column]), targetOf(column, row));

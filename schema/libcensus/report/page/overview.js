@@ -1,6 +1,6 @@
 // The view that the page opens on, and all of the page in a file.
 /* global isLive, add, addLink, addSection, element, figure, askForAll, addTable, tablesInView, drawBars, drawLegend, drawVersionCharts */
-/* exported drawOverview, addFlags, addFlagged */
+/* exported drawOverview, addFlags, addFlagged, addCrashes */
 
 const BARS = 12;
 const ATTENTION_FLAGS = 4;
@@ -81,7 +81,7 @@ function drawFlagsInUse(list, flags) {
 }
 
 function drawAttention(section) {
-  const lists = [0, 1, 2].map(() => add(section, "ul"));
+  const lists = [0, 1, 2, 3].map(() => add(section, "ul"));
   askForAll(lists[0], { name: "flags" }, (flags) => drawFlagsInUse(lists[0], flags));
   askForAll(lists[1], { name: "coverage" }, (rows) => {
     const nodes = rows.filter((row) => row.finding === "silent node").length;
@@ -92,6 +92,10 @@ function drawAttention(section) {
   askForAll(lists[2], { name: "unused", count: 1 }, (rows, answer) => {
     const text = (answer.is_cut ? "over " : "") + counted(answer.total, "candidate") + " for removal";
     if (answer.total) addJump(add(lists[2], "li"), text, "unused");
+  });
+  askForAll(lists[3], { name: "crashes" }, (rows) => {
+    const crashes = rows.filter((row) => row.kind !== "package").reduce((sum, row) => sum + row.crashes, 0);
+    if (crashes) addJump(add(lists[3], "li"), `${figure(crashes)} of the launches crashed`, "crashes");
   });
 }
 
@@ -146,6 +150,15 @@ function addFlagged(parent, request) {
   });
 }
 
+function addCrashes(parent, request) {
+  addTable(parent, {
+    request,
+    id: "crashes", title: "Crashes", empty: "None is known.",
+    remark: "Of the launches whose end is known. A package shares in the crashes of all that used it.",
+    columns: "name version percent_crashed crashes launches previous_version previous_percent users function library",
+  });
+}
+
 function drawOverview(parent) {
   drawTotals(parent);
   const pair = add(parent, "div", "pair");
@@ -155,6 +168,7 @@ function drawOverview(parent) {
   drawCharts(parent);
   addFlags(parent);
   addFlagged(parent);
+  addCrashes(parent);
   addTable(parent, {
     id: "unused", title: "Candidates for removal",
     remark: "Installed, and neither linked nor run in the period. Scripts fail without a module that they still load, and the use of headers cannot be seen.",

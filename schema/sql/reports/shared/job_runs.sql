@@ -18,6 +18,20 @@ LANGUAGE sql STABLE AS $$
         ORDER BY 1)
 $$;
 
+-- What a run shares with its workload. Workloads with the same key differ in their later libraries.
+CREATE OR REPLACE FUNCTION census_private.workload_key(
+    executable_id uuid, script_id uuid, set_id uuid, uid bigint, cluster text, username text, account text, image text,
+    modules text[], script text, in_job boolean
+) RETURNS text
+LANGUAGE sql STABLE PARALLEL SAFE AS $$
+    SELECT concat(ROW(executable_id, script_id, set_id, uid, cluster, username, account, image, modules, script, in_job))
+$$;
+
+CREATE OR REPLACE VIEW census_private.keyed_workload AS
+SELECT workload_id, username, in_job, set_id, late_set_id || more_set_ids AS own_sets,
+    census_private.workload_key(executable_id, script_id, set_id, uid, cluster, username, account, image, modules, script, in_job) AS key
+FROM census_source.workload;
+
 -- The runs of one job, or with NULL of all; of one step, or all; of these users, or all.
 -- `place` numbers the programs of each job, from its main one on. `is_routine` is for shells, launchers and
 -- the system's short commands, which come last.
@@ -27,7 +41,7 @@ RETURNS TABLE (
     day date, started_at timestamptz, last_started_at timestamptz, command text, modules text[], variables jsonb,
     executable text, script text, executable_id uuid, script_id uuid, is_system boolean, is_libcensus boolean,
     sets uuid[], workload_id uuid, processes bigint, launches bigint, seconds double precision, core_hours double precision,
-    failures bigint, exit_status integer, is_routine boolean, place bigint
+    failures bigint, exit_status integer, is_routine boolean, place bigint, signal integer
 )
 LANGUAGE plpgsql STABLE ROWS 100 SECURITY DEFINER SET search_path = pg_catalog, census_source, pg_temp
 SET jit = off SET plan_cache_mode = force_custom_plan SET work_mem = '64MB' AS $$
@@ -41,10 +55,10 @@ BEGIN
     ),
     described AS MATERIALIZED (
         SELECT
-            chosen.*, path, modules, variables, late_sets, ended.seconds AS exit_seconds, failures, exit_status,
+            chosen.*, path, modules, variables, late_sets, ended.seconds AS exit_seconds, failures, exit_status, signal,
             (name).is_system AND coalesce(census_private.is_system(script), true) AS is_system,
-            concat(ROW(executable_id, script_id, set_id, uid, cluster, username, account, image, modules,
-                       census_private.script_without_job(script))) AS key
+            census_private.workload_key(executable_id, script_id, set_id, uid, cluster, username, account, image, modules,
+                                        census_private.script_without_job(script), true) AS key
         FROM chosen
         JOIN census_source.files_of(ARRAY(SELECT DISTINCT executable_id FROM chosen)) ON (name).file_id = executable_id
         LEFT JOIN LATERAL (SELECT * FROM environment WHERE environment_id = chosen.environment_id OFFSET 0) AS environment ON true
@@ -53,10 +67,9 @@ BEGIN
             SELECT coalesce(array_agg(set_id), '{}') FROM run_dlopen WHERE run_id = chosen.run_id AND day = chosen.day
         ) AS later (late_sets)
     ),
-    -- Workloads that are alike in all else differ in their later libraries.
     candidate AS (
-        SELECT workload_id, set_id, late_set_id || more_set_ids AS own_sets, key, count(*) OVER (PARTITION BY key) AS rivals
-        FROM workload, concat(ROW(executable_id, script_id, set_id, uid, cluster, username, account, image, modules, script)) AS key
+        SELECT *, count(*) OVER (PARTITION BY key) AS rivals
+        FROM census_private.keyed_workload
         WHERE username = ANY (ARRAY(SELECT DISTINCT username FROM chosen)) AND in_job
     ),
     counted_in AS MATERIALIZED (
@@ -81,7 +94,8 @@ BEGIN
         failures::bigint, exit_status::integer, is_starter OR is_short,
         dense_rank() OVER (
             PARTITION BY job_id COLLATE "C", cluster, username
-            ORDER BY is_starter, is_short, all_hours DESC, all_processes DESC, last_start DESC, path, script)
+            ORDER BY is_starter, is_short, all_hours DESC, all_processes DESC, last_start DESC, path, script),
+        signal
     FROM weighed, LATERAL (SELECT is_system AND all_hours < 0.01) AS command (is_short);
 END
 $$;

@@ -1,0 +1,3 @@
+#include "audit/rtld/backtrace/state.h"
+
+struct backtrace_state *backtrace_state;

@@ -22,14 +22,25 @@ SlurmdParameters=config_overrides
 JobCompType=jobcomp/filetxt
 JobCompLoc={state}/jobs
 StateSaveLocation={state}
-SlurmdSpoolDir={state}
+SlurmdSpoolDir={state}/%n
 SlurmctldPidFile={state}/slurmctld.pid
-SlurmdPidFile={state}/slurmd.pid
+SlurmdPidFile={state}/slurmd.%n.pid
 SlurmctldLogFile={state}/slurmctld.log
-SlurmdLogFile={state}/slurmd.log
+SlurmdLogFile={state}/slurmd.%n.log
 MailProg=/bin/true
 NodeName=node NodeAddr=127.0.0.2 CPUs=8
 PartitionName=batch Nodes=node Default=YES State=UP
+"""
+
+# A partition of two more nodes, each of which sees only its own processes.
+PAIR = """NodeName=left NodeHostname=left NodeAddr=127.0.0.2 Port=7001 CPUs=4
+NodeName=right NodeHostname=right NodeAddr=127.0.0.2 Port=7002 CPUs=4
+PartitionName=pair Nodes=left,right State=UP
+"""
+START_PAIR = """for name in left right; do
+    unshare --pid --fork --mount-proc slurmd -D -N $name >/dev/null 2>&1 &
+done
+until [ "$(sinfo -h -p pair -o %t)" = idle ]; do sleep 0.1; done
 """
 
 # Name look-ups fail on a machine with no address but 127.0.0.1. The end of this shell, which has
@@ -43,7 +54,7 @@ mount -t overlay -o lowerdir=$1/etc:/etc none /etc
     ln -s "$2" /opt/libcensus/current; }
 slurmctld
 slurmd
-until [ "$(sinfo -h -o %t)" = idle ]; do sleep 0.1; done
+until [ "$(sinfo -h -p batch -o %t)" = idle ]; do sleep 0.1; done
 as() { user=$1; shift; setpriv --reuid "$user" --regid "$user" --clear-groups "$@"; }
 """
 

@@ -58,7 +58,8 @@ def rows_of(site, report, plain):
 
 
 def test_no_report_is_left_out():
-    assert {*COLUMNS, "impact"} == {*REPORTS, "job"}  # test_impact.py really removes things
+    # test_impact.py really removes things, and in test_crashes.py processes really crash.
+    assert {*COLUMNS, "impact", "crashes"} == {*REPORTS, "job"}
 
 
 @pytest.mark.parametrize("seed, sums", enumerate(["whole", "behind", "stale"]))

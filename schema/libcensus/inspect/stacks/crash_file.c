@@ -101,7 +101,7 @@ bool crash_file_merge(struct span text, bool is_full, struct merged *merged)
     span_to_number(fact(text, "memory"), &memory);
     struct span cause = fact(text, "signal");
     struct span signal = span_take_until(&cause, ' ');
-    AUTO_FREE char *state = format("got %.*s", SPAN_ARGUMENTS(signal));
+    AUTO_FREE char *state = format(STATE_OF_SIGNAL "%.*s", SPAN_ARGUMENTS(signal));
     AUTO_FREE char *host = span_to_string(fact(text, "host"));
     AUTO_FREE char *program = span_to_string(span_basename(fact(text, "program")));
     AUTO_FREE char *step = span_to_string(fact(text, "step"));

@@ -7,6 +7,8 @@
 #include "schema/libcensus/inspect/stacks/numbers.h"
 #include "schema/libcensus/util/map.h"
 
+#define STATE_OF_SIGNAL "got " /* and then its name */
+
 enum {
     LISTED_PROCESSES_MAX = 64, /* unless all are asked for */
     NO_RANK = -1,

@@ -10,7 +10,7 @@
 
 enum {
     MEMBERS_SIZE_MAX = 24,
-    MEMBERS_WIDTH = 12,
+    MEMBERS_WIDTH_MAX = 56,
 };
 
 /* A stack from the outside in, with its program first. */
@@ -23,11 +23,19 @@ struct path {
 struct branch {
     struct path *paths;
     size_t count;
+    bool has_signal;
     bool is_main_thread;
     uint64_t rank_count;
     uint64_t member_count;
     uint32_t first_member;
     char *members;
+};
+
+/* The two columns of the tree. */
+struct lines {
+    struct strings members;
+    struct strings texts;
+    bool is_full;
 };
 
 static char *members_text(struct numbers *ranks, struct numbers *pids, bool is_full)
@@ -77,11 +85,13 @@ static int compare_paths(const void *a, const void *b)
     return (one->count > other->count) - (one->count < other->count);
 }
 
-/* Main threads, then ranks, then the fewest. */
+/* Threads that got a signal, then main threads, then ranks, then the fewest. */
 static int compare_branches(const void *a, const void *b)
 {
     const struct branch *one = a;
     const struct branch *other = b;
+    if (one->has_signal != other->has_signal)
+        return one->has_signal ? -1 : 1;
     if (one->is_main_thread != other->is_main_thread)
         return one->is_main_thread ? -1 : 1;
     if (!one->rank_count != !other->rank_count)
@@ -100,6 +110,7 @@ static void describe_members(struct branch *branch, bool is_full)
     for (size_t i = 0; i < branch->count; i++) {
         numbers_add_all(&ranks, &branch->paths[i].merged->ranks);
         numbers_add_all(&pids, &branch->paths[i].merged->pids);
+        branch->has_signal |= span_starts_with(span_of(branch->paths[i].merged->stack.state), SPAN(STATE_OF_SIGNAL));
     }
     branch->is_main_thread = branch->paths->merged->stack.is_main_thread;
     branch->rank_count = numbers_sort(&ranks);
@@ -115,19 +126,22 @@ static const struct frame *frame_at(const struct path *path, size_t depth)
     return depth < path->frames.count ? path->frames.items[depth] : NULL;
 }
 
-static void print_line(const char *members, int indent, const char *mark, const char *text)
+static void add_line(struct lines *lines, const char *members, int indent, const char *mark,
+                     const char *text)
 {
-    printf("%-*s %*s%s%s\n", MEMBERS_WIDTH, members, indent, "", mark, text);
+    AUTO_FREE char *line = format("%*s%s%s", indent, "", mark, text);
+    strings_add(&lines->members, span_of(members));
+    strings_add(&lines->texts, span_of(line));
 }
 
 /* The paths are sorted, and agree before `depth`. */
 // NOLINTNEXTLINE(misc-no-recursion): one level for each fork of the tree
-static void print_branches(struct path *paths, size_t count, size_t depth, int indent, bool is_full)
+static void add_branches(struct lines *lines, struct path *paths, size_t count, size_t depth, int indent)
 {
     for (; depth > 0 && frame_at(paths, depth) == frame_at(&paths[count - 1], depth); depth++) {
         if (!frame_at(paths, depth))
             return;
-        print_line("", indent, "", frame_at(paths, depth)->text);
+        add_line(lines, "", indent, "", frame_at(paths, depth)->text);
     }
     AUTO_FREE struct branch *branches = NULL;
     size_t branch_count = 0;
@@ -139,17 +153,37 @@ static void print_branches(struct path *paths, size_t count, size_t depth, int i
         branches[branch_count - 1].count++;
     }
     for (size_t i = 0; i < branch_count; i++)
-        describe_members(&branches[i], is_full);
+        describe_members(&branches[i], lines->is_full);
     if (branch_count)
         qsort(branches, branch_count, sizeof *branches, compare_branches);
     for (size_t i = 0; i < branch_count; i++) {
         const struct branch *branch = &branches[i];
-        fputs(depth ? "" : "\n", stdout);
-        print_line(branch->members, indent, depth ? "+ " : "",
-                   frame_at(branch->paths, depth)->text);
-        print_branches(branch->paths, branch->count, depth + 1, indent + 2, is_full);
+        if (depth == 0)
+            add_line(lines, "", 0, "", "");
+        add_line(lines, branch->members, indent, depth ? "+ " : "", frame_at(branch->paths, depth)->text);
+        add_branches(lines, branch->paths, branch->count, depth + 1, indent + 2);
         free(branch->members);
     }
+}
+
+static void print_paths(struct path *paths, size_t count, bool is_full)
+{
+    qsort(paths, count, sizeof *paths, compare_paths);
+    struct lines lines = {.is_full = is_full};
+    add_branches(&lines, paths, count, 0, 0);
+    size_t width = 0;
+    for (size_t i = 0; i < lines.members.count; i++) {
+        size_t size = strlen(lines.members.items[i]);
+        if (size > width && size <= MEMBERS_WIDTH_MAX)
+            width = size;
+    }
+    for (size_t i = 0; i < lines.members.count; i++) {
+        if (*lines.texts.items[i])
+            printf("%-*s  %s", (int)width, lines.members.items[i], lines.texts.items[i]);
+        putchar('\n');
+    }
+    strings_release(&lines.members);
+    strings_release(&lines.texts);
 }
 
 /* Says which processes had a main thread with each kind of motion. */
@@ -258,10 +292,8 @@ void print_tree(struct merged *merged, bool is_full)
     printf("Processes: %" PRIu64 "\n", merged->process_count);
     print_motions(merged, is_full);
     print_problems(stdout, merged, is_full);
-    if (count) {
-        qsort(paths, count, sizeof *paths, compare_paths);
-        print_branches(paths, count, 0, 0, is_full);
-    }
+    if (count)
+        print_paths(paths, count, is_full);
     print_processes(merged);
     for (size_t i = 0; i < count; i++)
         frames_release(&paths[i].frames);

@@ -13,6 +13,7 @@ install_data(
   'configuration.md',
   'containers.md',
   'cookbook.md',
+  'crashes.md',
   'deploy.md',
   'formats.md',
   'functions.md',

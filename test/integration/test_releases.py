@@ -133,3 +133,14 @@ def test_the_last_releases_own_collector_loads_after_a_migration(site):
     assert site.report("executables --exclude-system", "processes linked_on", env=env) == [
         (2, "default")
     ]
+
+
+@pytest.mark.parametrize(
+    "release", [r for r in RELEASES if (r / "crash.txt").exists()], ids=lambda folder: folder.name
+)
+def test_what_a_crash_has_left_is_read(site, release):
+    for name in ("crash.txt", "stacks.json"):
+        assert succeed(site.libcensus("stacks", release / name, "--format=folded")) == "crash;main 1\n"
+    shutil.copy(release / "crash.records", site.spool / "0-0.records")
+    site.collect()
+    assert [(run.signal, run.frames[0]) for run in site.runs("crash")] == [(11, "main (crash)")]

@@ -48,7 +48,7 @@ LIMIT $1
 -- name: page_coverage
 -- Of the silent nodes, those that were not heard in their cluster's last week. Most nodes are idle on some days.
 WITH coverage AS MATERIALIZED (TABLE census.report_coverage),
-heard AS (
+heard AS MATERIALIZED ( -- or it is worked out for each node
     SELECT cluster, least(clusters.last_day, coverage.last_day) AS last_day
     FROM census.clusters JOIN coverage USING (cluster) WHERE finding = 'days observed'
 )

@@ -126,6 +126,7 @@ SELECT EXISTS (SELECT FROM census_private.workload WHERE username = $1::jsonb ->
     OR EXISTS (SELECT FROM census_private.link WHERE username = $1::jsonb ->> 'person')
 
 -- name: begin_export
+SET LOCAL census.since = '0001-01-01'; -- or only the latest jobs are listed
 DECLARE export NO SCROLL CURSOR FOR
 WITH run AS (SELECT run_id FROM census.runs WHERE username = current_setting('census.username')),
 link AS (SELECT link_id FROM census.links WHERE username = current_setting('census.username'))
@@ -151,6 +152,8 @@ SELECT * FROM (
     SELECT 'report_executables', to_json(row) FROM census.report_executables AS row
     UNION ALL
     SELECT 'report_binaries', to_json(row) FROM census.report_binaries AS row
+    UNION ALL
+    SELECT 'report_jobs', to_json(row) FROM census.report_jobs AS row
     UNION ALL
     SELECT 'traces', to_json(row) FROM census.traces AS row WHERE owner = current_setting('census.username')
     UNION ALL

@@ -10,8 +10,8 @@ from typing import Any
 from timing import Bench, Environment, print_heading, print_row
 
 SECONDS_TARGET = 1
-OVERVIEW = """totals applications flags flagged coverage unused crashes top adoption packages
-              executables"""
+OVERVIEW = """totals applications flags flagged coverage unused crashed_programs top adoption
+              packages executables"""
 PACKAGE = "versions users programs crashes impact unused"
 
 

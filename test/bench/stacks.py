@@ -40,7 +40,9 @@ def ranks(program: Path, count: int, *arguments: str) -> Iterator[list["subproce
         processes = []
         for rank in range(count):
             env = {"SLURM_JOB_ID": str(os.getpid()), "PMI_RANK": str(rank)}
-            process = subprocess.Popen([program, *arguments], env=env, stdout=subprocess.PIPE, text=True)
+            process = subprocess.Popen(
+                [program, *arguments], env=env, stdout=subprocess.PIPE, text=True
+            )
             stack.enter_context(process)
             stack.callback(process.kill)
             assert process.stdout and process.stdout.readline()

@@ -117,7 +117,9 @@ def test_a_bad_upgrade_stands_first_beside_the_version_before(site):
     versions = {"1.0": ["0:0"] * 5 + ["0:11"], "2.0": ["0:11"] * 3 + ["0:0", "0:15", "0:9", "1:0"]}
     job = 0
     for version, codes in versions.items():
-        flags = site.install(f"apps/fluid/{version}/lib", "fluid", f"char version[] = {{{version}}};")
+        flags = site.install(
+            f"apps/fluid/{version}/lib", "fluid", f"char version[] = {{{version}}};"
+        )
         program = site.compile(f"solver{version}", ENDER, *flags)
         for code in [*codes, None]:
             job += 1

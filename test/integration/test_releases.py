@@ -140,7 +140,9 @@ def test_the_last_releases_own_collector_loads_after_a_migration(site):
 )
 def test_what_a_crash_has_left_is_read(site, release):
     for name in ("crash.txt", "stacks.json"):
-        assert succeed(site.libcensus("stacks", release / name, "--format=folded")) == "crash;main 1\n"
+        assert (
+            succeed(site.libcensus("stacks", release / name, "--format=folded")) == "crash;main 1\n"
+        )
     shutil.copy(release / "crash.records", site.spool / "0-0.records")
     site.collect()
     assert [(run.signal, run.frames[0]) for run in site.runs("crash")] == [(11, "main (crash)")]

@@ -16,47 +16,83 @@ WITH ended AS MATERIALIZED (
 ),
 -- A shell or a launcher ends as what it has started did.
 workload AS MATERIALIZED (
-    SELECT * FROM census_private.recognised_workload
+    SELECT
+        workload_id, username, sets, workload.launches AS all_launches, known.launches, crashes, first_run_at,
+        application IS NOT NULL AS is_recognised, coalesce(application, script, executable) COLLATE "C" AS name
+    FROM census_private.recognised_workload AS workload
+    LEFT JOIN (
+        SELECT workload_id, census_private.total(launches) AS launches, census_private.total(crashes) AS crashes, min(started_at) AS first_run_at
+        FROM ended WHERE launches > 0 GROUP BY workload_id
+    ) AS known USING (workload_id)
     WHERE EXISTS (SELECT FROM ended WHERE crashes > 0) AND last_used_at IS NOT NULL AND NOT census_private.is_starter(executable)
 ),
-used AS (SELECT workload_id, unnest(sets) AS set_id FROM workload),
-held AS MATERIALIZED (
-    SELECT DISTINCT set_id, package, version
-    FROM census_source.members_of(ARRAY(SELECT DISTINCT set_id FROM used))
-    JOIN census_private.asked_file USING (file_id)
-    WHERE linkage <> 'symlink' AND package IS NOT NULL
+crash AS MATERIALIZED (
+    SELECT workload_id, username, is_recognised, name, last_started_at, signal, ARRAY[library, function] AS frame
+    FROM ended JOIN workload USING (workload_id)
+    WHERE ended.crashes > 0
 ),
-crashed_package AS (
-    SELECT DISTINCT package FROM held JOIN used USING (set_id) WHERE workload_id IN (SELECT workload_id FROM ended WHERE crashes > 0)
-),
-subject (workload_id, kind, name, version) AS MATERIALIZED (
-    SELECT workload_id, CASE WHEN application IS NULL THEN 'program' ELSE 'application' END, coalesce(application, script, executable), NULL
-    FROM workload
+-- There are millions of pairs of a workload and a version, so versions go by number, and alike workloads together.
+used AS MATERIALIZED (SELECT workload_id, unnest(sets) AS set_id FROM workload),
+member AS MATERIALIZED (
+    SELECT set_id, file_id FROM census_source.members_of(ARRAY(SELECT DISTINCT set_id FROM used))
+    WHERE linkage <> 'symlink' AND NOT census_asked.has_package()
     UNION ALL
-    SELECT DISTINCT workload_id, 'package', package, version FROM held JOIN crashed_package USING (package) JOIN used USING (set_id)
+    SELECT set_id, file_id FROM census_source.holders_of(ARRAY(SELECT file_id FROM census_private.asked_file))
+    WHERE linkage <> 'symlink' AND census_asked.has_package()
 ),
-started AS (
-    SELECT ARRAY[kind, name, version] AS key, census_private.total(launches) AS all_launches
-    FROM subject JOIN workload USING (workload_id)
-    GROUP BY kind, name, version
+file AS MATERIALIZED (
+    SELECT file_id, package, version, hashtextextended(ARRAY[package, version]::text, 0) AS number
+    FROM census_private.asked_file
+    WHERE package IS NOT NULL AND (NOT census_asked.is_narrow() OR file_id = ANY (ARRAY(SELECT DISTINCT file_id FROM member)))
+),
+held AS MATERIALIZED (SELECT set_id, array_agg(DISTINCT number) AS numbers FROM member JOIN file USING (file_id) GROUP BY set_id),
+mix AS MATERIALIZED (
+    SELECT
+        row_number() OVER () AS mix_number, package_sets, array_agg(workload_id) FILTER (WHERE crashes > 0) AS crashed_ids,
+        census_private.total(all_launches) AS all_launches, census_private.total(launches) AS launches,
+        census_private.total(crashes) AS crashes, min(first_run_at) AS first_run_at
+    FROM (SELECT workload_id, array_agg(set_id) AS package_sets FROM used JOIN held USING (set_id) GROUP BY workload_id) AS each_workload
+    JOIN workload USING (workload_id)
+    GROUP BY package_sets
+),
+mix_version AS MATERIALIZED (
+    SELECT DISTINCT mix_number, unnest(numbers) AS number
+    FROM (SELECT mix_number, unnest(package_sets) AS set_id FROM mix) AS part JOIN held USING (set_id)
 ),
 summed AS (
-    SELECT
-        kind, name, version, ARRAY[kind, name, version] AS key,
-        census_private.total(ended.launches) AS launches, census_private.total(crashes) AS crashes,
-        count(DISTINCT username) FILTER (WHERE crashes > 0) AS users,
-        min(started_at) AS first_run_at, max(last_started_at) FILTER (WHERE crashes > 0) AS last_crash_at,
-        mode() WITHIN GROUP (ORDER BY signal) FILTER (WHERE crashes > 0) AS signal,
-        mode() WITHIN GROUP (ORDER BY ARRAY[library, function]) FILTER (WHERE function IS NOT NULL) AS frame
-    FROM subject JOIN workload USING (workload_id) JOIN ended USING (workload_id)
-    WHERE ended.launches > 0
-    GROUP BY kind, name, version
+    SELECT CASE WHEN is_recognised THEN 'application' ELSE 'program' END AS kind, name COLLATE "default", NULL AS version,
+        all_launches, launches, crashes, first_run_at, users, last_crash_at, signal, frame
+    FROM (
+        SELECT is_recognised, name, census_private.total(all_launches) AS all_launches, census_private.total(launches) AS launches,
+            census_private.total(crashes) AS crashes, min(first_run_at) AS first_run_at
+        FROM workload GROUP BY is_recognised, name HAVING sum(crashes) > 0
+    ) AS counts
+    JOIN (
+        SELECT is_recognised, name, count(DISTINCT username) AS users, max(last_started_at) AS last_crash_at,
+            mode() WITHIN GROUP (ORDER BY signal) AS signal, mode() WITHIN GROUP (ORDER BY frame) FILTER (WHERE frame[2] IS NOT NULL) AS frame
+        FROM crash GROUP BY is_recognised, name
+    ) AS details USING (is_recognised, name)
+    UNION ALL
+    SELECT 'package', package, version, all_launches, launches, crashes, first_run_at, coalesce(users, 0), last_crash_at, signal, frame
+    FROM (
+        SELECT number, census_private.total(all_launches) AS all_launches, census_private.total(launches) AS launches,
+            census_private.total(crashes) AS crashes, min(first_run_at) AS first_run_at
+        FROM mix_version JOIN mix USING (mix_number) GROUP BY number HAVING sum(launches) > 0
+    ) AS counts
+    JOIN (SELECT DISTINCT number, package, version FROM file) AS named USING (number)
+    LEFT JOIN (
+        SELECT number, count(DISTINCT username COLLATE "C") AS users, max(last_started_at) AS last_crash_at,
+            mode() WITHIN GROUP (ORDER BY signal) AS signal, mode() WITHIN GROUP (ORDER BY frame) FILTER (WHERE frame[2] IS NOT NULL) AS frame
+        FROM (SELECT mix_number, unnest(crashed_ids) AS workload_id FROM mix) AS crashed
+        JOIN crash USING (workload_id) JOIN mix_version USING (mix_number)
+        GROUP BY number
+    ) AS details USING (number)
 ),
 compared AS (
     SELECT *,
         lag(version) OVER by_arrival AS previous_version, lag(launches) OVER by_arrival AS previous_launches,
         lag(crashes) OVER by_arrival AS previous_crashes, sum(crashes) OVER (PARTITION BY kind, name) AS crashes_of_all_versions
-    FROM summed JOIN started USING (key)
+    FROM summed
     WINDOW by_arrival AS (PARTITION BY kind, name ORDER BY first_run_at, version)
 )
 SELECT

@@ -62,6 +62,9 @@ SELECT clusters.*, is_sample, secret IS NOT NULL AS sees_all FROM census.site LE
 -- name: page_applications
 SELECT * FROM census.report_applications LIMIT $1
 
+-- name: page_crashed_programs
+SELECT * FROM census.report_crashes WHERE kind <> 'package' LIMIT $1
+
 -- name: page_crashes
 SELECT * FROM census.report_crashes LIMIT $1
 

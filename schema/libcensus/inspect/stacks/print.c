@@ -110,7 +110,8 @@ static void describe_members(struct branch *branch, bool is_full)
     for (size_t i = 0; i < branch->count; i++) {
         numbers_add_all(&ranks, &branch->paths[i].merged->ranks);
         numbers_add_all(&pids, &branch->paths[i].merged->pids);
-        branch->has_signal |= span_starts_with(span_of(branch->paths[i].merged->stack.state), SPAN(STATE_OF_SIGNAL));
+        branch->has_signal |=
+            span_starts_with(span_of(branch->paths[i].merged->stack.state), SPAN(STATE_OF_SIGNAL));
     }
     branch->is_main_thread = branch->paths->merged->stack.is_main_thread;
     branch->rank_count = numbers_sort(&ranks);
@@ -136,7 +137,8 @@ static void add_line(struct lines *lines, const char *members, int indent, const
 
 /* The paths are sorted, and agree before `depth`. */
 // NOLINTNEXTLINE(misc-no-recursion): one level for each fork of the tree
-static void add_branches(struct lines *lines, struct path *paths, size_t count, size_t depth, int indent)
+static void add_branches(struct lines *lines, struct path *paths, size_t count, size_t depth,
+                         int indent)
 {
     for (; depth > 0 && frame_at(paths, depth) == frame_at(&paths[count - 1], depth); depth++) {
         if (!frame_at(paths, depth))
@@ -160,7 +162,8 @@ static void add_branches(struct lines *lines, struct path *paths, size_t count, 
         const struct branch *branch = &branches[i];
         if (depth == 0)
             add_line(lines, "", 0, "", "");
-        add_line(lines, branch->members, indent, depth ? "+ " : "", frame_at(branch->paths, depth)->text);
+        add_line(lines, branch->members, indent, depth ? "+ " : "",
+                 frame_at(branch->paths, depth)->text);
         add_branches(lines, branch->paths, branch->count, depth + 1, indent + 2);
         free(branch->members);
     }

@@ -1,6 +1,6 @@
 // The views of the live page beyond the overview. Each has a title, and draws itself from the address.
 /* global data, add, addLink, addSection, addressOf, labelOf, shownText, ask, askForAll, addTable, targetOf, drawVersionCharts */
-/* global figure, addFlags, addFlagged, addCrashes */
+/* global figure, addFlags, addFlagged */
 /* exported DETAILS */
 
 const USE = "launches core_hours";
@@ -48,7 +48,11 @@ function drawPackage(parent, here) {
     columns: `username version jobs ${USE} links last_used_at`,
   });
   addPrograms(parent, filters);
-  addCrashes(parent, { filters, is: { kind: "package" } });
+  addTable(parent, {
+    id: "crashes", title: "Crashes", empty: "None is known.", request: { filters, is: { kind: "package" } },
+    remark: "Of the launches whose end is known. A package shares in the crashes of all that used it.",
+    columns: "version percent_crashed crashes launches previous_version previous_percent users function library",
+  });
   addImpact(parent, { ...filters, ...WHOLE_TIME, cluster: null });
 }
 

@@ -1,6 +1,6 @@
 // The view that the page opens on, and all of the page in a file.
 /* global isLive, add, addLink, addSection, element, figure, askForAll, addTable, tablesInView, drawBars, drawLegend, drawVersionCharts */
-/* exported drawOverview, addFlags, addFlagged, addCrashes */
+/* exported drawOverview, addFlags, addFlagged */
 
 const BARS = 12;
 const ATTENTION_FLAGS = 4;
@@ -93,9 +93,9 @@ function drawAttention(section) {
     const text = (answer.is_cut ? "over " : "") + counted(answer.total, "candidate") + " for removal";
     if (answer.total) addJump(add(lists[2], "li"), text, "unused");
   });
-  askForAll(lists[3], { name: "crashes" }, (rows) => {
-    const crashes = rows.filter((row) => row.kind !== "package").reduce((sum, row) => sum + row.crashes, 0);
-    if (crashes) addJump(add(lists[3], "li"), `${figure(crashes)} of the launches crashed`, "crashes");
+  askForAll(lists[3], { name: "crashed_programs" }, (rows) => {
+    const crashes = rows.reduce((sum, row) => sum + row.crashes, 0);
+    if (crashes) addJump(add(lists[3], "li"), `${figure(crashes)} of the launches crashed`, "crashed_programs");
   });
 }
 
@@ -150,15 +150,6 @@ function addFlagged(parent, request) {
   });
 }
 
-function addCrashes(parent, request) {
-  addTable(parent, {
-    request,
-    id: "crashes", title: "Crashes", empty: "None is known.",
-    remark: "Of the launches whose end is known. A package shares in the crashes of all that used it.",
-    columns: "name version percent_crashed crashes launches previous_version previous_percent users function library",
-  });
-}
-
 function drawOverview(parent) {
   drawTotals(parent);
   const pair = add(parent, "div", "pair");
@@ -168,7 +159,10 @@ function drawOverview(parent) {
   drawCharts(parent);
   addFlags(parent);
   addFlagged(parent);
-  addCrashes(parent);
+  addTable(parent, {
+    id: "crashed_programs", title: "Crashes", empty: "None is known.", remark: "Of the launches whose end is known.",
+    columns: "name percent_crashed crashes launches users function library last_crash_at",
+  });
   addTable(parent, {
     id: "unused", title: "Candidates for removal",
     remark: "Installed, and neither linked nor run in the period. Scripts fail without a module that they still load, and the use of headers cannot be seen.",

@@ -1,5 +1,5 @@
 /* The entry points that the loader calls: see rtld-audit(7). */
-#include "audit/rtld/backtrace/backtrace.h"
+#include "audit/rtld/backtrace.h"
 #include "audit/rtld/compilers.h"
 #include "audit/rtld/detail.h"
 #include "audit/rtld/exit.h"

@@ -18,11 +18,11 @@ auditor_sources = append_sources + policy_sources + builtins + files(
   'script.c',
 )
 detail_sources = files(
-  'backtrace/backtrace.c',
-  'backtrace/handler.c',
-  'backtrace/hooks.c',
-  'backtrace/reader.c',
-  'backtrace/state.c',
+  'backtrace.c',
+  'backtrace_handler.c',
+  'backtrace_hooks.c',
+  'backtrace_reader.c',
+  'backtrace_state.c',
   'detail.c',
   'points.c',
   'detail_records.c',
@@ -31,8 +31,8 @@ detail_sources = files(
 auditor_headers = headers + files(
   '../static/hook.h',
   'apptainer.h',
-  'backtrace/backtrace.h',
-  'backtrace/state.h',
+  'backtrace.h',
+  'backtrace_state.h',
   'container.h',
   'detail.h',
   'detail_tables.h',

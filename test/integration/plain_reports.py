@@ -3,7 +3,7 @@
 import re
 from collections import defaultdict
 from dataclasses import dataclass
-from datetime import date, timedelta
+from datetime import date, datetime, timedelta, timezone
 
 from facts import SYSTEM, Facts, Link, Run
 
@@ -426,7 +426,9 @@ class PlainReports:
             days = days_between(max(self.since, min(run.day for run in runs)), self.until)
             heard = {run.day for run in runs} & set(days)
             note(cluster, "days observed", len(heard), len(days), first_day=days[0])
-            for stretch in re.finditer("s+", "".join("h" if d in heard else "s" for d in days)):
+            today = datetime.now(timezone.utc).date().isoformat()  # no later day is silent yet
+            marks = "".join("h" if day in heard or day > today else "s" for day in days)
+            for stretch in re.finditer("s+", marks):
                 note(cluster, "silent days", len(stretch[0]), first_day=days[stretch.start()])
             nodes = grouped(runs, lambda run: [run.host])
             node_days = {host: {run.day for run in its} for host, its in nodes.items()}

@@ -182,7 +182,8 @@ def test_in_every_view_a_right_guess_about_anothers_row_gives_the_plan_of_a_wron
         "earlier_job",
         "job_differences",
         "job_files",
-    }  # see test_diff.py and test_sbom.py
+        "report_crashes",
+    }  # see test_diff.py, test_sbom.py and test_crashes.py
     assert {view for (view,) in site.query(VIEWS)} - guessed == unguessed
 
 

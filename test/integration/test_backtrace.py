@@ -28,6 +28,8 @@ KEPT void spoil_heap(void) { char *volatile a = malloc(2000); memset(a, 0x7f, 40
     a = malloc(3000); puts(a); }
 KEPT double divide(double x) { return x / zero; }
 KEPT void show(void) { LIBCENSUS_BACKTRACE(); }
+KEPT void *late_fault(void *unused) { usleep(20000); solve(1); return 0; }
+void again(int number) { raise(number); }
 void on_child(int number) { puts("SIGCHLD"); }
 int main(int count, char **words) {
     pthread_t threads[8];
@@ -44,6 +46,10 @@ int main(int count, char **words) {
     case 'd': printf("%f\n", divide(count)); break;
     case 'n': ((void (*)(void))nowhere)(); break;
     case 'f': while (dup(0) >= 0); solve(count); break;
+    case 'm': pthread_create(threads, 0, late_fault, 0); pthread_exit(0);
+    case 'r': sigaction(SIGSEGV, &(struct sigaction){.sa_handler = again, .sa_flags = SA_RESETHAND},
+        0); solve(count); break;
+    case 'c': close(2); fopen("data", "w"); solve(count); break;
     case 'k': raise(SIGTERM); break;
     case 'w': signal(SIGCHLD, on_child); errno = 5; show(); printf("%d ", errno);
         printf("%d\n", wait(0)); break;
@@ -76,6 +82,8 @@ def files(site, directory="."):
         ("thread", signal.SIGSEGV, "stack overflow", "descend"),
         ("all at once", signal.SIGSEGV, "SIGSEGV", "store solve fault main"),
         ("exit meanwhile", signal.SIGSEGV, "SIGSEGV", "store solve fault main"),
+        ("main has ended", signal.SIGSEGV, "SIGSEGV", "store solve late_fault"),
+        ("reset handler", signal.SIGSEGV, "SIGSEGV", "store solve main"),
         ("heap", signal.SIGABRT, "SIGABRT", "spoil_heap main"),
         ("null function", signal.SIGSEGV, "SIGSEGV", "main"),
     ],
@@ -95,21 +103,23 @@ def test_each_thread_is_shown_and_the_signal_stays(site, case, died_of, words, s
 
 SOURCES = {
     "solver.c": """volatile int *nowhere;
-        static void store(int value) { *nowhere = value; }
+        volatile int turns; static void store(int value) { turns++; *nowhere = value; }
         __attribute__((noinline)) int step(int n) { for (int i = 0; i < n; i++)
             store(i); return n; }
         int main(int count, char **words) {
             return step(count) + 1; }""",
     "solver.cc": """namespace grid { template <class T> struct Cell { volatile T *value = nullptr;
-            void set(T given) { *value = given; }
+            volatile int turns = 0; void set(T given) { turns++; *value = given; }
             __attribute__((noinline)) int step(int n) {
                 set(n); return n; } }; }
+        grid::Cell<double> cell;
         int main(int count, char **) {
-            return grid::Cell<double>().step(count) + 1; }""",
+            return cell.step(count) + 1; }""",
     "solver.f90": """module grid
         contains
           subroutine step(cell)
             integer, pointer, volatile :: cell
+            print *, 'step'
             cell = 3
           end subroutine
         end module
@@ -140,7 +150,7 @@ def test_the_frames_of_optimised_code_are_gdbs(site, compiler, file):
     commands = ["-ex", "set backtrace past-main on", "-ex", "run", "-ex", "bt"]
     truth = gdb_frames(site.plain([*GDB, *commands, "./solver"]).stdout, file)
     outcome = with_backtrace(site, "./solver")
-    assert outcome.status == -signal.SIGSEGV and len(truth) >= 2
+    assert outcome.status == -signal.SIGSEGV and len(truth) >= 3
     assert our_frames(outcome.stderr, file) == truth
 
 
@@ -260,6 +270,11 @@ def test_it_needs_no_privilege_and_a_wrapper_adds_no_second_trace(site):
 def test_a_process_that_has_used_up_its_descriptors_is_shown(site):
     outcome = with_backtrace(site, "sh", "-c", f"ulimit -n 64; exec {crasher(site)} full")
     assert outcome.status == -signal.SIGSEGV and functions(outcome)[:2] == ["store", "solve"]
+
+
+def test_nothing_is_printed_into_a_file_that_has_taken_the_place_of_stderr(site):
+    assert with_backtrace(site, crasher(site), "close") == (-signal.SIGSEGV, "", "")
+    assert (site.dir / "data").read_text() == "" and len(files(site)) == 1
 
 
 def test_a_program_writes_its_own_stack_and_goes_on(site):

@@ -124,7 +124,9 @@ def test_a_bad_upgrade_stands_first_beside_the_version_before(site):
         for code in [*codes, None]:
             job += 1
             run_step(site, program, job, ranks=2)
-            lines += f"{job}|FAILED|{code}|2|60\n{job}.0|FAILED|{code}|2|60\n" if code else ""
+            # Slurm kills the other ranks when one fails, and that tells nothing of the one.
+            state = "CANCELLED" if code in ("0:15", "0:9") else "FAILED"
+            lines += f"{job}|{state}|0:0|2|60\n{job}.0|FAILED|{code or '0:15'}|2|60\n"
     site.collect()
     site.catalog("patterns", site.write("patterns", f"{site.dir}/apps/{{name}}/{{version}}\n"))
     assert site.report("crashes") == []
@@ -140,6 +142,9 @@ def test_a_bad_upgrade_stands_first_beside_the_version_before(site):
     assert set(site.report("crashes --job 6", "launches crashes")) == {(1, 1)}
     hidden = succeed(site.with_database("report", "crashes", "--anonymize"))
     assert "solver" not in hidden
+    for name, sees_them in (("stranger", False), ("analyst", True)):
+        address = site.login(name, "census_analyst" if sees_them else "census_user")
+        assert bool(site.report("crashes", env={"LIBCENSUS_DB": address})) == sees_them
 
 
 def test_accounting_gives_states_cores_and_hours_once(site):

@@ -90,7 +90,7 @@ def test_one_job(site):
     runs = grouped(centre.facts.runs, lambda run: [run.job] if run.job else [])
     linking = [link.job for link in centre.facts.links if link.job]
     jobs = [*sorted(runs, key=lambda job: -len(runs[job]))[:3], linking[0]]
-    for report in set(REPORTS) - {"unused", "coverage", "functions", "impact"}:
+    for report in set(REPORTS) - {"unused", "coverage", "functions", "impact", "crashes"}:
         right = 0
         for job, filters in zip(jobs, [{}, {"package": "fft"}, {"exclude_system": True}, {}]):
             plain = PlainReports(centre.facts, job_id=job, **filters)

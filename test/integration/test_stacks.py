@@ -32,13 +32,15 @@ KEPT void signal_self(void) { READY signal(SIGUSR1, count); long sent = 0; char 
     fcntl(0, F_SETFL, O_NONBLOCK);
     for (; read(0, &end, 1) < 0; sent++) raise(SIGUSR1);
     exit(sent != turns); }
+KEPT void send_all(void) { READY write(1, calloc(1, 1 << 22), 1 << 22); exit(0); }
 int main(int count, char **words) {
     pthread_t thread;
     pthread_create(&thread, 0, helper, 0);
     memset(malloc(20 << 20), 1, 20 << 20);
     switch (words[1][0]) {
     case 'e': exchange(); case 's': stall(); case 'c': compute(); case 'p': poll_file();
-    case 'a': await(); case 'r': signal_self();
+    case 'a': await(); case 'r': signal_self(); case 'w': send_all();
+    case 'm': READY pthread_exit(0);
     }
 }"""
 
@@ -59,7 +61,7 @@ def start(site):
             stack.callback(process.kill)
             process.stdout.readline()
             tasks = Path(f"/proc/{process.pid}/task")
-            asleep = 2 if letter in "ea" else 1
+            asleep = 2 if letter in "eaw" else 1
             wait_until(lambda: [state(int(t.name)) for t in tasks.iterdir()].count("S") >= asleep)
             return process
 
@@ -148,6 +150,18 @@ def test_the_job_goes_on_and_loses_no_signal_when_stacks_is_killed(site, start):
             reader.kill()
     process.stdin.close()
     assert process.wait(timeout=60) == 0
+
+
+def test_a_blocked_write_is_not_cut_short(site, start):
+    process = start("w", flags="-O0")
+    assert "send_all" in succeed(site.libcensus("stacks", str(process.pid)))
+    assert len(process.stdout.read()) == 1 << 22
+
+
+def test_a_process_whose_main_thread_has_ended_is_read(site, start, job):
+    process = start("m", 0, job)
+    wait_until(lambda: state(process.pid) == "Z")
+    assert "helper at" in succeed(site.libcensus("stacks", "--job", job["SLURM_JOB_ID"], "--local"))
 
 
 def test_a_stopped_process_stays_stopped(site, start):

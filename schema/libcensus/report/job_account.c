@@ -53,8 +53,8 @@ static void print_heading(FILE *stream, const json_t *program)
     put(line.stream, program, " on ", "cluster", "");
     put(line.stream, program, ", account ", "account", "");
     put(line.stream, program, ", queue ", "queue", "");
-    put(line.stream, program, ", ", "cores", " cores");
-    put(line.stream, program, ": ", "state", "");
+    put(line.stream, program, ", cores: ", "cores", "");
+    put(line.stream, program, ", state: ", "state", "");
     print_wrapped(stream, buffer_span(&line), 0);
 }
 
@@ -96,7 +96,7 @@ static void describe_memory(FILE *line, const json_t *program)
 static void describe_exit(FILE *line, const json_t *program)
 {
     if (!json_is_null(json_object_get(program, "signal")))
-        put(line, program, "", "outcome", "");
+        put(line, program, "(", "outcome", ")");
     else if (json_is_null(json_object_get(program, "exit_status")))
         fputs("not recorded", line);
     else
@@ -156,6 +156,22 @@ static bool agree_on(const json_t *one, const json_t *other, const char *column)
     return span_equals(json_member(one, column), json_member(other, column));
 }
 
+/* They come first, since the program that crashed may stand far down. */
+static void print_crashes(FILE *stream, const json_t *rows, const json_t *first)
+{
+    for (size_t i = 0; i < json_array_size(rows); i++) {
+        const json_t *program = json_array_get(rows, i);
+        if (!agree_on(program, first, "cluster") || !agree_on(program, first, "username") ||
+            !span_starts_with(json_member(program, "outcome"), SPAN("crashed")))
+            continue;
+        AUTO(buffer_release) struct buffer line = {0};
+        put(buffer_open(&line), program, "", "executable", "");
+        put(line.stream, program, " ", "outcome", "");
+        put(line.stream, program, ", in step ", "step", "");
+        print_wrapped(stream, buffer_span(&line), 0);
+    }
+}
+
 void job_account_print(FILE *stream, const PGresult *programs)
 {
     json_auto_t *rows = render_rows(programs);
@@ -165,6 +181,7 @@ void job_account_print(FILE *stream, const PGresult *programs)
         if (!agree_on(program, previous, "cluster") || !agree_on(program, previous, "username")) {
             fputs(previous ? "\n" : "", stream);
             print_heading(stream, program);
+            print_crashes(stream, rows, program);
         }
         print_program(stream, program);
         previous = program;

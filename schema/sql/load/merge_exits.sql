@@ -3,11 +3,12 @@ CREATE OR REPLACE FUNCTION census_private.is_crash(signal integer) RETURNS boole
 LANGUAGE sql IMMUTABLE PARALLEL SAFE AS $$ SELECT signal IN (4, 5, 6, 7, 8, 11, 31) $$;
 
 -- When one rank crashes, its launcher kills the others. So a crash goes before any other signal.
+-- It repeats is_crash, since a reader of a view may not call one private function from another.
 CREATE OR REPLACE FUNCTION census_private.worse_signal(a integer, b integer) RETURNS integer
 LANGUAGE sql IMMUTABLE PARALLEL SAFE AS $$
     SELECT CASE
-        WHEN census_private.is_crash(a) AND NOT census_private.is_crash(b) THEN a
-        WHEN census_private.is_crash(b) AND NOT census_private.is_crash(a) THEN b
+        WHEN a IN (4, 5, 6, 7, 8, 11, 31) AND b NOT IN (4, 5, 6, 7, 8, 11, 31) THEN a
+        WHEN b IN (4, 5, 6, 7, 8, 11, 31) AND a NOT IN (4, 5, 6, 7, 8, 11, 31) THEN b
         ELSE greatest(a, b)
     END
 $$;

@@ -6,7 +6,8 @@ DECLARE
     jobs bigint;
 BEGIN
     WITH line AS MATERIALIZED (
-        SELECT DISTINCT ON (job_id, step, first_day) job_id, step, state, exit_status, signal, cores, seconds, place,
+        SELECT DISTINCT ON (job_id, step, first_day) job_id, step, state, signal, cores, seconds, place,
+            CASE WHEN state IN ('COMPLETED', 'FAILED') THEN exit_status END AS exit_status, -- else it is a meaningless 0
             coalesce(first_day - 1, '-infinity') AS since, coalesce(last_day + 1, 'infinity') AS until
         FROM ROWS FROM (jsonb_to_recordset(lines) AS (
             job_id text, step text, state text, exit_status integer, signal integer, cores integer, seconds bigint,
@@ -46,6 +47,13 @@ BEGIN
             (state, cores, exit_status) = (excluded.state, excluded.cores, excluded.exit_status)
         RETURNING 1
     ),
+    -- When a rank fails, Slurm may end the others, and then tells only their signal.
+    failed_job AS (
+        SELECT job_id FROM line WHERE step IS NULL AND state IN ('FAILED', 'COMPLETED')
+        UNION
+        SELECT job_id FROM census_private.job_state
+        WHERE job_id = ANY (ARRAY(SELECT job_id FROM line)) AND cluster = its_cluster AND state IN ('FAILED', 'COMPLETED')
+    ),
     -- A step's end is that of its program only if it had no other, not even a shell. With one run, it is that run's.
     ended AS (
         INSERT INTO census_private.run_exit AS old (run_id, day, exits, failures, step_status, step_signal, exit_status, signal)
@@ -53,6 +61,7 @@ BEGIN
             CASE WHEN runs = 1 THEN exit_status END, CASE WHEN runs = 1 THEN signal END
         FROM matched
         WHERE step IS NOT NULL AND processes_of_program = all_processes AND NOT is_starter
+            AND (signal IN (9, 15) AND all_processes > 1 AND job_id IN (TABLE failed_job)) IS NOT TRUE
         ORDER BY run_id, place DESC
         ON CONFLICT (run_id, day) DO UPDATE SET
             step_status = excluded.step_status,

@@ -43,7 +43,8 @@ member AS MATERIALIZED (
 file AS MATERIALIZED (
     SELECT file_id, package, version, hashtextextended(ARRAY[package, version]::text, 0) AS number
     FROM census_private.asked_file
-    WHERE package IS NOT NULL AND (NOT census_asked.is_narrow() OR file_id = ANY (ARRAY(SELECT DISTINCT file_id FROM member)))
+    WHERE package IS NOT NULL AND stem IS DISTINCT FROM 'libgcc_s' -- which a handler loads for its own backtrace
+        AND (NOT census_asked.is_narrow() OR file_id = ANY (ARRAY(SELECT DISTINCT file_id FROM member)))
 ),
 held AS MATERIALIZED (SELECT set_id, array_agg(DISTINCT number) AS numbers FROM member JOIN file USING (file_id) GROUP BY set_id),
 mix AS MATERIALIZED (

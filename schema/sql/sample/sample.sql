@@ -81,6 +81,19 @@ times AS (
     INSERT INTO census_load.run_time (run_id, day, seconds, core_hours)
     SELECT run_id, day, seconds * ranks, CASE WHEN kind <> 'shell' THEN seconds * ranks / 3600 END FROM run
 ),
+-- Some programs crash in one launch of ten, and a few jobs meet their time limit.
+ends AS (
+    INSERT INTO census_load.run_exit (run_id, day, exits, failures, exit_status, signal, signals, crashes)
+    SELECT run_id, day, CASE WHEN signal IS NULL THEN ranks ELSE 0 END, 0, CASE WHEN signal IS NULL THEN 0 END,
+        signal, CASE WHEN signal IS NOT NULL THEN ranks END, CASE WHEN signal = 11 THEN 1 END
+    FROM run, LATERAL (
+        SELECT CASE
+            WHEN pg_temp.chance(7, job) < CASE WHEN number % 9 = 0 THEN 0.1 ELSE 0.003 END THEN CASE node WHEN 0 THEN 11 ELSE 9 END
+            WHEN seconds > 36000 THEN 15
+        END
+    ) AS its (signal)
+    WHERE kind <> 'shell'
+),
 later AS (
     INSERT INTO census_load.run_dlopen (run_id, day, set_id)
     SELECT run_id, day, late_set_id FROM run WHERE late_set_id IS NOT NULL

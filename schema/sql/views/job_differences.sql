@@ -33,6 +33,7 @@ file AS MATERIALIZED (
     SELECT is_after, linkage, (name).*,
         path || coalesce(' (build ' || left(coalesce(encode(build_id, 'hex'), (name).content::text), 12) || ')', '') AS build
     FROM member JOIN census_source.files_of(ARRAY(SELECT DISTINCT file_id FROM member)) ON (name).file_id = member.file_id
+    WHERE ((name).stem, linkage) IS DISTINCT FROM ('libgcc_s', 'dlopen') -- a handler loads that after a crash
 ),
 unit AS (
     SELECT DISTINCT is_after, compiler, version, flags

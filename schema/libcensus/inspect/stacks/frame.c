@@ -110,6 +110,8 @@ static bool is_of_c_library(const struct frame *frame)
 void frames_cut_start(struct frames *frames)
 {
     size_t count = frames->count;
+    if (count && strcmp(frames->items[count - 1]->text, UNKNOWN_CALLERS) == 0)
+        return;
     /* Below the C library's part comes the program's own _start, which may have no name. */
     if (count > 2 && is_of_c_library(frames->items[count - 2]))
         count--;

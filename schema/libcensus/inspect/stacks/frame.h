@@ -3,6 +3,8 @@
 
 #include "linkstamp/base/memory.h"
 
+#define UNKNOWN_CALLERS "[callers unknown]" /* the name of a frame that stands for those */
+
 /* Each exists once, until the program ends. Its strings are safe to print, and empty if unknown. */
 struct frame {
     char *text; /* FUNCTION at FILE:LINE (LIBRARY), or ?? (LIBRARY+OFFSET) */

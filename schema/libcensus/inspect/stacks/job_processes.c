@@ -36,7 +36,8 @@ static bool is_of_job(const struct job *job, const char *typed)
 static bool look_at(pid_t pid, const char *job, struct found *found, struct name_table *parents)
 {
     struct proc_status status;
-    if (!proc_status_read(pid, &status) || status.uid != getuid() || status.has_ended)
+    if (!proc_status_read(proc_live_thread(pid), &status) || status.uid != getuid() ||
+        status.has_ended)
         return false;
     AUTO(proc_identity_release) struct proc_identity identity;
     proc_identity_read(pid, &identity);

@@ -61,8 +61,7 @@ static bool read_seconds(const char *option, const char *word, double *seconds, 
 {
     char *end;
     *seconds = strtod(word, &end);
-    if (!isdigit((unsigned char)*word) || (*end && strcmp(end, "s") != 0) || *seconds <= 0 ||
-        *seconds > SECONDS_MAX)
+    if ((*end && strcmp(end, "s") != 0) || !(*seconds > 0 && *seconds <= SECONDS_MAX))
         return FAIL_USAGE(error, "%s takes seconds, above 0 and up to %d, and not '%s'", option,
                           SECONDS_MAX, word);
     return true;

@@ -65,8 +65,7 @@ static char *ask_slurm(const char *const *arguments, struct error *error)
                   "job, add --local",
                   arguments[0]);
     else
-        error_set(error, false, "%s says: %.*s", arguments[0],
-                  SPAN_ARGUMENTS(pattern_trim(span_of(output))));
+        error_set(error, false, "%s says: %.*s", arguments[0], (int)strcspn(output, "\n"), output);
     return NULL;
 }
 
@@ -80,13 +79,18 @@ static char *find_job(const char *typed, struct strings *nodes, struct error *er
     if (!output)
         return NULL;
     struct span lines = pattern_trim(span_of(output));
+    /* An array's id is also that of one of its tasks. */
+    AUTO_FREE char *own = format("\n%.*s|", (int)strcspn(typed, "."), typed);
+    bool has_own = span_starts_with(lines, span_of(own + 1)) || span_contains(lines, span_of(own));
+    while (has_own && !span_starts_with(lines, span_of(own + 1)))
+        span_take_until(&lines, '\n');
     struct span line = span_take_until(&lines, '\n');
     struct span id = span_take_until(&line, '|');
     struct span state = span_take_until(&line, '|');
     uint64_t owner;
     if (!span_to_number(span_take_until(&line, '|'), &owner))
         error_set(error, false, "squeue knows no job %s", typed);
-    else if (lines.size)
+    else if (lines.size && !has_own)
         error_set(error, false, "%s is several jobs; name one, as squeue shows it", typed);
     else if (!span_equals(state, SPAN("RUNNING")))
         error_set(error, false, "job %s is not running, but %.*s", typed, SPAN_ARGUMENTS(state));

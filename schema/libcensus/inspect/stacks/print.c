@@ -64,12 +64,11 @@ static const struct frame *end_of(const struct merged_stack *merged)
             stack->state);
     AUTO_FREE char *least = format("%.1f", (double)merged->least_memory / MEBIBYTE);
     AUTO_FREE char *most = format("%.1f", (double)merged->most_memory / MEBIBYTE);
-    if (!stack->is_main_thread)
-        fprintf(stream, ", seen %" PRIu64 " time%s", merged->samples,
-                merged->samples == 1 ? "" : "s");
-    else if (strcmp(least, most) != 0)
+    if (!stack->is_main_thread && !stack->motion)
+        fprintf(stream, ", %" PRIu64 " thread%s", merged->samples, merged->samples == 1 ? "" : "s");
+    else if (stack->is_main_thread && strcmp(least, most) != 0)
         fprintf(stream, ", %s to %s MiB", least, most);
-    else if (merged->most_memory)
+    else if (stack->is_main_thread && merged->most_memory)
         fprintf(stream, ", %s MiB", most);
     fputc(']', stream);
     return frame_named(buffer_span(&text).data);

@@ -83,6 +83,17 @@ bool proc_status_read(pid_t pid, struct proc_status *status)
     return true;
 }
 
+pid_t proc_live_thread(pid_t pid)
+{
+    struct proc_status status;
+    if (!proc_status_read(pid, &status) || !status.has_ended)
+        return pid;
+    AUTO_FREE char *directory = format("/proc/%d/task", pid);
+    AUTO(numbers_release) struct numbers tids = {0};
+    proc_list(directory, &tids);
+    return tids.count ? (pid_t)tids.ranges[tids.count - 1].last : pid;
+}
+
 static char *program_path(pid_t pid)
 {
     AUTO_FREE char *link = format("/proc/%d/exe", pid);
@@ -100,8 +111,9 @@ static char *program_path(pid_t pid)
 
 void proc_identity_read(pid_t pid, struct proc_identity *identity)
 {
-    *identity = (struct proc_identity){.pid = pid, .path = program_path(pid)};
-    identity->environment = proc_file(pid, "environ", &identity->environment_size);
+    pid_t thread = proc_live_thread(pid);
+    *identity = (struct proc_identity){.pid = pid, .path = program_path(thread)};
+    identity->environment = proc_file(thread, "environ", &identity->environment_size);
     if (!identity->environment)
         identity->environment_size = 0;
     struct job_variables variables = {0};

@@ -28,6 +28,9 @@ struct proc_status {
 /* False if there is no such process. */
 bool proc_status_read(pid_t pid, struct proc_status *status);
 
+/* One through which the process can be read. Its main thread may have ended before the others. */
+pid_t proc_live_thread(pid_t pid);
+
 /* Who a process is. */
 struct proc_identity {
     pid_t pid;

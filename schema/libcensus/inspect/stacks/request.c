@@ -81,7 +81,7 @@ static bool read_threads(struct answer *answer, struct error *error)
 {
     const struct stack_request *request = answer->request;
     AUTO(unwinder_release) struct unwinder unwinder = {0};
-    if (!unwinder_open(&unwinder, (pid_t)request->pid, STACK_REQUEST_MEMORY_FD, error))
+    if (!unwinder_open(&unwinder, (pid_t)request->threads[0].tid, STACK_REQUEST_MEMORY_FD, error))
         return false;
     for (size_t i = 0; i < request->thread_count && i < STACK_REQUEST_THREADS_MAX; i++) {
         struct frames frames = {0};
@@ -98,6 +98,10 @@ static bool read_threads(struct answer *answer, struct error *error)
                 answer->stack_pointer = snapshot.registers[REGISTER_SP];
             }
         } else {
+            struct proc_status status;
+            proc_status_read((pid_t)request->threads[i].tid, &status);
+            if (status.has_ended)
+                continue;
             frames_add(&frames, frame_named("[it did not stop]"));
         }
         add_thread(&answer->crash, (uint32_t)request->threads[i].tid, frames);
@@ -195,7 +199,7 @@ static void tell(struct answer *answer)
     const struct stack_request *request = answer->request;
     const struct proc_identity *identity = &answer->identity;
     struct proc_status status;
-    proc_status_read(identity->pid, &status);
+    proc_status_read((pid_t)request->threads[0].tid, &status);
     AUTO_FREE char *signal = signal_text(request, answer->stack_pointer);
     AUTO_FREE char *job = span_to_string(identity->job.id);
     struct crash *crash = &answer->crash;

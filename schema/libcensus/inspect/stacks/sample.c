@@ -45,7 +45,7 @@ static bool read_calls(struct unwinder *unwinder, pid_t tid, struct snapshot *sn
 {
     if (snapshot_take_blocked(snapshot, tid, unwinder->memory))
         unwind(unwinder, snapshot, calls);
-    if (calls->is_whole)
+    if (calls->is_whole || (calls->count && snapshot->is_in_transfer))
         return true;
     if (!snapshot_take_stopped(snapshot, tid, unwinder->memory, error))
         return false;
@@ -79,6 +79,8 @@ static void sample_thread(struct unwinder *unwinder, struct thread *thread, bool
 
     struct frames frames = {0};
     unwinder_name(unwinder, &calls, 0, &frames);
+    if (!calls.is_whole)
+        frames_add(&frames, frame_named(UNKNOWN_CALLERS));
     frames_cut_start(&frames);
     thread->is_in_mpi = frames_cut_mpi(&frames);
     uint64_t place = place_of(&frames, &snapshot, status.is_running && !thread->is_in_mpi);
@@ -108,7 +110,7 @@ static char *why_closed(const struct process *process, int cause)
 
 static void sample_process(struct process *process, bool is_full)
 {
-    pid_t pid = process->identity.pid;
+    pid_t pid = proc_live_thread(process->identity.pid);
     struct proc_status status;
     if (process->problem)
         return;

@@ -5,6 +5,7 @@
 #include <pthread.h>
 #include <string.h>
 #include <sys/ptrace.h>
+#include <sys/socket.h>
 #include <sys/syscall.h>
 #include <sys/uio.h>
 #include <sys/user.h>
@@ -33,6 +34,21 @@ static void copy_stack(struct snapshot *snapshot, int memory)
     snapshot->stack_size = size > 0 ? (size_t)size : 0;
 }
 
+/* Such a call returns what it has done so far, and many programs never look. */
+static bool is_transfer(const char *call)
+{
+    char *rest;
+    long number = strtol(call, &rest, 10);
+    uint64_t arguments[4];
+    for (size_t i = 0; i < COUNT_OF(arguments); i++)
+        arguments[i] = strtoull(rest, &rest, 16);
+    if (number == SYS_recvfrom || number == SYS_recvmsg)
+        return arguments[number == SYS_recvfrom ? 3 : 2] & MSG_WAITALL;
+    return number == SYS_write || number == SYS_writev || number == SYS_sendto ||
+           number == SYS_sendmsg || number == SYS_sendmmsg || number == SYS_sendfile ||
+           number == SYS_splice || number == SYS_vmsplice;
+}
+
 /* The file has the call's number and arguments, the stack pointer and the program counter. */
 bool snapshot_take_blocked(struct snapshot *snapshot, pid_t tid, int memory)
 {
@@ -46,6 +62,7 @@ bool snapshot_take_blocked(struct snapshot *snapshot, pid_t tid, int memory)
     snapshot->pc = strtoull(pc, NULL, 16);
     snapshot->registers[REGISTER_SP] = strtoull(sp, NULL, 16);
     snapshot->has_all_registers = false;
+    snapshot->is_in_transfer = is_transfer(before);
     copy_stack(snapshot, memory);
     AUTO_FREE char *after = proc_file(tid, "syscall", &size);
     return after && strcmp(before, after) == 0;

@@ -25,6 +25,7 @@ struct snapshot {
     uint64_t pc;
     uint64_t registers[REGISTER_COUNT];
     bool has_all_registers; /* else only the stack pointer */
+    bool is_in_transfer;    /* blocked in a call that a stop would cut short */
     uint64_t stack_address;
     size_t stack_size;
     char *stack;

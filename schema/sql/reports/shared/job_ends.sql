@@ -1,10 +1,11 @@
 -- How a job or program ended, in a word or two; NULL if that is unknown. `state` is the scheduler's.
 CREATE OR REPLACE FUNCTION census_private.outcome(signal integer, exit_status integer, state text) RETURNS text
-LANGUAGE sql IMMUTABLE PARALLEL SAFE AS $$
+LANGUAGE sql IMMUTABLE PARALLEL SAFE SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
     SELECT CASE
         WHEN census_private.is_crash(signal) THEN 'crashed: ' || census_private.signal_name(signal)
         WHEN state = 'TIMEOUT' THEN 'time limit'
         WHEN state NOT IN ('COMPLETED', 'FAILED') THEN lower(replace(state, '_', ' '))
+        WHEN exit_status BETWEEN 1 AND 127 THEN 'failed: status ' || exit_status::text -- for which the other ranks were killed
         WHEN signal IS NOT NULL THEN 'killed: ' || census_private.signal_name(signal)
         WHEN exit_status > 0 THEN 'failed: status ' || exit_status::text
         WHEN state = 'FAILED' THEN 'failed'

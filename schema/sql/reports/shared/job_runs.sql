@@ -4,7 +4,7 @@ LANGUAGE sql IMMUTABLE PARALLEL SAFE AS $$ SELECT reverse(split_part(reverse(pat
 -- Whether a program only starts others.
 CREATE OR REPLACE FUNCTION census_private.is_starter(path text) RETURNS boolean
 LANGUAGE sql IMMUTABLE PARALLEL SAFE AS $$
-    SELECT split_part(census_private.base_name(path), '.', 1) = ANY ('{
+    SELECT split_part(reverse(split_part(reverse(path), '/', 1)), '.', 1) = ANY ('{
         sh, bash, dash, ksh, zsh, csh, tcsh, env, time, timeout, numactl, taskset,
         srun, aprun, jsrun, mpirun, mpiexec, orterun, orted, prterun, prted, hydra_pmi_proxy}')
 $$;

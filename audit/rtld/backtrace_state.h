@@ -1,4 +1,4 @@
-/* What the files of this directory share. */
+/* What the files of backtraces share. */
 #pragma once
 
 #include <pthread.h>
@@ -7,7 +7,9 @@
 #include "audit/record/stack_request.h"
 
 enum {
-    SIGNAL_STACK_SIZE = 512 << 10, /* the program's own handlers may come to use it too */
+    /* The program's own handlers may come to use these too. */
+    MAIN_SIGNAL_STACK_SIZE = 16 << 20,
+    SIGNAL_STACK_SIZE = 512 << 10,
     SPAWN_STACK_SIZE = 16 << 10,
 };
 
@@ -25,6 +27,7 @@ struct backtrace_state {
     bool traps_floats;
     bool catches_term;
     unsigned long first_pid;
+    uint64_t first_stderr;     /* see stderr_identity */
     unsigned long crashed_pid; /* a child of vfork shares this memory */
     point_entry *next_point_entry;
     char reader[SYS_PATH_MAX + sizeof STACK_READER_NAME];
@@ -37,6 +40,9 @@ struct backtrace_state {
     int (*pthread_key_create)(pthread_key_t *, void (*)(void *));
     int (*pthread_setspecific)(pthread_key_t, const void *);
     pthread_key_t key_plus_one;
+
+    /* Where the program's handler is to run once, ours stands in for it. */
+    struct sigaction once[SIGSYS + 1];
 
     struct reading crash;
 };
@@ -54,6 +60,9 @@ bool handler_is_ours(signal_handler *handler);
 
 /* Makes a handler of the program's run on the signal stack. */
 void handler_move_to_signal_stack(int signal);
+
+/* Tells one file from another. A program may have closed its stderr, and opened its data there. */
+uint64_t stderr_identity(void);
 
 /* Runs the reader on the request, and waits for it. Signals must be blocked. */
 bool reader_run(struct reading *reading);

@@ -1,3 +1,3 @@
-#include "audit/rtld/backtrace/state.h"
+#include "audit/rtld/backtrace_state.h"
 
 struct backtrace_state *backtrace_state;

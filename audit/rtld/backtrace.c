@@ -1,7 +1,7 @@
-#include "audit/rtld/backtrace/backtrace.h"
+#include "audit/rtld/backtrace.h"
 
 #include "audit/base/pattern.h"
-#include "audit/rtld/backtrace/state.h"
+#include "audit/rtld/backtrace_state.h"
 #include "audit/rtld/process.h"
 
 enum {
@@ -31,6 +31,7 @@ bool backtrace_prepare(void)
         state->catches_term |= span_equals(word, SPAN("term"));
     }
     state->first_pid = sys_getpid();
+    state->first_stderr = stderr_identity();
     find_reader(state->reader);
     backtrace_state = state;
     return true;
@@ -93,7 +94,7 @@ RARE __attribute__((aligned(16))) static int reach_point(const char *name, size_
 
 void backtrace_start(void)
 {
-    stack_t stack = {.ss_sp = sys_map(SIGNAL_STACK_SIZE), .ss_size = SIGNAL_STACK_SIZE};
+    stack_t stack = {.ss_sp = sys_map(MAIN_SIGNAL_STACK_SIZE), .ss_size = MAIN_SIGNAL_STACK_SIZE};
     if (stack.ss_sp)
         SYS_CALL(SYS_sigaltstack, &stack, NULL);
     for (int signal = 1; signal <= SIGSYS; signal++)

@@ -2,7 +2,7 @@
 #include <dirent.h>
 
 #include "audit/base/crash_signals.h"
-#include "audit/rtld/backtrace/state.h"
+#include "audit/rtld/backtrace_state.h"
 #include "audit/rtld/run.h"
 
 #define KERNEL_SA_RESTORER 0x04000000
@@ -130,7 +130,7 @@ RARE static void print_crash(const siginfo_t *info, ucontext_t *context)
     SYS_CALL(SYS_prctl, PR_SET_PTRACER, sys_getpid()); /* so that the reader may open the vDSO */
     struct span excuse = SPAN("libcensus: the process got a fatal signal, but its stacks cannot "
                               "be read here\n");
-    if (!reader_run(&backtrace_state->crash))
+    if (!reader_run(&backtrace_state->crash) && stderr_identity() == backtrace_state->first_stderr)
         SYS_CALL(SYS_write, 2, excuse.data, excuse.size);
 }
 

@@ -4,8 +4,9 @@
  */
 #include <sched.h>
 #include <sys/wait.h>
+#include <unistd.h>
 
-#include "audit/rtld/backtrace/state.h"
+#include "audit/rtld/backtrace_state.h"
 
 enum {
     DESCRIPTORS_FREED = 8, /* for the reader's loader, should the process have used up all */
@@ -49,14 +50,29 @@ RARE static bool has_succeeded(long child)
     return child > 0 && SYS_CALL(SYS_wait4, child, &status, __WALL, NULL) == child && status == 0;
 }
 
+RARE uint64_t stderr_identity(void)
+{
+    struct stat64 status = {0};
+    SYS_CALL(SYS_NUMBER_FSTAT, STDERR_FILENO, &status);
+    return status.st_ino ^ status.st_dev << 32;
+}
+
+RARE static void open_as(int fd, const char *path, int flags)
+{
+    sys_close(fd);
+    long opened = SYS_CALL(SYS_openat, AT_FDCWD, path, flags);
+    if (opened != fd)
+        SYS_CALL(SYS_dup3, opened, fd, 0);
+}
+
 /* Until the exec, this process's memory is the program's. So the reader needs no right to that. */
 RARE static int become_reader(struct reading *reading)
 {
     for (int fd = 0; fd < DESCRIPTORS_FREED; fd++)
         sys_close(STACK_REQUEST_MEMORY_FD + fd);
-    long memory = SYS_CALL(SYS_openat, AT_FDCWD, "/proc/self/mem", O_RDONLY);
-    if (memory != STACK_REQUEST_MEMORY_FD)
-        SYS_CALL(SYS_dup3, memory, STACK_REQUEST_MEMORY_FD, 0);
+    if (reading->request.signal && stderr_identity() != backtrace_state->first_stderr)
+        open_as(STDERR_FILENO, "/dev/null", O_WRONLY);
+    open_as(STACK_REQUEST_MEMORY_FD, "/proc/self/mem", O_RDONLY);
     char address[DECIMAL_DIGITS_MAX + 1];
     *write_decimal(address, (uintptr_t)&reading->request) = '\0';
     const char *arguments[] = {backtrace_state->reader, STACK_REQUEST_OPTION, address, NULL};

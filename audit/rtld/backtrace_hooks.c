@@ -2,11 +2,39 @@
  * Stands in for a few functions of the C library, so that the program cannot see our handler, and
  * each thread has a stack for signals.
  */
-#include "audit/rtld/backtrace/backtrace.h"
-#include "audit/rtld/backtrace/state.h"
+#include "audit/rtld/backtrace.h"
+#include "audit/rtld/backtrace_state.h"
 #include "audit/rtld/image.h"
 
-/* Many runtimes install a handler only where they find the default action. */
+/* The kernel has just restored the default action. The program's handler will raise the signal
+ * again. */
+RARE static void run_once(int signal, siginfo_t *info, void *context)
+{
+    handler_install(signal);
+    backtrace_state->once[signal].sa_sigaction(signal, info, context);
+}
+
+/* Call after each change of a signal's action. */
+RARE static void follow_action(int signal)
+{
+    struct sigaction action;
+    handler_install(signal);
+    if (!backtrace_state->sigaction || backtrace_state->sigaction(signal, NULL, &action) != 0 ||
+        !(action.sa_flags & SA_RESETHAND) || action.sa_handler == SIG_IGN)
+        return;
+    backtrace_state->once[signal] = action;
+    action.sa_sigaction = run_once;
+    backtrace_state->sigaction(signal, &action, NULL);
+}
+
+/* What the program takes a handler to be. Many runtimes install theirs only over the default. */
+RARE static signal_handler *as_seen(int signal, signal_handler *handler)
+{
+    if ((void *)handler == (void *)run_once)
+        return backtrace_state->once[signal].sa_handler;
+    return handler_is_ours(handler) ? SIG_DFL : handler;
+}
+
 RARE static int own_sigaction(int signal, const struct sigaction *action, struct sigaction *old)
 {
     int result = backtrace_state->sigaction(signal, action, old);
@@ -14,8 +42,10 @@ RARE static int own_sigaction(int signal, const struct sigaction *action, struct
         return result;
     if (old && handler_is_ours(old->sa_handler))
         *old = (struct sigaction){.sa_handler = SIG_DFL};
+    if (old)
+        old->sa_handler = as_seen(signal, old->sa_handler);
     if (action)
-        handler_install(signal);
+        follow_action(signal);
     return result;
 }
 
@@ -30,8 +60,9 @@ RARE static signal_handler *call_signal(signal_function *real, int signal, signa
         return old;
     if (signal == SIGSEGV)
         handler_move_to_signal_stack(signal);
-    handler_install(signal);
-    return handler_is_ours(old) ? SIG_DFL : old;
+    old = as_seen(signal, old);
+    follow_action(signal);
+    return old;
 }
 
 RARE static signal_handler *own_signal(int signal, signal_handler *handler)

@@ -119,7 +119,7 @@ static bool has_header(const char *template, const char *header)
 {
     struct span rest = span_of(template);
     for (struct span line; next_header(&rest, &line);)
-        if (strncasecmp(line.data, header, strcspn(header, ":") + 1) == 0)
+        if (line.data && strncasecmp(line.data, header, strcspn(header, ":") + 1) == 0)
             return true;
     return false;
 }

@@ -20,16 +20,15 @@ struct found {
 /* Such as 200, 200.1, 200_4, 101 for 101.server, or 300[2]. */
 static bool is_of_job(const struct job *job, const char *typed)
 {
-    struct span asked = span_of(typed);
-    AUTO_FREE char *step = format("%.*s.%.*s", SPAN_ARGUMENTS(job->id), SPAN_ARGUMENTS(job->step));
-    AUTO_FREE char *index =
-        format("%.*s[%.*s]", SPAN_ARGUMENTS(job->id), SPAN_ARGUMENTS(job->step));
+    AUTO_FREE char *id = span_to_string(job->id);
+    AUTO_FREE char *step = format("%s.%.*s", id, SPAN_ARGUMENTS(job->step));
+    AUTO_FREE char *index = format("%s[%.*s]", id, SPAN_ARGUMENTS(job->step));
     AUTO_FREE char *task =
         format("%.*s_%.*s", SPAN_ARGUMENTS(job->array_id), SPAN_ARGUMENTS(job->array_task));
-    AUTO_FREE char *before_server = format("%s.", typed);
-    return job->id.size &&
-           (span_equals(job->id, asked) || span_starts_with(job->id, span_of(before_server)) ||
-            strcmp(step, typed) == 0 || strcmp(index, typed) == 0 || strcmp(task, typed) == 0);
+    size_t size = strlen(typed);
+    bool is_id = strncmp(id, typed, size) == 0 && (!id[size] || id[size] == '.');
+    return *id && (is_id || strcmp(step, typed) == 0 || strcmp(index, typed) == 0 ||
+                   strcmp(task, typed) == 0);
 }
 
 /* False if the process is not asked for. */

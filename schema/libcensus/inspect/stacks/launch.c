@@ -81,7 +81,7 @@ static void read_output(struct launch *launch, struct answers *answers)
 static void read_until(struct launch *launches, size_t count, double deadline,
                        struct answers *answers)
 {
-    AUTO_FREE struct pollfd *polled = must(calloc(count, sizeof *polled));
+    AUTO_FREE struct pollfd *polled = must(calloc(count + 1, sizeof *polled));
     for (;;) {
         bool is_any_open = false;
         for (size_t i = 0; i < count; i++) {

@@ -183,7 +183,7 @@ static bool ask_by_srun(const struct asking *asking, struct answers *answers, st
     if (!id)
         return false;
     size_t size = nodes.count;
-    for (bool is_whole_job = true; nodes.count; is_whole_job = false) {
+    for (bool is_whole_job = true; size > 0; is_whole_job = false) {
         ask_round(asking, id, &nodes, size, is_whole_job, answers);
         size_t smaller = (nodes.count + GROUPS_MAX - 1) / GROUPS_MAX;
         if (smaller >= size)

@@ -1,4 +1,4 @@
-"""How long applications, removals, tickets, advisories and the live page take on a varied centre."""
+"""How long applications, removals, jobs, advisories and the live page take on a varied centre."""
 
 import json
 import random
@@ -88,7 +88,7 @@ def run(bench: Bench) -> None:
         job, other = (row["job_id"] for row in json.loads(listed))
         lines = [line.replace("JOB", job).replace("OTHER", other) for line in COMMANDS]
         rounds = [[seconds(bench, line, env) for line in lines] for _ in range(5)]
-        medians = dict(zip(COMMANDS, map(statistics.median, zip(*rounds))))
+        medians = {line: statistics.median(r[i] for r in rounds) for i, line in enumerate(COMMANDS)}
         live_page.run(bench, env)
     print_heading(f"{users:,} users", "time", f"to `{YARDSTICK}`", "target")
     for line, target in (COMMANDS | {"catalog advisories": 60}).items():

@@ -38,7 +38,8 @@ def measure(bench: Bench, base: str, token: str) -> None:
         start = time.perf_counter()
         rows("clusters", "")
         with ThreadPoolExecutor(6) as pool:
-            list(pool.map(lambda name: rows(name, arguments), names.split()))
+            for answer in [pool.submit(rows, name, arguments) for name in names.split()]:
+                answer.result()
         return time.perf_counter() - start
 
     started = seconds(OVERVIEW + " application_use package_names usernames", "")

@@ -1,4 +1,4 @@
-"""`libcensus stacks` against eu-stack and gdb, the time for which it stops a thread, and its merge."""
+"""`libcensus stacks` against eu-stack and gdb, how long it stops a thread, and its merge."""
 
 import json
 import os
@@ -74,7 +74,7 @@ def compare_with_peers(bench: Bench, program: Path) -> None:
 
 
 def measure_stops(bench: Bench, program: Path) -> None:
-    """The longest gaps that a running thread sees are its stops, or else the machine's own noise."""
+    """The longest gaps that a running thread sees are its stops, or else the machine's noise."""
     samples = 100
     with ranks(program, 1, "spin") as (process,):
         options = [f"--samples={samples}", "--interval=0.01"]

@@ -3,12 +3,13 @@
 import os
 import struct
 
-START, DLOPEN, STATIC, LINK, EXIT, WATCHED, DETAIL = range(1, 8)
+START, DLOPEN, STATIC, LINK, EXIT, WATCHED, DETAIL, CRASH = range(1, 9)
 TIME, PID, HOST, DIRECTORY, ARGUMENT, JOB_VARIABLE, VARIABLE = range(1, 8)
 RUN_KEY, EXECUTABLE, SCRIPT, OBJECT, EXIT_STATUS, PROVENANCE = range(9, 15)
 FLAGS, ELAPSED, UID, CORE_TIME, POINT = 8, 16, 21, 22, 23
 FUNCTION, NAME, COUNT, TOTAL = 39, 96, 101, 102
 PATH, BUILD_ID, STAMP_ID, EVIDENCE = range(32, 36)
+SIGNAL, FRAME = 27, 28
 ARCHIVE, NEEDED, UNITS, VERSION = 67, 68, 70, 98
 
 SECOND = 10**9
@@ -86,6 +87,11 @@ def detail(library, name, calls, key=1, time=NOON):
     function = field(FUNCTION, counts + field(TOTAL, calls) + field(FLAGS, 2))
     fields = field(OBJECT, field(PATH, library) + function), field(POINT, counts), field(FLAGS, 4)
     return record(DETAIL, field(RUN_KEY, key), field(TIME, time), *fields)
+
+
+def crash(library, function, key=1, time=NOON):
+    frame = field(FRAME, field(NAME, function) + field(PATH, library) + field(FLAGS, 1))
+    return record(CRASH, field(RUN_KEY, key), field(TIME, time), field(SIGNAL, 11), frame)
 
 
 def link(stamp, archive, time=NOON):

@@ -39,7 +39,8 @@ def sorted_by_key(site, scheme, versions):
     """Each with a rank, which versions that are equal share."""
     return dict(
         site.query(
-            """SELECT version, dense_rank() OVER (ORDER BY census_private.scheme_key(%s, version) COLLATE "C")
+            """SELECT version,
+                   dense_rank() OVER (ORDER BY census_private.scheme_key(%s, version) COLLATE "C")
                FROM unnest(%s) AS version""",
             scheme,
             versions,
@@ -113,7 +114,8 @@ def test_the_order_is_pep_440s(site):
         ("r", "0.9-12 1.0 1.0-1=1.0.1 1.0-10 1.2"),
         (
             "upstream",
-            "1.1.0 1.1.1-dev 1.1.1-beta2 1.1.1rc1 1.1.1=v1.1.1=1.1.1-GCC-12.2 1.1.1a 1.1.1z 1.1.1za 1.1.10",
+            "1.1.0 1.1.1-dev 1.1.1-beta2 1.1.1rc1 1.1.1=v1.1.1=1.1.1-GCC-12.2 "
+            "1.1.1a 1.1.1z 1.1.1za 1.1.10",
         ),
     ],
 )

@@ -255,7 +255,8 @@ def test_the_shares_add_up_and_the_largest_unknown_are_listed(hours):
 
 
 def test_a_sites_rules_extend_the_built_in_ones(hours):
-    rules = "\ufeff# ours\r\n[gromacs]\r\nName = other, more # renamed\r\n[Tides]\r\nstring = tide # tables\r\n"
+    rules = "\ufeff# ours\r\n[gromacs]\r\nName = other, more # renamed\r\n"
+    rules += "[Tides]\r\nstring = tide # tables\r\n"
     hours.catalog("applications", hours.write("rules", rules))
     succeed(hours.tracked([hours.program('int main(void) { puts("the tide # tables"); }')]))
     hours.collect()

@@ -1,4 +1,4 @@
-"""A process that was asked to prints its stacks when it gets a fatal signal, and then dies of it."""
+"""A process that was asked to prints its stacks at a fatal signal, and then dies of it."""
 
 import re
 import signal
@@ -7,7 +7,7 @@ import pytest
 from debugger import GDB, gdb_frames, our_frames
 from harness import JOB, NOBODY, PYTHON, as_user, succeed
 
-pytestmark = pytest.mark.uses_libc
+pytestmark = pytest.mark.of_the_command
 
 CRASHER = r"""#include <libcensus.h>
 #include <pthread.h>
@@ -187,7 +187,8 @@ void recover(int number) { siglongjmp(back, 1); }
 int main(void) {
     struct sigaction old, own = {.sa_handler = recover};
     sigaction(SIGSEGV, &own, &old);
-    printf("%d %d %d\n", old.sa_handler == SIG_DFL, old.sa_flags, signal(SIGBUS, SIG_IGN) == SIG_DFL);
+    printf("%d %d %d\n", old.sa_handler == SIG_DFL, old.sa_flags,
+        signal(SIGBUS, SIG_IGN) == SIG_DFL);
     if (!sigsetjmp(back, 1)) *(volatile int *)0 = 1;
     raise(SIGBUS);
     puts("recovered"); fflush(stdout);

@@ -68,7 +68,9 @@ def fill_clusters(site, head, beta, gamma):
         ]
         spool.append(site, *ranks, spool.dlopen("/opt/libcudart.so.12"), b"junk", uid=uid)
         spool.append(site, spool.watched(uid, 3600, cores=2))
-        spool.append(site, spool.detail(MPI, "MPI_Send", uid), uid=uid)
+        spool.append(
+            site, spool.detail(MPI, "MPI_Send", uid), spool.crash(MPI, "MPI_Send"), uid=uid
+        )
         load_twice(site, cluster, server.address)
     site.install("software/idle/1/lib", "idle")
     for address in (site.address, gamma.address):

@@ -85,7 +85,8 @@ def test_the_server_pages_sorts_searches_and_is_live(jobs):
 
 
 def test_a_user_sees_only_their_own(jobs):
-    names = "clusters applications executables application_use usernames users impact jobs found_programs"
+    names = "clusters applications executables application_use usernames users impact"
+    names += " jobs found_programs"
     with serving(jobs, database=jobs.login("7002", "census_user")) as address:
         for name in names.split():
             answer = table(address, name, "package=fftw" if name == "impact" else "")

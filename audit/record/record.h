@@ -43,6 +43,7 @@ enum record_kind {
     RECORD_WATCHED = 6, /* from a collector: a process that it watched has ended */
     RECORD_DETAIL = 7,  /* functions and points, at the end of a process */
     RECORD_CRASH = 8,   /* where a process crashed, if its user asked for backtraces */
+    RECORD_SAMPLES = 9, /* from `libcensus profile`: where a process has spent its time */
 };
 
 enum field_tag {
@@ -75,6 +76,9 @@ enum field_tag {
     FIELD_SIGNATURE = 26,    /* repeated: the id of one that a link's output holds */
     FIELD_SIGNAL = 27,       /* that ended a process */
     FIELD_FRAME = 28,        /* repeated: a call on a crashed stack, the innermost first */
+    FIELD_PERIOD = 29,       /* the nanoseconds that one sample stands for */
+    FIELD_CUDA = 30,         /* repeated: an architecture in a fat binary, such as sm_80 */
+    FIELD_SAMPLES = 31,      /* repeated: those of one library, or of another kind of code */
 
     /* Inside a file. */
     FIELD_PATH = 32,
@@ -85,6 +89,7 @@ enum field_tag {
     FIELD_SONAME = 37,
     FIELD_CONTENT_ID = 38,
     FIELD_FUNCTION = 39, /* repeated; also directly in a stamp, where its library is unknown */
+    FIELD_CODE = 40,     /* of an archive: each struct code_range of the output that came from it */
 
     /* Inside a stamp. */
     FIELD_OUTPUT_KIND = 64,
@@ -96,7 +101,7 @@ enum field_tag {
     FIELD_UNITS = 70,  /* repeated: compilation units that are alike */
     FIELD_UNREAD = 71, /* repeated: what the stamp lacks, and why */
 
-    /* Inside a function, units, a point or a frame. */
+    /* Inside a function, units, a point, a frame or samples. */
     FIELD_NAME = 96,
     FIELD_CALLER = 97, /* repeated */
     FIELD_VERSION = 98,
@@ -109,6 +114,7 @@ enum field_tag {
     FIELD_LEAST = 105,
     FIELD_MOST = 106,
     FIELD_TEXT = 107, /* repeated */
+    FIELD_WIDTHS = 108, /* the samples of each enum vector_width, in four bytes each */
 };
 
 enum record_flag {

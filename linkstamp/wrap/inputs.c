@@ -78,6 +78,7 @@ void inputs_release(struct inputs *inputs)
         strings_release(&inputs->archives[i].traced);
         archive_close(&inputs->archives[i].file);
         free(inputs->archives[i].is_taken);
+        free(inputs->archives[i].code);
     }
     free(inputs->archives);
     early_archives_release(&inputs->early);

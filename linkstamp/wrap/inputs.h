@@ -3,6 +3,7 @@
 
 #include <sys/types.h>
 
+#include "audit/record/samples.h"
 #include "linkstamp/base/memory.h"
 #include "linkstamp/wrap/early.h"
 
@@ -17,6 +18,8 @@ struct input_archive {
     uint64_t content_id; /* zero unless it was read early */
     bool *is_taken;      /* for each member */
     const char *evidence;
+    struct code_range *code;
+    size_t code_count;
 };
 
 /* The members that the linker did not name, and that must be inferred. */

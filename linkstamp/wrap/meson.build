@@ -3,6 +3,7 @@ wrap_library = static_library(
   'arguments.c',
   'child.c',
   'clang.c',
+  'code_ranges.c',
   'dependencies.c',
   'driver.c',
   'early.c',

@@ -4,6 +4,7 @@
 
 #include "linkstamp/base/digest.h"
 #include "linkstamp/elf/compilers.h"
+#include "linkstamp/wrap/code_ranges.h"
 #include "linkstamp/wrap/functions.h"
 
 #define NO_ROOM "they do not all fit into the stamp"
@@ -43,6 +44,7 @@ static void put_archive(struct writer *writer, const struct input_archive *archi
             archive->content_id ? archive->content_id : archive_content_id(&archive->file);
         field_put(writer, FIELD_CONTENT_ID, BYTES_OF(id));
     }
+    field_put(writer, FIELD_CODE, (struct span){(const char *)archive->code, archive->code_count * sizeof *archive->code});
     if (!put_members(writer, archive))
         effort_note_unread(effort, "members", NO_ROOM);
 }
@@ -93,6 +95,7 @@ void provenance_put(struct writer *record, struct writer *stamp, struct findings
 {
     struct effort *effort = findings->effort;
     members_find(findings);
+    code_ranges_find(findings);
     AUTO(libraries_release) struct libraries libraries = {NULL, 0};
     libraries_find(&libraries, findings);
     struct library_calls calls = functions_find(findings, &libraries);

@@ -10,6 +10,7 @@ libzip = dependency('libzip', required: get_option('zip'))
 libsmartcols = dependency('smartcols', version: '>= 2.31', required: get_option('colour'))
 libmicrohttpd = dependency('libmicrohttpd', version: '>= 0.9.59', required: get_option('serve'))
 libraries = [linkstamp_dependency, libcsv, libm, libmicrohttpd, libpq, libsmartcols, libzip, threads]
+subdir('inspect/profile')
 subdir('inspect/stacks')
 subdir('trace/reader')
 schema_library = static_library(

@@ -226,3 +226,22 @@ bool folder_put_file(const char *folder, const char *name, struct span content)
     }
     return fsync(directory) == 0 || errno == EINVAL;
 }
+
+int folder_lock(int folder, const char *name)
+{
+    struct stat file;
+    struct stat own;
+    if (fstatat(folder, name, &file, AT_SYMLINK_NOFOLLOW) == 0 && fstat(folder, &own) == 0 &&
+        ((file.st_uid != own.st_uid && file.st_uid != 0) || !S_ISREG(file.st_mode) ||
+         file.st_nlink != 1)) {
+        AUTO_FREE char *aside = format("not-%s-%lu", name, (unsigned long)file.st_ino);
+        renameat(folder, name, folder, aside);
+        return -1;
+    }
+    int fd = openat(folder, name, O_RDONLY | O_CREAT | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC,
+                    SPOOL_FILE_MODE);
+    if (fd >= 0 && flock(fd, LOCK_EX | LOCK_NB) == 0)
+        return fd;
+    release_descriptor(&fd);
+    return -1;
+}

@@ -59,3 +59,9 @@ bool folder_visit(const char *path, piece_visitor *visit, void *context, struct 
 
 /* The file is whole and on the disk before it has its name. On failure, errno says why. */
 bool folder_put_file(const char *folder, const char *name, struct span content);
+
+/*
+ * Locks a file of this name, and returns its descriptor; -1 while another process has it. A user's
+ * file of that name is moved aside, so that the next try succeeds.
+ */
+int folder_lock(int folder, const char *name);

@@ -6,12 +6,9 @@
 #include <string.h>
 #include <sys/epoll.h>
 #include <sys/eventfd.h>
-#include <sys/file.h>
 #include <sys/inotify.h>
-#include <sys/stat.h>
 
 #include "audit/base/sys.h"
-#include "audit/record/spool.h"
 #include "schema/libcensus/collect/watch/core_time.h"
 #include "schema/libcensus/collect/watch/pidfd.h"
 #include "schema/libcensus/collect/watch/proc.h"
@@ -40,28 +37,11 @@ struct watcher {
     struct live_processes live;
 };
 
-/* The folder's own lock is taken by each pass, so this is on a file. A user's of that name is
- * replaced. */
 static bool take_turn(struct watcher *watcher)
 {
-    const char *name = "watcher.lock";
-    struct stat file;
-    struct stat folder;
-    if (fstatat(watcher->folder, name, &file, AT_SYMLINK_NOFOLLOW) == 0 &&
-        fstat(watcher->folder, &folder) == 0 &&
-        ((file.st_uid != folder.st_uid && file.st_uid != 0) || !S_ISREG(file.st_mode) ||
-         file.st_nlink != 1)) {
-        AUTO_FREE char *aside = format("not-%s-%lu", name, (unsigned long)file.st_ino);
-        renameat(watcher->folder, name, watcher->folder, aside);
+    watcher->turn = folder_lock(watcher->folder, "watcher.lock");
+    if (watcher->turn < 0)
         return false;
-    }
-    AUTO_CLOSE int fd =
-        openat(watcher->folder, name, O_RDONLY | O_CREAT | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC,
-               SPOOL_FILE_MODE);
-    if (fd < 0 || flock(fd, LOCK_EX | LOCK_NB) != 0)
-        return false;
-    watcher->turn = fd;
-    fd = -1;
     live_processes_restore(&watcher->live, watcher->spool);
     return true;
 }

@@ -147,6 +147,25 @@ bool frames_cut_mpi(struct frames *frames)
     return true;
 }
 
+/* Flame graphs are by function, so lines are left out. */
+static void put_folded_name(FILE *stream, const struct frame *frame)
+{
+    AUTO_FREE char *unnamed = format("[%s]", *frame->library ? frame->library : "unknown");
+    for (const char *name = *frame->function ? frame->function : unnamed; *name; name++)
+        fputc(*name == ';' ? ':' : *name, stream);
+}
+
+char *frames_fold(const struct frame *root, const struct frames *frames)
+{
+    AUTO(buffer_release) struct buffer line = {0};
+    put_folded_name(buffer_open(&line), root);
+    for (size_t depth = frames->count; depth > 0; depth--) {
+        fputc(';', line.stream);
+        put_folded_name(line.stream, frames->items[depth - 1]);
+    }
+    return buffer_take(&line);
+}
+
 void frames_release(struct frames *frames)
 {
     free(frames->items);

@@ -41,4 +41,7 @@ void frames_cut_start(struct frames *frames);
 /* Drops what happens inside a call of MPI. Returns whether there is such a call. */
 bool frames_cut_mpi(struct frames *frames);
 
+/* As a line of a flame graph has them, for the caller to free. */
+char *frames_fold(const struct frame *root, const struct frames *frames);
+
 void frames_release(struct frames *frames);

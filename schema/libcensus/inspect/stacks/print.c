@@ -301,14 +301,6 @@ void print_tree(struct merged *merged, bool is_full)
         frames_release(&paths[i].frames);
 }
 
-/* Flame graphs are by function, so lines are left out. */
-static void put_folded_name(FILE *stream, const struct frame *frame)
-{
-    AUTO_FREE char *unnamed = format("[%s]", *frame->library ? frame->library : "unknown");
-    for (const char *name = *frame->function ? frame->function : unnamed; *name; name++)
-        fputc(*name == ';' ? ':' : *name, stream);
-}
-
 struct folded {
     char *line;
     uint64_t samples;
@@ -321,16 +313,11 @@ void print_folded(const struct merged *merged)
         const struct merged_stack *found = merged->stacks.values[i];
         if (*found->stack.problem)
             continue;
-        AUTO(buffer_release) struct buffer line = {0};
-        put_folded_name(buffer_open(&line), frame_named(found->stack.program));
-        for (size_t depth = found->stack.frames.count; depth > 0; depth--) {
-            fputc(';', line.stream);
-            put_folded_name(line.stream, found->stack.frames.items[depth - 1]);
-        }
+        AUTO_FREE char *line = frames_fold(frame_named(found->stack.program), &found->stack.frames);
         bool is_new;
-        struct folded *folded = map_get(&lines, buffer_span(&line), sizeof *folded, &is_new);
+        struct folded *folded = map_get(&lines, span_of(line), sizeof *folded, &is_new);
         if (is_new)
-            folded->line = span_to_string(buffer_span(&line));
+            folded->line = TAKE(line);
         folded->samples += found->samples;
     }
     for (size_t i = 0; i < lines.count; i++) {

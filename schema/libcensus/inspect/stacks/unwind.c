@@ -178,7 +178,7 @@ void unwind(struct unwinder *unwinder, const struct snapshot *snapshot, struct c
     unwinder->page_address = 0;
     calls->count = 0;
     char code;
-    bool is_lost = pread(unwinder->memory, &code, 1, (off_t)start.pc) != 1;
+    bool is_lost = unwinder->memory >= 0 && pread(unwinder->memory, &code, 1, (off_t)start.pc) != 1;
     if (is_lost) {
         *APPEND(calls->addresses, calls->count) = start.pc;
         undo_call(unwinder, &start);

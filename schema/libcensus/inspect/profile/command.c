@@ -1,0 +1,97 @@
+#include "schema/libcensus/inspect/profile/command.h"
+
+#include <fcntl.h>
+#include <pthread.h>
+#include <signal.h>
+#include <sys/epoll.h>
+#include <sys/eventfd.h>
+#include <sys/resource.h>
+
+#include "schema/libcensus/inspect/profile/command_samples.h"
+#include "linkstamp/base/command.h"
+#include "linkstamp/base/json.h"
+#include "schema/libcensus/collect/watch/proc.h"
+#include "schema/libcensus/inspect/stacks/proc_files.h"
+
+enum {
+    ROUND_MILLISECONDS = 200,
+    EVENTS_AT_ONCE = 256,
+};
+
+struct reader {
+    int poller;
+    int alarm;
+    struct rings rings;
+    struct notes notes;
+    struct command_samples samples;
+};
+
+static void *read_samples(void *context)
+{
+    struct reader *reader = context;
+    for (bool goes_on = true; goes_on;) {
+        struct epoll_event events[EVENTS_AT_ONCE];
+        epoll_wait(reader->poller, events, EVENTS_AT_ONCE, ROUND_MILLISECONDS);
+        goes_on = eventfd_read(reader->alarm, &(eventfd_t){0}) != 0;
+        uint64_t now = goes_on ? clock_now(CLOCK_REALTIME) : UINT64_MAX;
+        rings_read(&reader->rings, &reader->notes);
+        notes_take(&reader->notes, now, command_samples_take, &reader->samples);
+        command_samples_settle(&reader->samples);
+    }
+    return NULL;
+}
+
+/* Signals are for the main thread, which passes them on. */
+static bool start_reading(struct reader *reader, pthread_t *thread, struct error *error)
+{
+    epoll_ctl(reader->poller, EPOLL_CTL_ADD, reader->alarm, &(struct epoll_event){.events = EPOLLIN});
+    sigset_t all;
+    sigset_t before;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &before);
+    bool has_started = pthread_create(thread, NULL, read_samples, reader) == 0;
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    return has_started || FAIL(error, "cannot start a thread to read samples");
+}
+
+/* Without privilege the kernel cannot be sampled, but it tells its time in all. */
+static double kernel_seconds(void)
+{
+    struct rusage usage;
+    getrusage(RUSAGE_CHILDREN, &usage);
+    return (double)usage.ru_stime.tv_sec + (double)usage.ru_stime.tv_usec / 1e6;
+}
+
+static void write_part(json_t *part, const char *directory)
+{
+    AUTO_FREE char *path = format("%s/%s.%d.json", directory, proc_host(), getpid());
+    if (json_dump_file(part, path, JSON_COMPACT) != 0)
+        print_warning("cannot write the samples to %s: %m", path);
+}
+
+int command_sample(char *const *command, const struct sampling_request *request, const char *directory)
+{
+    AUTO_CLOSE int poller = epoll_create1(EPOLL_CLOEXEC);
+    AUTO_CLOSE int alarm = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+    struct reader reader = {.poller = poller, .alarm = alarm};
+    struct error problem;
+    pthread_t thread;
+    bool is_sampled = rings_open(&reader.rings, request, poller, &problem) && start_reading(&reader, &thread, &problem);
+    int status;
+    struct error error;
+    if (!command_run_in_foreground(command, &status, &error))
+        print_warning("%s", error.text);
+    if (is_sampled) {
+        eventfd_write(alarm, 1);
+        pthread_join(thread, NULL);
+    }
+    unsetenv("DEBUGINFOD_URLS"); /* or each rank would wait for a server */
+    json_auto_t *part = command_samples_finish(&reader.samples);
+    json_object_set_new(part, "kernel_seconds", json_real(kernel_seconds()));
+    if (!is_sampled)
+        json_object_set_new(part, "problem", json_bytes(span_of(problem.text)));
+    write_part(part, directory);
+    rings_release(&reader.rings);
+    notes_release(&reader.notes);
+    return status;
+}

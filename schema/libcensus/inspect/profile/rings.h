@@ -1,0 +1,25 @@
+/* Samples and maps from perf_event_open, in two ring buffers for each CPU. */
+#pragma once
+
+#include "schema/libcensus/inspect/profile/notes.h"
+
+struct sampling_request {
+    bool is_of_node; /* else of the programs that the calling thread starts, outside the kernel */
+    bool has_stacks;
+    uint64_t period; /* nanoseconds */
+};
+
+/* Start from all zero. */
+struct rings {
+    struct ring *items;
+    size_t count;
+    bool has_stacks;
+};
+
+/* `poller` is an epoll descriptor, which becomes readable when a ring is half full. */
+bool rings_open(struct rings *rings, const struct sampling_request *request, int poller,
+                struct error *error);
+
+void rings_read(struct rings *rings, struct notes *notes);
+
+void rings_release(struct rings *rings);

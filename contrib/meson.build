@@ -20,6 +20,7 @@ foreach file : [
   'slurm/epilog',
   'slurm/task-prolog',
   'systemd/libcensus-collect.service',
+  'systemd/libcensus-profile.service',
   'systemd/libcensus.sysusers',
   'systemd/libcensus.tmpfiles',
 ]

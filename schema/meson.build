@@ -1,6 +1,8 @@
 # Each report is the file sql/reports/NAME.sql. `libcensus report --help` lists them in this order.
 reports = [
   'applications',
+  'hours',
+  'hardware',
   'packages',
   'libraries',
   'executables',

@@ -18,7 +18,7 @@ Source0: libcensus-%{version}.tar.gz
 ExclusiveArch: x86_64 aarch64
 BuildRequires: gcc binutils meson >= 0.56 pkgconfig python3
 BuildRequires: elfutils-devel jansson-devel libcsv-devel libdwarf-devel libmd-devel
-BuildRequires: libmicrohttpd-devel libsmartcols-devel
+BuildRequires: capstone-devel libmicrohttpd-devel libsmartcols-devel
 BuildRequires: libpq-devel libunistring-devel libzip-devel zlib-devel
 %if %{with traces}
 BuildRequires: otf2-devel >= 3
@@ -51,7 +51,7 @@ ninja -C build
 %install
 DESTDIR=%{buildroot} meson install -C build --no-rebuild
 cd %{buildroot}/usr/share/libcensus/systemd
-install -D -m 644 libcensus-collect.service %{buildroot}/usr/lib/systemd/system/libcensus-collect.service
+install -D -m 644 -t %{buildroot}/usr/lib/systemd/system libcensus-collect.service libcensus-profile.service
 install -D -m 644 libcensus.sysusers %{buildroot}/usr/lib/sysusers.d/libcensus.conf
 install -D -m 644 libcensus.tmpfiles %{buildroot}/usr/lib/tmpfiles.d/libcensus.conf
 
@@ -60,7 +60,7 @@ systemd-sysusers libcensus.conf || :
 systemd-tmpfiles --create libcensus.conf || :
 if [ -d /run/systemd/system ]; then
     systemctl daemon-reload || :
-    systemctl try-restart libcensus-collect.service || :
+    systemctl try-restart libcensus-collect.service libcensus-profile.service || :
 fi
 
 %preun
@@ -74,11 +74,12 @@ fi
 /usr/include/libcensus.h
 %{private}/doctor
 %{private}/estimate
+%{private}/profiler
 %{private}/stack-reader
 %if %{with traces}
 %{private}/trace-reader
 %endif
-/usr/lib/systemd/system/libcensus-collect.service
+/usr/lib/systemd/system/libcensus-*.service
 /usr/lib/sysusers.d/libcensus.conf
 /usr/lib/tmpfiles.d/libcensus.conf
 /usr/share/bash-completion/completions/*

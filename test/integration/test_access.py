@@ -183,7 +183,10 @@ def test_in_every_view_a_right_guess_about_anothers_row_gives_the_plan_of_a_wron
         "job_differences",
         "job_files",
         "report_crashes",
-    }  # see test_diff.py, test_sbom.py and test_crashes.py
+        "report_hours",
+        "report_hardware",
+        "run_time",
+    }  # see test_diff.py, test_sbom.py, test_crashes.py and test_hours.py
     assert {view for (view,) in site.query(VIEWS)} - guessed == unguessed
 
 

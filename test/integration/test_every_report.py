@@ -59,7 +59,8 @@ def rows_of(site, report, plain):
 
 def test_no_report_is_left_out():
     # test_impact.py really removes things, and in test_crashes.py processes really crash.
-    assert {*COLUMNS, "impact", "crashes"} == {*REPORTS, "job"}
+    # In test_hours.py they are really sampled.
+    assert {*COLUMNS, "impact", "crashes", "hours", "hardware"} == {*REPORTS, "job"}
 
 
 @pytest.mark.parametrize("seed, sums", enumerate(["whole", "behind", "stale"]))
@@ -90,7 +91,7 @@ def test_one_job(site):
     runs = grouped(centre.facts.runs, lambda run: [run.job] if run.job else [])
     linking = [link.job for link in centre.facts.links if link.job]
     jobs = [*sorted(runs, key=lambda job: -len(runs[job]))[:3], linking[0]]
-    for report in set(REPORTS) - {"unused", "coverage", "functions", "impact", "crashes"}:
+    for report in set(COLUMNS) - {"unused", "coverage", "functions", "job"}:
         right = 0
         for job, filters in zip(jobs, [{}, {"package": "fft"}, {"exclude_system": True}, {}]):
             plain = PlainReports(centre.facts, job_id=job, **filters)

@@ -14,6 +14,7 @@ extern const struct subcommand command_dump;
 extern const struct subcommand command_env;
 extern const struct subcommand command_import;
 extern const struct subcommand command_notices;
+extern const struct subcommand command_profile;
 extern const struct subcommand command_report;
 extern const struct subcommand command_run_counted;
 extern const struct subcommand command_sbom;

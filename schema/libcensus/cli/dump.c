@@ -64,6 +64,15 @@ static json_t *describe_bound(struct span fields)
     return library;
 }
 
+static json_t *describe_samples(struct span fields)
+{
+    json_t *object = describe_count(fields);
+    struct span archive = field_find(fields, FIELD_ARCHIVE);
+    struct span file = archive.size ? archive : field_find(fields, FIELD_OBJECT);
+    json_object_set_new(object, "library", json_bytes(field_find(file, FIELD_PATH)));
+    return object;
+}
+
 static json_t *describe_frame(struct span fields)
 {
     return must(json_pack("{s:o, s:o}", "function", json_bytes(field_find(fields, FIELD_NAME)),
@@ -92,6 +101,11 @@ static void describe_event(json_t *object, const struct event *event)
         set_number(object, "core_ns", event->fields, FIELD_CORE_TIME);
         set_number(object, "exit_status", event->fields, FIELD_EXIT_STATUS);
         set_number(object, "signal", event->fields, FIELD_SIGNAL);
+    } else if (event->kind == RECORD_SAMPLES) {
+        set_number(object, "of_uid", event->fields, FIELD_UID);
+        set_number(object, "elapsed_ns", event->fields, FIELD_ELAPSED);
+        set_number(object, "period_ns", event->fields, FIELD_PERIOD);
+        json_object_set_new(object, "samples", describe_all(event->fields, FIELD_SAMPLES, describe_samples));
     } else if (event->kind == RECORD_CRASH) {
         set_number(object, "signal", event->fields, FIELD_SIGNAL);
         json_object_set_new(object, "frames",
@@ -120,7 +134,7 @@ static void print_piece(void *as_json, const struct piece *piece, uid_t uid)
     static const char *const kinds[] = {
         [RECORD_START] = "start",   [RECORD_DLOPEN] = "dlopen", [RECORD_STATIC] = "static",
         [RECORD_LINK] = "link",     [RECORD_EXIT] = "exit",     [RECORD_WATCHED] = "watched",
-        [RECORD_DETAIL] = "detail", [RECORD_CRASH] = "crash",
+        [RECORD_DETAIL] = "detail", [RECORD_CRASH] = "crash", [RECORD_SAMPLES] = "samples",
     };
     struct event event;
     const char *reason = event_decode(piece, &event);

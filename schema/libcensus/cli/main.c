@@ -4,7 +4,7 @@ int main(int count, char **arguments)
 {
     static const struct subcommand *const commands[] = {
         &command_env,
-        &command_collect,
+        &command_collect, &command_profile,
         &command_status,
         &command_report,
         &command_serve,

@@ -9,11 +9,16 @@
 #include "schema/libcensus/cli/cli.h"
 #include "schema/libcensus/config/tracking.h"
 #include "schema/libcensus/inspect/calls.h"
-#include "schema/libcensus/inspect/stack_reader.h"
+#include "schema/libcensus/inspect/profiled_command.h"
+#include "schema/libcensus/inspect/programs.h"
 #include "schema/libcensus/util/render.h"
 
 #define EXAMPLE "as in: libcensus run --count 'MPI_*,dgemm_' -- ./app"
 #define NOWHERE "/dev/null/untracked" /* as a spool, it takes no record */
+
+enum {
+    RATE_MAX = 10000
+};
 
 struct request {
     struct buffer patterns;
@@ -21,6 +26,10 @@ struct request {
     bool is_counted;
     bool has_backtraces;
     bool traps_floats;
+    bool is_profiled;
+    const char *rate;
+    const char *by;
+    const char *folded;
     char **command;
 };
 
@@ -38,6 +47,10 @@ static bool parse(char **words, struct request *request, struct error *error)
         OPTION_VALUE("--format", &request->format),
         OPTION_FLAG("--backtrace", &request->has_backtraces),
         OPTION_FLAG("--fpe", &request->traps_floats),
+        OPTION_FLAG("--profile", &request->is_profiled),
+        OPTION_VALUE("--rate", &request->rate),
+        OPTION_VALUE("--by", &request->by),
+        OPTION_VALUE("--folded", &request->folded),
         {0},
     };
     request->command =
@@ -50,8 +63,12 @@ static bool parse(char **words, struct request *request, struct error *error)
     struct span list = buffer_span(&request->patterns);
     request->is_counted = pattern_next(&list, &(struct span){0});
     request->has_backtraces |= request->traps_floats;
-    if (!counts.count && !request->has_backtraces)
-        return FAIL_USAGE(error, "give --backtrace, or --count with the functions, " EXAMPLE);
+    if (!request->is_profiled && (request->rate || request->by || request->folded))
+        return FAIL_USAGE(error, "--rate, --by and --folded are for --profile");
+    if (request->is_profiled && counts.count)
+        return FAIL_USAGE(error, "--count would distort --profile; run them one after the other");
+    if (!counts.count && !request->has_backtraces && !request->is_profiled)
+        return FAIL_USAGE(error, "give --backtrace, --profile, or --count with the functions, " EXAMPLE);
     if (counts.count && !request->is_counted)
         return FAIL_USAGE(error, "--count must name the functions, " EXAMPLE);
     if (!*request->command)
@@ -135,16 +152,33 @@ static bool run_counted(struct request *request, renderer *render, int *status, 
     return true;
 }
 
+static bool run_profiled(const struct request *request, renderer *render, int *status, struct error *error)
+{
+    struct profile_request profile = {
+        .folded_path = request->folded,
+        .render = render,
+        .is_overview = !request->by && strcmp(request->format, "table") == 0,
+    };
+    size_t level;
+    if (!cli_count("--rate", request->rate ? request->rate : "199", RATE_MAX, &profile.rate, error) ||
+        !cli_choose("--by", request->by ? request->by : "function", CHOICES("library", "function", "line"), &level, error))
+        return false;
+    profile.level = level;
+    return profiled_command_run(request->command, &profile, status, error);
+}
+
 static bool run_command(char **words, int *status, struct error *error)
 {
     AUTO(request_release) struct request request = {.format = "table"};
     if (!parse(words, &request, error))
         return false;
     renderer *render = render_choose(request.format, error);
-    if (!render || !load_auditor(error))
+    if (!render || ((request.is_counted || request.has_backtraces) && !load_auditor(error)))
         return false;
     if (request.has_backtraces && !ask_for_backtraces(request.traps_floats, error))
         return false;
+    if (request.is_profiled)
+        return run_profiled(&request, render, status, error);
     if (request.is_counted)
         return run_counted(&request, render, status, error);
     if (!command_run_in_foreground(request.command, status, error))
@@ -162,21 +196,22 @@ static bool run(char **words, struct error *error)
 
 const struct subcommand command_run_counted = {
     "run",
-    "run a command with backtraces, or count its calls of library functions",
-    "usage: libcensus run [--backtrace] [--fpe] [--count PATTERNS] [--format table|csv|json]\n"
-    "                     -- COMMAND [ARGUMENT...]\n"
+    "run a command with a profile, backtraces or counts of its calls",
+    "usage: libcensus run OPTION... -- COMMAND [ARGUMENT...]\n"
     "\n"
-    "Runs the command, and prints on stderr what was asked of it and its children. The exit "
-    "status\n"
-    "is the command's. It needs no database; where tracking is on, the results are recorded too.\n"
+    "Runs the command, and prints on stderr what was asked of it and its children. The exit status\n"
+    "is the command's. It needs no database; where tracking is on, crashes and counts are recorded.\n"
     "\n"
-    "  --backtrace        a process that gets a fatal signal prints each thread's stack, and "
-    "leaves\n"
+    "  --profile          at the end, print its CPU time by library, function and source line\n"
+    "    --by LEVEL       all rows of one of those: library, function or line\n"
+    "    --folded FILE    also write its stacks there, for a flame graph\n"
+    "    --rate N         samples a second (199)\n"
+    "  --backtrace        a process that gets a fatal signal prints each thread's stack, and leaves\n"
     "                     it in a file, in LIBCENSUS_BACKTRACE_DIR or its working directory\n"
     "  --fpe              the same, and floating-point errors are fatal: an invalid operation, a\n"
     "                     division by zero or an overflow\n"
     "  --count PATTERNS   at the end, print how often these functions of shared libraries were\n"
     "                     called; with * and ?, and commas between: 'MPI_*,dgemm_'\n"
-    "  --format FORMAT    of the counts: table (the default), csv or json\n",
+    "  --format FORMAT    of a profile or counts: table (the default), csv or json\n",
     run,
 };

@@ -1,5 +1,5 @@
 #include "schema/libcensus/cli/cli.h"
-#include "schema/libcensus/inspect/stack_reader.h"
+#include "schema/libcensus/inspect/programs.h"
 
 /* The reader takes the options. Only the site's launcher is added here. */
 static bool run(char **words, struct error *error)

@@ -10,7 +10,7 @@
 
 #define HARMLESS_COLUMNS                                                                          \
     SPAN("cluster linked_on host origin source linkage kind seen_as seen_by finding verdict "     \
-         "field status found_as compared_with runtimes family step remedy evidence remark state " \
+         "aspect value basis field status found_as compared_with runtimes family step remedy evidence remark state " \
          "outcome")
 #define COMPILERS                                                                              \
     SPAN("GCC* *lang* rustc* Intel* NVIDIA* PGI* Cray* IBM* NAG* Go gcc g++ gfortran icc icx " \
@@ -121,6 +121,8 @@ static bool is_public_difference(const PGresult *result, int row, struct span co
         return true;
     if (span_equals(column, SPAN("name")))
         return pattern_list_matches(SPAN("command image"), kind);
+    if (span_equals(kind, SPAN("share")))
+        return true;
     return span_equals(kind, SPAN("package")) && !strstr(cell(result, row, "name"), "private-");
 }
 
@@ -130,6 +132,8 @@ static bool is_kept(const struct anonymizer *anonymizer, const PGresult *result,
     if (span_equals(name, SPAN("function")))
         return *cell(result, row, "family") ||
                is_public_name(anonymizer, span_of(cell(result, row, "packages")));
+    if (span_equals(name, SPAN("name")) && pattern_list_matches(SPAN("other idle family"), span_of(cell(result, row, "kind"))))
+        return true;
     if (PQfnumber(result, "before") >= 0 && !span_equals(name, SPAN("kind")))
         return is_public_difference(result, row, name);
     bool is_compiler = strcmp(cell(result, row, "found_as"), "compiler") == 0;

@@ -31,6 +31,7 @@ static const struct filter {
     {"--include-libcensus", "include_libcensus", .is_usual = true},
     {"--all-versions", "all_versions", .is_usual = false},
     {"--by-family", "by_family", .is_usual = false},
+    {"--by-library", "by_library", .is_usual = false},
     {"--by-field", "by_field", .is_usual = false},
     {"--by-month", "by_month", .is_usual = false},
 };

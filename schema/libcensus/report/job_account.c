@@ -128,6 +128,7 @@ static void print_program(FILE *stream, const json_t *program)
         {"started", .describe = describe_start},
         {"processes", .describe = describe_size},
         {"time", .describe = describe_time},
+        {"spent in", .column = "time_by_package"},
         {"memory", .describe = describe_memory},
         {"exit status", .describe = describe_exit},
         {"linked", .describe = describe_link},

@@ -3,6 +3,7 @@
 #include "schema/libcensus/rows/details.h"
 #include "schema/libcensus/rows/links.h"
 #include "schema/libcensus/rows/runs.h"
+#include "schema/libcensus/rows/samples.h"
 #include "schema/libcensus/rows/users.h"
 
 enum {
@@ -23,6 +24,7 @@ void batch_release(struct batch *batch)
     users_release(&batch->users);
     runs_release(&batch->runs);
     details_release(&batch->details);
+    samples_release(&batch->samples);
     map_release(&batch->files);
     map_release(&batch->symlinks);
     map_release(&batch->staged_ids);
@@ -61,7 +63,7 @@ const char *batch_add_record(struct batch *batch, uid_t uid, const struct piece 
     const char *reason = event_decode(piece, &event);
     if (reason)
         return reason;
-    if (event.kind == RECORD_WATCHED) {
+    if (event.kind == RECORD_WATCHED || event.kind == RECORD_SAMPLES) {
         if (uid != 0 && uid != batch->site->keeper)
             return "only a collector may write this kind of record";
         uid = (uid_t)field_number(field_find(event.fields, FIELD_UID));
@@ -129,7 +131,7 @@ bool batch_is_full(const struct batch *batch)
 {
     size_t bytes = batch->files.bytes + batch->symlinks.bytes + batch->staged_ids.bytes +
                    batch->runs.bytes + batch->run_bytes + batch->details.runs.bytes +
-                   batch->details.functions.bytes + batch->details.points.bytes;
+                   batch->details.functions.bytes + batch->details.points.bytes + batch->samples.runs.bytes + batch->samples.places.bytes;
     for (size_t table = 0; table < STAGE_COUNT; table++)
         bytes += (size_t)ftell(batch->tables[table].stream);
     return bytes > BATCH_BYTES_MAX;

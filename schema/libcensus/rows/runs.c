@@ -8,6 +8,7 @@
 #include "linkstamp/base/text.h"
 #include "schema/libcensus/rows/details.h"
 #include "schema/libcensus/rows/exits.h"
+#include "schema/libcensus/rows/samples.h"
 #include "schema/libcensus/rows/shared_rows.h"
 
 enum {
@@ -179,6 +180,8 @@ void runs_add(struct batch *batch, uid_t uid, const struct event *event)
         details_add(batch, run->id, event);
     else if (event->kind == RECORD_EXIT)
         exits_add_exit(&run->exits, event->fields);
+    else if (event->kind == RECORD_SAMPLES)
+        samples_add(batch, run->id, event);
     else if (event->kind == RECORD_CRASH)
         exits_add_crash(&run->exits, event->fields);
     else
@@ -208,6 +211,7 @@ static void stage_starts(struct batch *batch, const struct run *run)
 void runs_stage(struct batch *batch)
 {
     details_stage(batch);
+    samples_stage(batch);
     for (size_t i = 0; i < batch->runs.count; i++) {
         struct run *run = batch->runs.values[i];
         if (run->constant_columns)

@@ -25,6 +25,8 @@ static const char *const copy_statements[STAGE_COUNT] = {
     [STAGE_EXAMINED_FILE] = sql_copy_examined_file,
     [STAGE_FILE_SET] = sql_copy_file_set,
     [STAGE_SIGNATURE] = sql_copy_signature,
+    [STAGE_RUN_PROFILE] = sql_copy_run_profile,
+    [STAGE_RUN_SAMPLE] = sql_copy_run_sample,
     [STAGE_LISTING] = sql_copy_listing,
     [STAGE_SCANNED] = sql_copy_scanned,
 };

@@ -31,6 +31,8 @@ enum staging_table {
     STAGE_EXAMINED_FILE,
     STAGE_FILE_SET,
     STAGE_SIGNATURE,
+    STAGE_RUN_PROFILE,
+    STAGE_RUN_SAMPLE,
     STAGE_LISTING, /* these two are not for collectors */
     STAGE_SCANNED,
     STAGE_COUNT,
@@ -50,6 +52,11 @@ struct details {
     struct map points;
 };
 
+struct samples {
+    struct map runs;
+    struct map places;
+};
+
 /* Rows that another collector has forwarded, with the table and columns that it had for them. */
 struct received_rows {
     char *statement; /* that copies them */
@@ -66,6 +73,7 @@ struct batch {
     struct map runs;
     size_t run_bytes;
     struct details details;
+    struct samples samples;
     struct strings months; /* the first day of each that a run falls in */
     struct tally tally;
 

@@ -1,5 +1,6 @@
 #include "schema/libcensus/spool/event.h"
 
+#include "audit/record/samples.h"
 #include "linkstamp/base/memory.h"
 #include "linkstamp/base/text.h"
 #include "linkstamp/elf/stamp.h"
@@ -43,6 +44,16 @@ static bool frames_are_sound(struct span fields)
            are_named(fields, FIELD_FRAME, FUNCTION_NAME_SIZE_MAX, &(size_t){FRAMES_MAX});
 }
 
+static bool samples_are_sound(struct span fields)
+{
+    size_t count = 0;
+    for (struct span samples; field_next_tagged(&fields, FIELD_SAMPLES, &samples);)
+        if (++count > SAMPLED_PLACES_MAX || !files_are_sound(samples, FIELD_OBJECT) ||
+            !files_are_sound(samples, FIELD_ARCHIVE) || field_find(samples, FIELD_NAME).size > FUNCTION_NAME_SIZE_MAX)
+            return false;
+    return true;
+}
+
 /* Returns the tags that were there, as bits. */
 static uint64_t read_fields(struct span *fields, struct event *event)
 {
@@ -78,7 +89,7 @@ static uint64_t read_fields(struct span *fields, struct event *event)
 
 static bool has_known_kind(const struct record *record)
 {
-    return record->kind >= RECORD_START && record->kind <= RECORD_CRASH;
+    return record->kind >= RECORD_START && record->kind <= RECORD_SAMPLES;
 }
 
 bool event_is_too_new(const struct piece *piece)
@@ -124,6 +135,8 @@ const char *event_decode(const struct piece *piece, struct event *event)
         return "its functions or points lack a name, or are past their limits";
     if (event->kind == RECORD_CRASH && !frames_are_sound(record->fields))
         return "its frames lack a name, or are past their limits";
+    if (event->kind == RECORD_SAMPLES && !samples_are_sound(record->fields))
+        return "its samples are malformed, or past their limits";
     if (event->kind == RECORD_STATIC) {
         struct span opened_as = field_find(record->fields, FIELD_OPENED_AS);
         uint64_t program = record_hash(event->executable_field, 0);

@@ -176,6 +176,7 @@ BEGIN
 
     PERFORM census_private.merge_exits();
     PERFORM census_private.merge_details();
+    PERFORM census_private.merge_samples();
 
     WITH staged AS (DELETE FROM census_staged.function RETURNING *)
     INSERT INTO census_private.function

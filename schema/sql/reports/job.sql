@@ -20,7 +20,11 @@ SELECT
     account, queue, image, program.command, program.directory, array_to_string(modules, ', ') AS modules,
     (SELECT string_agg(key || '=' || value, E'\n' ORDER BY key) FROM jsonb_each_text(variables)) AS variables,
     program.exit_status, failures, cpu_seconds, peak_memory, signal, crashes, frames, state, cores,
-    census_private.outcome(signal, program.exit_status, NULL) AS outcome
+    census_private.outcome(signal, program.exit_status, NULL) AS outcome,
+    (
+        SELECT string_agg(name || ' ' || round(percent) || '%', ', ' ORDER BY percent DESC, name) || ' (' || min(all_samples) || ' samples)'
+        FROM census_source.shares_of(run_ids, first_day, program.day) WHERE percent >= 1
+    ) AS time_by_package
 FROM (
     SELECT
         job_id, cluster, username, uid, step, executable_id, script, min(started_at) AS started_at,
@@ -34,6 +38,7 @@ FROM (
         (array_agg(directory ORDER BY command IS NULL, launches = 0, started_at))[1] AS directory,
         (array_agg(environment_id ORDER BY launches = 0, started_at))[1] AS environment_id,
         max(coalesce(exit_status, step_status)) AS exit_status, sum(failures)::bigint AS failures, max(day) AS day,
+        min(day) AS first_day, array_agg(run_id) AS run_ids,
         census_private.worst_signal(coalesce(signal, step_signal)) AS signal, sum(crashes)::bigint AS crashes,
         min(array_to_string(frames, E'\n')) AS frames,
         census_private.rounded(sum(cpu_seconds)) AS cpu_seconds, max(peak_memory) AS peak_memory
@@ -109,4 +114,5 @@ CALL census_private.publish(
     state        The scheduler's word for the end of the whole job, from libcensus import sacct.
     cores        The cores that the whole job was given, from libcensus import sacct.
     outcome      How the program ended, in short: ok, failed, crashed or killed. NULL if nothing is known.
+    time_by_package  From libcensus profile: the packages that took 1% of its CPU time or more.
 $$);

@@ -94,6 +94,31 @@ ends AS (
     ) AS its (signal)
     WHERE kind <> 'shell'
 ),
+-- One job in five is sampled. Its time goes to its program, the first three of its libraries, and the kernel.
+sampled AS (
+    SELECT *, seconds * ranks * (0.5 + pg_temp.chance(9, job) / 2) AS cpu_seconds FROM run
+    WHERE kind <> 'shell' AND pg_temp.chance(8, job) < 0.2
+),
+profiles AS (
+    INSERT INTO census_load.run_profile (run_id, day, samples, cpu_seconds, threaded_seconds, observed_seconds, has_mpi, gpu)
+    SELECT run_id, day, 19 * cpu_seconds, cpu_seconds, cpu_seconds * (number % 4 = 0)::integer, seconds * ranks, ranks > 1, 0 FROM sampled
+),
+samples AS (
+    INSERT INTO census_load.run_sample (run_id, day, file_id, name, samples, cpu_seconds, is_unsplit, scalar, sse, avx2, avx512, neon, sve)
+    SELECT run_id, day, file_id, CASE WHEN file_id IS NULL THEN '[kernel]' END, 19 * time, time, false,
+        code * 0.4, code * 0.1, code * 0.5 * (number % 3 > 0)::integer, code * 0.5 * (number % 3 = 0)::integer, 0, 0
+    FROM sampled
+    CROSS JOIN LATERAL (
+        SELECT ARRAY[executable_id, NULL] || ARRAY(
+            SELECT file_id FROM census_private.file_set, unnest(file_ids) AS file_id
+            WHERE set_id = sampled.set_id ORDER BY (SELECT is_system FROM census_private.file_name AS name WHERE name.file_id = file_id.file_id), file_id LIMIT 3)
+    ) AS chosen (files)
+    CROSS JOIN unnest(files) WITH ORDINALITY AS part (file_id, place)
+    CROSS JOIN LATERAL (
+        SELECT cpu_seconds * CASE place WHEN 1 THEN 0.95 - 0.15 * (cardinality(files) - 2) WHEN 2 THEN 0.05 ELSE 0.15 END
+    ) AS spent (time)
+    CROSS JOIN LATERAL (SELECT CASE WHEN file_id IS NULL THEN 0 ELSE time END) AS in_files (code)
+),
 later AS (
     INSERT INTO census_load.run_dlopen (run_id, day, set_id)
     SELECT run_id, day, late_set_id FROM run WHERE late_set_id IS NOT NULL

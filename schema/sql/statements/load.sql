@@ -64,6 +64,16 @@ COPY census_load.run_point (
     run_id, day, point, count, numbers, sum, least_number, most_number, texts, has_more_texts
 ) FROM STDIN
 
+-- name: copy_run_profile
+COPY census_load.run_profile (
+    run_id, day, samples, cpu_seconds, threaded_seconds, observed_seconds, has_mpi, gpu, cuda_architectures
+) FROM STDIN
+
+-- name: copy_run_sample
+COPY census_load.run_sample (
+    run_id, day, file_id, name, samples, cpu_seconds, is_unsplit, scalar, sse, avx2, avx512, neon, sve
+) FROM STDIN
+
 -- name: copy_collector
 COPY census_load.collector (collector_id, cluster, host, backlog_bytes, lag_seconds, version, is_service) FROM STDIN
 

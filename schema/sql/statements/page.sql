@@ -62,6 +62,12 @@ SELECT clusters.*, is_sample, secret IS NOT NULL AS sees_all FROM census.site LE
 -- name: page_applications
 SELECT * FROM census.report_applications LIMIT $1
 
+-- name: page_hours
+SELECT * FROM census.report_hours WHERE samples IS DISTINCT FROM 0 LIMIT $1
+
+-- name: page_hardware
+SELECT * FROM census.report_hardware LIMIT $1
+
 -- name: page_crashed_programs
 SELECT * FROM census.report_crashes WHERE kind <> 'package' LIMIT $1
 

@@ -139,6 +139,8 @@ SELECT * FROM (
     UNION ALL
     SELECT 'run_points', to_json(row) FROM census.run_points AS row WHERE run_id = ANY (ARRAY(TABLE run))
     UNION ALL
+    SELECT 'run_time', to_json(row) FROM census.run_time AS row WHERE run_id = ANY (ARRAY(TABLE run))
+    UNION ALL
     SELECT 'links', to_json(row) FROM census.links AS row WHERE username = current_setting('census.username')
     UNION ALL
     SELECT 'link_libraries', to_json(row) FROM census.link_libraries AS row WHERE link_id = ANY (ARRAY(TABLE link))

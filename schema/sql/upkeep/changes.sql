@@ -82,6 +82,8 @@ BEGIN
         DELETE FROM census_private.run_detail WHERE run_id = ANY (runs);
         DELETE FROM census_private.run_function WHERE run_id = ANY (runs);
         DELETE FROM census_private.run_point WHERE run_id = ANY (runs);
+        DELETE FROM census_private.run_profile WHERE run_id = ANY (runs);
+        DELETE FROM census_private.run_sample WHERE run_id = ANY (runs);
     END IF;
 END
 $$;

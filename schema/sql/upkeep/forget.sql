@@ -157,7 +157,7 @@ UNION ALL
 SELECT 20 + place, 'forget', what, relation, condition, NULL, CASE WHEN what IS NOT NULL THEN 'day::text' END, NULL
 FROM term, LATERAL (
     SELECT place::integer, NULL, relation, format('run_id IN (SELECT run_id FROM census_private.early_time WHERE uid IN %s)', uids)
-    FROM unnest('{run_dlopen, run_exit, run_detail, run_function, run_point}'::text[]) WITH ORDINALITY AS part (relation, place)
+    FROM unnest('{run_dlopen, run_exit, run_detail, run_function, run_point, run_profile, run_sample}'::text[]) WITH ORDINALITY AS part (relation, place)
     UNION ALL
     VALUES
         (8, 'times without a run or an owner, from before schema 8: deleted', 'early_time', 'uid IS NULL'),

@@ -31,6 +31,8 @@ FROM given, LATERAL (
         (21, 'prune runs', 'run_context',
          'NOT EXISTS (SELECT FROM census_private.run_row WHERE context_id = run_context.context_id OFFSET 0)', NULL, true),
         (22, 'prune runs', 'job_state', 'day < ' || first_kept, NULL, false),
+        (23, 'prune runs', 'run_profile', 'day < ' || first_kept, NULL, false),
+        (24, 'prune runs', 'run_sample', 'day < ' || first_kept, NULL, false),
 
         (30, 'drop unused environments', 'environment',
          'NOT EXISTS (SELECT FROM census_private.run_context WHERE environment_id = environment.environment_id OFFSET 0)

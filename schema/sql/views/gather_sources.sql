@@ -27,7 +27,7 @@ BEGIN
         SELECT unnest('{run, run_dlopen, run_exit, link, set_aside, usage_day, job_group, uneven_job, node_day,
                         collector, listing, scanned, detailed_run, run_function, run_point, postponed_file,
                         cluster_day, stored_use, unsummed_use, sum_change, package_sum, set_parts, file_sum, module_sum,
-                        basis, signature, job_state, loaded_by_stamp, linked_by_stamp}'::text[]) AS name,
+                        basis, signature, job_state, run_profile, run_sample, loaded_by_stamp, linked_by_stamp}'::text[]) AS name,
             NULL AS key, NULL AS preference
         UNION ALL
         VALUES

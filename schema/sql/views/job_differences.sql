@@ -43,6 +43,24 @@ unit AS (
 ),
 flag AS (SELECT DISTINCT is_after, compiler, unnest(string_to_array(flags, ' ')) AS word FROM unit),
 seconds AS (SELECT is_after, sum(seconds) / sum(processes) FILTER (WHERE seconds IS NOT NULL) AS mean FROM main GROUP BY is_after),
+-- A share differs if it does so by 10 points, and by more than chance would make it.
+main_runs AS (
+    SELECT is_after, array_agg(run_id) AS run_ids
+    FROM (SELECT DISTINCT is_after, job_id, step, cluster, username, executable_id FROM main) AS program
+    CROSS JOIN LATERAL (
+        SELECT run_id FROM census_source.run
+        WHERE (job_id, cluster, username, executable_id) = (program.job_id, program.cluster, program.username, program.executable_id)
+            AND step IS NOT DISTINCT FROM program.step AND octet_length(job_id) <= 255
+    ) AS its_runs
+    GROUP BY is_after
+),
+share AS MATERIALIZED (SELECT is_after, its.* FROM main_runs, census_source.shares_of(run_ids, '-infinity', 'infinity') AS its),
+changed_share AS (
+    SELECT name, coalesce(min(percent) FILTER (WHERE NOT is_after), 0) AS before, coalesce(min(percent) FILTER (WHERE is_after), 0) AS after
+    FROM share
+    WHERE (SELECT count(DISTINCT is_after) = 2 FROM share)
+    GROUP BY name
+),
 -- What the system's own programs and packages show comes after the rest of its kind.
 fact (is_after, kind, name, value, package, is_minor) AS (
     SELECT run.is_after, 'executable', program, build, NULL, place > 1
@@ -80,6 +98,10 @@ fact (is_after, kind, name, value, package, is_minor) AS (
     SELECT is_after, 'time', 'seconds', census_private.rounded(mean)::text, NULL, false FROM seconds
     WHERE (SELECT max(mean) - min(mean) > greatest(1, min(mean) / 10) FROM seconds)
     UNION ALL
+    SELECT is_after, 'share', name, round(percent) || '%', NULL, false
+    FROM changed_share, LATERAL (VALUES (false, before), (true, after)) AS its (is_after, percent)
+    WHERE abs(after - before) >= greatest(10, 200 / sqrt((SELECT min(all_samples) FROM share)))
+    UNION ALL
     SELECT is_after, 'exit', 'status', coalesce(
         census_private.signal_name(census_private.worst_signal(signal) FILTER (WHERE place = 1 OR census_private.is_crash(signal))),
         max(exit_status) FILTER (WHERE place = 1)::text, 'none, as after a signal'), NULL, false
@@ -103,13 +125,13 @@ WHERE (SELECT count(DISTINCT is_after) = 2 FROM run)
     AND (kind NOT IN ('compiler', 'flags') OR (SELECT count(DISTINCT is_after) = 2 FROM unit))
     AND (kind NOT IN ('command', 'exit') OR (before, after) IS NOT NULL)
 ORDER BY
-    array_position('{executable, package, library, compiler, flags, image, module, variable, command, ranks, nodes, time, exit}', kind),
+    array_position('{executable, package, library, compiler, flags, image, module, variable, command, ranks, nodes, time, share, exit}', kind),
     before IS NULL OR after IS NULL, is_minor, name;
 
 CALL census_private.publish(
     'job_differences',
     'libcensus diff: what differs between the jobs census.before_job_id and census.job_id, the likeliest cause first.', $$
-    kind    executable, package, library, compiler, flags, image, module, variable, command, ranks, nodes, time or exit.
+    kind    executable, package, library, compiler, flags, image, module, variable, command, ranks, nodes, time, share or exit.
     name    Which one of that kind.
     before  What the first job had; NULL if it had none.
     after   What the second had.

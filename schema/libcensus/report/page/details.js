@@ -1,6 +1,6 @@
 // The views of the live page beyond the overview. Each has a title, and draws itself from the address.
 /* global data, add, addLink, addSection, addressOf, labelOf, shownText, ask, askForAll, addTable, targetOf, drawVersionCharts */
-/* global figure, addFlags, addFlagged */
+/* global figure, addFlags, addFlagged, addHours */
 /* exported DETAILS */
 
 const USE = "launches core_hours";
@@ -31,6 +31,7 @@ function addJobs(parent, filters) {
 function drawApplication(parent, { application }) {
   const partOf = (kind) => ({ name: "application_use", is: { application, kind } });
   addVersions(parent, partOf("version"), "Its programs have no version of their own, as when they are scripts.");
+  addHours(parent, { application });
   addTable(parent, {
     id: "users", title: "Users", empty: "Nobody ran it in this period.", request: partOf("user"), columns: `username ${USE} last_run_at`,
   });
@@ -82,6 +83,7 @@ function drawUser(parent, here) {
     addLink(add(parent, "p"), "", "Show all that this user ran", { view: "user", username: here.username });
   addPrograms(parent, filters);
   addJobs(parent, filters);
+  addHours(parent, filters);
   if (here.application) return;
   addTable(parent, {
     id: "packages", title: "Packages", empty: "None was used in this period.", request: { filters },
@@ -99,7 +101,7 @@ function drawProgram(parent, { program, username }) {
 function drawFacts(section, row) {
   const facts = add(section, "dl", "facts");
   const columns = `script command directory image package started_at step processes nodes seconds cpu_seconds core_hours
-    outcome failures crashes frames linked_by linked_at compiler modules variables`;
+    time_by_package outcome failures crashes frames linked_by linked_at compiler modules variables`;
   for (const column of columns.split(/\s+/).filter((name) => row[name] !== null)) {
     add(facts, "dt", "", labelOf(column));
     addLink(add(facts, "dd"), "", shownText(column, row[column]), targetOf(column, row));

@@ -1,6 +1,7 @@
 // The view that the page opens on, and all of the page in a file.
 /* global isLive, add, addLink, addSection, element, figure, askForAll, addTable, tablesInView, drawBars, drawLegend, drawVersionCharts */
-/* exported drawOverview, addFlags, addFlagged */
+/* global addFlameGraph */
+/* exported drawOverview, addFlags, addFlagged, addHours */
 
 const BARS = 12;
 const ATTENTION_FLAGS = 4;
@@ -150,6 +151,14 @@ function addFlagged(parent, request) {
   });
 }
 
+function addHours(parent, filters) {
+  addTable(parent, {
+    id: "hours", title: "Where the hours go", empty: "No run was sampled. That needs libcensus profile on the nodes.", request: { filters },
+    remark: "The CPU time of the runs that were sampled. [idle] is the time of cores that jobs held and did not use.",
+    columns: "name version percent cpu_hours samples percent_of_held remark",
+  });
+}
+
 function drawOverview(parent) {
   drawTotals(parent);
   const pair = add(parent, "div", "pair");
@@ -157,6 +166,7 @@ function drawOverview(parent) {
   askForAll(ranking, { name: "applications" }, (rows) => drawRanking(ranking, rows, "application", ["core_hours", "launches", "jobs", "users"]));
   drawAttention(addSection(pair, "attention", "What needs attention"));
   drawCharts(parent);
+  addHours(parent);
   addFlags(parent);
   addFlagged(parent);
   addTable(parent, {
@@ -168,6 +178,9 @@ function drawOverview(parent) {
     remark: "Installed, and neither linked nor run in the period. Scripts fail without a module that they still load, and the use of headers cannot be seen.",
     empty: "None. What is installed is known from libcensus catalog scan and lmod, and only to those who see everyone's use.",
     columns: "package version module_loads seen_by last_used_at prefix",
+  });
+  addTable(parent, {
+    id: "hardware", title: "What the hours ask of the machine", empty: "No run was sampled.", columns: "aspect value percent hours samples basis",
   });
   addTable(parent, {
     id: "applications", title: "Every application", empty: "None yet.",
@@ -185,4 +198,5 @@ function drawOverview(parent) {
     id: "coverage", title: "How far to trust this", remark: "What was not observed is missing above.", empty: "Nothing was observed.",
     columns: "cluster finding host amount out_of percent first_day last_day",
   });
+  addFlameGraph(parent);
 }

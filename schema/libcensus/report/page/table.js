@@ -16,6 +16,7 @@ function targetOf(column, row) {
   if (column === "version") return row.package && !value.includes(", ") ? { view: "package", package: `${row.package}/${value}` } : null;
   if (column === "username") return { view: "user", username: value, package: here.package, application: here.application };
   if (column === "job_id") return { view: "job", job_id: value, username: row.username, job_cluster: row.cluster };
+  if (column === "name" && row.kind === "package" && row.package) return { view: "package", package: value };
   if (column === "name" && row.kind === "application") return { view: "application", application: value };
   if (column === "executable" || column === "script" || (column === "name" && (row.kind === "binary" || row.kind === "program")))
     return { view: "program", program: value, username: here.view === "user" ? here.username : null };

@@ -56,15 +56,10 @@ BEGIN
         WHERE day BETWEEN since AND until AND (usernames IS NULL OR username = ANY (usernames))
             AND (job IS NULL OR (job_id = job AND octet_length(job_id) <= 255))
     ),
-    candidate AS (
-        SELECT *, count(*) OVER (PARTITION BY key) AS rivals
-        FROM census_private.keyed_workload WHERE username = ANY (ARRAY(SELECT DISTINCT username FROM ended))
-    ),
     counted_in AS MATERIALIZED (
-        SELECT DISTINCT ON (key, late_sets) key, late_sets, workload_id
-        FROM (SELECT DISTINCT key, late_sets FROM ended) AS each_kind JOIN candidate USING (key)
-        ORDER BY key, late_sets, CASE WHEN rivals > 1
-            THEN census_private.later_files(own_sets, set_id) <> census_private.later_files(late_sets, set_id) END
+        SELECT found.*
+        FROM (SELECT array_agg(DISTINCT username), array_agg(key), array_agg(late_sets::text) FROM ended) AS kinds (usernames, keys, later),
+            census_private.workloads_of_runs(kinds.usernames, keys, later) AS found
     ),
     -- Ranks other than 0 count with the run that holds the launches of their program.
     led AS (

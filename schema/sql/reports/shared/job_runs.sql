@@ -27,10 +27,28 @@ LANGUAGE sql STABLE PARALLEL SAFE AS $$
     SELECT concat(ROW(executable_id, script_id, set_id, uid, cluster, username, account, image, modules, script, in_job))
 $$;
 
-CREATE OR REPLACE VIEW census_private.keyed_workload AS
-SELECT workload_id, username, in_job, set_id, late_set_id || more_set_ids AS own_sets,
-    census_private.workload_key(executable_id, script_id, set_id, uid, cluster, username, account, image, modules, script, in_job) AS key
-FROM census_source.workload;
+-- The workload in which each kind of run of these users is counted. `later` has each kind's sets of later libraries, as text.
+CREATE OR REPLACE FUNCTION census_private.workloads_of_runs(usernames text[], keys text[], later text[])
+RETURNS TABLE (key text, late_sets uuid[], workload_id uuid)
+LANGUAGE plpgsql STABLE SET enable_nestloop = off AS $$
+#variable_conflict use_column
+BEGIN
+    RETURN QUERY
+    WITH candidate AS (
+        SELECT workload_id, set_id, late_set_id || more_set_ids AS own_sets, key, count(*) OVER (PARTITION BY key) AS rivals
+        FROM (
+            SELECT *, census_private.workload_key(
+                executable_id, script_id, set_id, uid, cluster, username, account, image, modules, script, in_job) AS key
+            FROM census_source.workload WHERE username = ANY (usernames)
+        ) AS keyed
+    )
+    SELECT DISTINCT ON (key, late_sets) key, late_sets, workload_id
+    FROM (SELECT DISTINCT key, sets::uuid[] AS late_sets FROM unnest(keys, later) AS given (key, sets)) AS kind
+    JOIN candidate USING (key)
+    ORDER BY key, late_sets, CASE WHEN rivals > 1
+        THEN census_private.later_files(own_sets, set_id) <> census_private.later_files(late_sets, set_id) END;
+END
+$$;
 
 -- The runs of one job, or with NULL of all; of one step, or all; of these users, or all.
 -- `place` numbers the programs of each job, from its main one on. `is_routine` is for shells, launchers and
@@ -67,16 +85,10 @@ BEGIN
             SELECT coalesce(array_agg(set_id), '{}') FROM run_dlopen WHERE run_id = chosen.run_id AND day = chosen.day
         ) AS later (late_sets)
     ),
-    candidate AS (
-        SELECT *, count(*) OVER (PARTITION BY key) AS rivals
-        FROM census_private.keyed_workload
-        WHERE username = ANY (ARRAY(SELECT DISTINCT username FROM chosen)) AND in_job
-    ),
     counted_in AS MATERIALIZED (
-        SELECT DISTINCT ON (key, late_sets) key, late_sets, workload_id
-        FROM (SELECT DISTINCT key, late_sets FROM described) AS each_kind JOIN candidate USING (key)
-        ORDER BY key, late_sets, CASE WHEN rivals > 1
-            THEN census_private.later_files(own_sets, set_id) <> census_private.later_files(late_sets, set_id) END
+        SELECT found.*
+        FROM (SELECT array_agg(DISTINCT username), array_agg(key), array_agg(late_sets::text) FROM described) AS kinds (usernames, keys, later),
+            census_private.workloads_of_runs(kinds.usernames, keys, later) AS found
     ),
     weighed AS (
         SELECT *,

@@ -25,6 +25,7 @@ class Libcensus(MesonPackage):
     depends_on("pkgconfig", type="build")
     depends_on("python@3.6:", type="build")
 
+    depends_on("capstone")
     depends_on("elfutils")
     depends_on("jansson")
     depends_on("libcsv")

@@ -1,0 +1,104 @@
+#include "schema/libcensus/inspect/profiled_command.h"
+
+#include <fcntl.h>
+#include <inttypes.h>
+#include <string.h>
+
+#include "linkstamp/base/command.h"
+#include "linkstamp/base/path.h"
+#include "linkstamp/launch/launchers.h"
+#include "schema/libcensus/db/db.h"
+#include "schema/libcensus/inspect/programs.h"
+
+enum {
+    OVERVIEW_ROWS = 12
+};
+
+static bool spans_nodes(void)
+{
+    const char *nodes = getenv("SLURM_JOB_NUM_NODES");
+    return (nodes && strcmp(nodes, "1") != 0) || getenv("PBS_NODEFILE") || getenv("LSB_HOSTS") || getenv("PE_HOSTFILE");
+}
+
+/*
+ * How many words come before the profiler. Ranks that a launcher starts elsewhere are no children
+ * of ours, so then each rank gets a profiler of its own.
+ */
+static size_t place_of_profiler(char **command)
+{
+    struct span name = span_basename(span_of(command[0]));
+    const struct launcher *launcher = launcher_named(name);
+    if (!launcher || !(span_ends_with(name, SPAN("srun")) || spans_nodes()))
+        return 0;
+    struct launch launch;
+    char *const *rest = launcher_read_part(launcher, command + 1, &launch);
+    AUTO_FREE char *program = launch.program;
+    return program && !*rest ? (size_t)(launch.arguments - command) : 0;
+}
+
+/* Other nodes can reach the working directory, but not TMPDIR. */
+static char *create_shared_directory(struct error *error)
+{
+    AUTO_FREE char *path = path_resolve(".libcensus-profile-XXXXXX");
+    if (mkdtemp(path))
+        return TAKE(path);
+    error_set(error, false, "cannot make a directory here for the ranks' samples: %m");
+    return NULL;
+}
+
+static void print_tables(const json_t *parts, const struct profile_request *request)
+{
+    for (enum profile_level level = BY_LIBRARY; level <= BY_LINE; level++) {
+        if (!request->is_overview && level != request->level)
+            continue;
+        AUTO(db_result_release)
+        PGresult *table = profile_parts_tabulate(parts, request->rate, level,
+                                                 request->is_overview ? OVERVIEW_ROWS : SIZE_MAX, request->is_overview);
+        if (request->is_overview && !PQntuples(table))
+            continue;
+        fputs(request->is_overview ? "\n" : "", stderr);
+        request->render(stderr, table);
+    }
+}
+
+static void write_folded(int fd, const char *path, const json_t *parts)
+{
+    AUTO(buffer_release) struct buffer text = {0};
+    profile_parts_print_folded(buffer_open(&text), parts);
+    if (!write_all(fd, buffer_span(&text)))
+        print_warning("cannot write %s: %m", path);
+}
+
+bool profiled_command_run(char **command, const struct profile_request *request, int *status,
+                          struct error *error)
+{
+    AUTO_FREE char *profiler = profiler_find(error);
+    if (!profiler)
+        return false;
+    const char *folded_path = request->folded_path;
+    AUTO_CLOSE int folded = folded_path ? open(folded_path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666) : -1;
+    if (folded_path && folded < 0)
+        return FAIL(error, "cannot write %s: %m", folded_path);
+    size_t place = place_of_profiler(command);
+    AUTO(scratch_remove) char *directory = place ? create_shared_directory(error) : scratch_create(error);
+    if (!directory)
+        return false;
+
+    AUTO_FREE char *rate = format("%" PRIu64, request->rate);
+    const char *own[] = {profiler, "command", rate, directory, folded_path ? "stacks" : "flat"};
+    AUTO(strings_release) struct strings words = {0};
+    for (size_t i = 0; command[i]; i++) {
+        for (size_t word = 0; i == place && word < COUNT_OF(own); word++)
+            strings_add(&words, span_of(own[word]));
+        strings_add(&words, span_of(command[i]));
+    }
+    if (!command_run_in_foreground(words.items, status, error)) {
+        print_warning("%s", error->text);
+        return true;
+    }
+    json_auto_t *parts = profile_parts_read(directory);
+    print_tables(parts, request);
+    if (folded_path)
+        write_folded(folded, folded_path, parts);
+    return true;
+}

@@ -3,13 +3,13 @@
 import os
 import struct
 
-START, DLOPEN, STATIC, LINK, EXIT, WATCHED, DETAIL, CRASH = range(1, 9)
+START, DLOPEN, STATIC, LINK, EXIT, WATCHED, DETAIL, CRASH, SAMPLES = range(1, 10)
 TIME, PID, HOST, DIRECTORY, ARGUMENT, JOB_VARIABLE, VARIABLE = range(1, 8)
 RUN_KEY, EXECUTABLE, SCRIPT, OBJECT, EXIT_STATUS, PROVENANCE = range(9, 15)
 FLAGS, ELAPSED, UID, CORE_TIME, POINT = 8, 16, 21, 22, 23
 FUNCTION, NAME, COUNT, TOTAL = 39, 96, 101, 102
 PATH, BUILD_ID, STAMP_ID, EVIDENCE = range(32, 36)
-SIGNAL, FRAME = 27, 28
+SIGNAL, FRAME, PERIOD, PLACE = 27, 28, 29, 31
 ARCHIVE, NEEDED, UNITS, VERSION = 67, 68, 70, 98
 
 SECOND = 10**9
@@ -92,6 +92,12 @@ def detail(library, name, calls, key=1, time=NOON):
 def crash(library, function, key=1, time=NOON):
     frame = field(FRAME, field(NAME, function) + field(PATH, library) + field(FLAGS, 1))
     return record(CRASH, field(RUN_KEY, key), field(TIME, time), field(SIGNAL, 11), frame)
+
+
+def samples(uid, library, seconds, key=1, time=NOON):
+    place = field(PLACE, file(OBJECT, library) + field(COUNT, seconds))
+    fields = field(UID, uid), field(PERIOD, SECOND), field(ELAPSED, seconds * SECOND), place
+    return record(SAMPLES, field(RUN_KEY, key), field(TIME, time), *fields)
 
 
 def link(stamp, archive, time=NOON):

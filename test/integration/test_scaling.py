@@ -67,7 +67,7 @@ def fill_clusters(site, head, beta, gamma):
             for rank, libraries in enumerate(spool.objects(MPI, f + ".so") for f in (OLD, NEW))
         ]
         spool.append(site, *ranks, spool.dlopen("/opt/libcudart.so.12"), b"junk", uid=uid)
-        spool.append(site, spool.watched(uid, 3600, cores=2))
+        spool.append(site, spool.watched(uid, 3600, cores=2), spool.samples(uid, MPI, 3600))
         spool.append(
             site, spool.detail(MPI, "MPI_Send", uid), spool.crash(MPI, "MPI_Send"), uid=uid
         )

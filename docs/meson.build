@@ -19,6 +19,7 @@ install_data(
   'functions.md',
   'glossary.md',
   'guide.md',
+  'hours.md',
   'install.md',
   'internals.md',
   'jobs.md',

@@ -44,8 +44,10 @@ def sampler(bench: Bench, env: Environment) -> Iterator[int]:
     command = [str(bench.libcensus), "profile"]
     with subprocess.Popen(command, env=untracked, stderr=subprocess.PIPE, text=True) as process:
         assert process.stderr and "sampling" in process.stderr.readline()
-        yield process.pid
-        process.terminate()
+        try:
+            yield process.pid
+        finally:
+            process.terminate()
 
 
 def empty_spool(env: Environment) -> None:
@@ -117,7 +119,7 @@ def measure_storm(bench: Bench, env: Environment) -> None:
 
 
 def shares_by_perf() -> dict[str, float]:
-    report = call("perf", "report", "--stdio", "--quiet", "--sort=dso")
+    report = call("perf", "report", "--stdio", "--input=perf.data", "--quiet", "--sort=dso")
     found = re.findall(r"^ *([\d.]+)% +(\S+)", report, re.MULTILINE)
     shares: Counter[str] = Counter()
     for share, name in found:
@@ -136,7 +138,7 @@ def measure_shares(bench: Bench, env: Environment) -> None:
     }
     print_heading("", "samples", "largest share", "largest error", "the service's CPU", "memory")
     for job, (name, line) in enumerate(lines.items(), 1):
-        perf = "perf record --quiet --no-buildid-cache -e cpu-clock -F 997 --".split()
+        perf = "perf record --quiet --no-buildid-cache -e cpu-clock -F 997 -o perf.data --".split()
         both = f"for copy in 1 2; do {line} >/dev/null 2>&1 & done; wait"
         with sampler(bench, env) as pid:
             start, before = time.perf_counter(), usage_of(pid)[0]

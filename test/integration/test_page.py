@@ -5,7 +5,7 @@ import re
 
 import pytest
 import spool_format as spool
-from harness import succeed
+from harness import succeed, wait_until
 
 pytestmark = pytest.mark.needs_packages
 
@@ -135,3 +135,23 @@ def test_a_period_without_data_gets_no_figures_and_no_advice(site, browser):
     assert browser.texts("main") == [""]
     assert site.report("coverage --since 2100", "finding amount") == [("nodes heard", 0)]
     assert "cannot write /dev/full" in site.with_database("report", "--html", "/dev/full").stderr
+
+
+@pytest.mark.needs_root
+def test_hours_and_a_flame_graph(centre, browser):
+    spool.append(centre, spool.start("/apps/solver"), spool.samples(0, "/apps/solver", 7200))
+    centre.collect()
+    look(centre, browser)
+    assert browser.texts("#hours td")[:4] == ["/apps/solver", "", "100", "2"]
+
+    folded = centre.write("folded", "app;main;<b>solve</b> 30\r\napp;main;read 10\r\n")
+    browser.find("#flames input").send_keys(str(folded))
+    wait_until(lambda: browser.texts("#flames button"))
+    solve = "<b>solve</b>: 75%, 30 samples"
+    assert browser.texts("#flames button")[3:] == [solve, "read: 25%, 10 samples"]
+    browser.press("#flames button", solve)
+    assert browser.texts("#flames button") == [solve]
+
+    browser.find("#flames input").send_keys(str(centre.write("other", "no stack\n")))
+    wait_until(lambda: browser.texts("#flames .warns"))
+    assert "Line 1" in browser.texts("#flames .warns")[0] and browser.errors() == []

@@ -146,3 +146,12 @@ def test_what_a_crash_has_left_is_read(site, release):
     shutil.copy(release / "crash.records", site.spool / "0-0.records")
     site.collect()
     assert [(run.signal, run.frames[0]) for run in site.runs("crash")] == [(11, "main (crash)")]
+
+
+@pytest.mark.parametrize(
+    "release", [r for r in RELEASES if (r / "samples.records").exists()], ids=lambda r: r.name
+)
+def test_its_samples_are_read(site, release):
+    shutil.copy(release / "samples.records", site.spool / "0-0.records")
+    site.collect()
+    assert site.report("hours", "name")[0] == ("/opt/work/busy",)

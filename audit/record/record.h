@@ -113,7 +113,7 @@ enum field_tag {
     FIELD_SUM = 104,     /* these three hold the bits of a double */
     FIELD_LEAST = 105,
     FIELD_MOST = 106,
-    FIELD_TEXT = 107, /* repeated */
+    FIELD_TEXT = 107,   /* repeated */
     FIELD_WIDTHS = 108, /* the samples of each enum vector_width, in four bytes each */
 };
 

@@ -33,7 +33,8 @@ static void list_origins(const struct inputs *inputs, struct name_table *origins
         const struct input_archive *archive = &inputs->archives[i];
         struct archive_cursor cursor = {0};
         for (struct span name; archive_next_symbol(&archive->file, &cursor, &name);) {
-            uint64_t *origin = archive->is_taken[cursor.member] ? name_table_add(origins, name) : NULL;
+            uint64_t *origin =
+                archive->is_taken[cursor.member] ? name_table_add(origins, name) : NULL;
             if (origin && !*origin)
                 *origin = (uint64_t)(i + 1) << 32 | (cursor.member + 1);
         }
@@ -70,12 +71,12 @@ static void list_functions(const struct findings *findings, const struct name_ta
 }
 
 /* Gives this member those of the local functions that it defines. */
-static void claim(const struct inputs *inputs, struct functions *functions, size_t first, size_t end,
-                  struct origin origin)
+static void claim(const struct inputs *inputs, struct functions *functions, size_t first,
+                  size_t end, struct origin origin)
 {
     AUTO(member_object_close) struct member_object member = {0};
-    if (!origin.archive ||
-        !archive_open_member(&inputs->archives[origin.archive - 1].file, origin.member - 1, &member))
+    if (!origin.archive || !archive_open_member(&inputs->archives[origin.archive - 1].file,
+                                                origin.member - 1, &member))
         return;
     AUTO(name_table_release) struct name_table defined = {0};
     symbol_table_list(&member.object.table, &defined);
@@ -87,7 +88,8 @@ static void claim(const struct inputs *inputs, struct functions *functions, size
     }
 }
 
-/* Linkers keep an archive's members together, so only where two archives meet must members be read. */
+/* Linkers keep an archive's members together, so only where two archives meet must members be read.
+ */
 static void place_local_functions(const struct inputs *inputs, struct functions *functions)
 {
     struct origin before = {0, 0};
@@ -95,7 +97,8 @@ static void place_local_functions(const struct inputs *inputs, struct functions 
         size_t end = first;
         while (end < functions->count && !functions->items[end].is_placed)
             end++;
-        struct origin after = end < functions->count ? functions->items[end].origin : (struct origin){0, 0};
+        struct origin after =
+            end < functions->count ? functions->items[end].origin : (struct origin){0, 0};
         if (end > first && before.archive != after.archive) {
             claim(inputs, functions, first, end, before);
             claim(inputs, functions, first, end, after);
@@ -120,7 +123,8 @@ static void add_ranges(struct inputs *inputs, const struct functions *functions)
             number = 0;
         } else if (archive) {
             if (number != previous)
-                *APPEND(archive->code, archive->code_count) = (struct code_range){function->address, 0};
+                *APPEND(archive->code, archive->code_count) =
+                    (struct code_range){function->address, 0};
             struct code_range *range = &archive->code[archive->code_count - 1];
             range->size = (uint32_t)(function->address + function->size - range->address);
         }

@@ -1,4 +1,5 @@
-/* Which of an output's code came from which archive, so that samples can tell once it is stripped. */
+/* Which of an output's code came from which archive, so that samples can tell once it is stripped.
+ */
 #pragma once
 
 #include "linkstamp/wrap/members.h"

@@ -44,7 +44,9 @@ static void put_archive(struct writer *writer, const struct input_archive *archi
             archive->content_id ? archive->content_id : archive_content_id(&archive->file);
         field_put(writer, FIELD_CONTENT_ID, BYTES_OF(id));
     }
-    field_put(writer, FIELD_CODE, (struct span){(const char *)archive->code, archive->code_count * sizeof *archive->code});
+    field_put(
+        writer, FIELD_CODE,
+        (struct span){(const char *)archive->code, archive->code_count * sizeof *archive->code});
     if (!put_members(writer, archive))
         effort_note_unread(effort, "members", NO_ROOM);
 }

@@ -102,7 +102,9 @@ def measure_costs(bench: Bench, env: Environment) -> None:
         with sampler(bench, env):
             beside = measure(command, bench.plain, env, count)
         untracked = f"untracked {beside[0]:.3g} ms and {without[0]:.3g} ms"
-        print_row(f"{name} tracked, with the service and without; {untracked}", beside[1], without[1])
+        print_row(
+            f"{name} tracked, with the service and without; {untracked}", beside[1], without[1]
+        )
         bench.expect(beside[1].median < without[1].median + 0.02, f"{name}: {beside[1]}")
 
 
@@ -113,7 +115,9 @@ def measure_storm(bench: Bench, env: Environment) -> None:
         start = time.perf_counter()
         call("./storm", "/bin/true", env=env)
         seconds, (cpu, megabytes) = time.perf_counter() - start, usage_of(pid)
-    print(f"\n100,000 processes in {seconds:.0f} s: {cpu / seconds:.1%} of a core, {megabytes:.0f} MB.")
+    print(
+        f"\n100,000 processes in {seconds:.0f} s: {cpu / seconds:.1%} of a core, {megabytes:.0f} MB."
+    )
     bench.expect(megabytes < 30, f"the storm: {megabytes:.0f} MB")
     empty_spool(env)
 
@@ -123,7 +127,9 @@ def shares_by_perf() -> dict[str, float]:
     found = re.findall(r"^ *([\d.]+)% +(\S+)", report, re.MULTILINE)
     shares: Counter[str] = Counter()
     for share, name in found:
-        shares["[kernel]" if name in ("[kernel.kallsyms]", "[vdso]") else name] += round(100 * float(share))
+        shares["[kernel]" if name in ("[kernel.kallsyms]", "[vdso]") else name] += round(
+            100 * float(share)
+        )
     return {name: share / 100 for name, share in shares.items()}
 
 

@@ -53,7 +53,9 @@ while time.time() < end:
 def mix(seconds: int, tracked: Environment) -> str:
     """Stripped, with two archives and a shared library."""
     for name in ("shared", "first", "second"):
-        call("gcc", "-O2", "-fPIC", "-c", "-xc", "-", f"-o{name}.o", stdin=SPIN.replace("NAME", name))
+        call(
+            "gcc", "-O2", "-fPIC", "-c", "-xc", "-", f"-o{name}.o", stdin=SPIN.replace("NAME", name)
+        )
         call("ar", "rcs", f"lib{name}.a", f"{name}.o")
     call("gcc", "-shared", "shared.o", "-olibshared.so")
     libraries = ["-L.", "-lshared", "-lfirst", "-lsecond", f"-Wl,-rpath,{Path.cwd()}"]
@@ -66,7 +68,9 @@ def mix(seconds: int, tracked: Environment) -> str:
 def gromacs(seconds: int) -> str:
     Path("topol.top").write_text(TOPOLOGY)
     Path("md.mdp").write_text("nsteps = -1\ncoulombtype = PME\nnstlog = 0\n")
-    prepare = "gmx solvate -cs spc216 -box 3 -o conf.gro -p topol.top; gmx grompp -f md.mdp -maxwarn 9"
+    prepare = (
+        "gmx solvate -cs spc216 -box 3 -o conf.gro -p topol.top; gmx grompp -f md.mdp -maxwarn 9"
+    )
     call("sh", "-ec", f"exec 2>&1; {prepare}")
     return f"gmx mdrun -s topol.tpr -deffnm md$copy -nt 1 -pin off -maxh {seconds / 3600}"
 

@@ -25,7 +25,9 @@ def sampler(site, rate=500, before=(), env=None, **options):
     """`libcensus profile`, which must stop cleanly."""
     command = [*before, site.prefix / "bin/libcensus", "profile", f"--rate={rate}"]
     env = site.plain_env | (env or {})
-    with subprocess.Popen(command, env=env, stderr=subprocess.PIPE, text=True, **options) as process:
+    with subprocess.Popen(
+        command, env=env, stderr=subprocess.PIPE, text=True, **options
+    ) as process:
         try:
             assert "sampling" in process.stderr.readline()
             yield process

@@ -124,7 +124,9 @@ def test_policy_and_opt_out_apply(site):
     with sampler(site):
         succeed(site.tracked("./secret; ./secret-static; LIBCENSUS_OPT_OUT=1 ./quiet; ./program"))
         succeed(site.plain("./quiet"))
-    sampled = [os.path.basename(s["library"] or "") for r in site.records("samples") for s in r["samples"]]
+    sampled = [
+        os.path.basename(s["library"] or "") for r in site.records("samples") for s in r["samples"]
+    ]
     assert "program" in sampled and not {"secret", "secret-static", "quiet"} & set(sampled)
 
 
@@ -188,7 +190,9 @@ def test_vector_widths_come_from_the_instructions(site):
     with sampler(site):
         succeed(site.tracked([program]))
     site.collect()
-    found = {r["value"]: r["seconds"] for r in site.report("hardware") if r["basis"] == "instructions"}
+    found = {
+        r["value"]: r["seconds"] for r in site.report("hardware") if r["basis"] == "instructions"
+    }
     assert found == {width: about(0.2) for width in widths}
 
 
@@ -236,7 +240,9 @@ int nvmlDeviceGetComputeRunningProcesses_v3(long device, unsigned *count, struct
 
 def fat_binary(*entries):
     """As nvcc lays one out. Each entry is a kind and an architecture."""
-    body = b"".join(struct.pack("<HHIQ12xI32x", kind, 257, 64, 16, arch) + bytes(16) for kind, arch in entries)
+    body = b"".join(
+        struct.pack("<HHIQ12xI32x", kind, 257, 64, 16, arch) + bytes(16) for kind, arch in entries
+    )
     return struct.pack("<IHHQ", 0xBA55ED50, 1, 16, len(body)) + body
 
 

@@ -105,7 +105,8 @@ static void describe_event(json_t *object, const struct event *event)
         set_number(object, "of_uid", event->fields, FIELD_UID);
         set_number(object, "elapsed_ns", event->fields, FIELD_ELAPSED);
         set_number(object, "period_ns", event->fields, FIELD_PERIOD);
-        json_object_set_new(object, "samples", describe_all(event->fields, FIELD_SAMPLES, describe_samples));
+        json_object_set_new(object, "samples",
+                            describe_all(event->fields, FIELD_SAMPLES, describe_samples));
     } else if (event->kind == RECORD_CRASH) {
         set_number(object, "signal", event->fields, FIELD_SIGNAL);
         json_object_set_new(object, "frames",
@@ -134,7 +135,7 @@ static void print_piece(void *as_json, const struct piece *piece, uid_t uid)
     static const char *const kinds[] = {
         [RECORD_START] = "start",   [RECORD_DLOPEN] = "dlopen", [RECORD_STATIC] = "static",
         [RECORD_LINK] = "link",     [RECORD_EXIT] = "exit",     [RECORD_WATCHED] = "watched",
-        [RECORD_DETAIL] = "detail", [RECORD_CRASH] = "crash", [RECORD_SAMPLES] = "samples",
+        [RECORD_DETAIL] = "detail", [RECORD_CRASH] = "crash",   [RECORD_SAMPLES] = "samples",
     };
     struct event event;
     const char *reason = event_decode(piece, &event);

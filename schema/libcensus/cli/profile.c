@@ -25,7 +25,8 @@ const struct subcommand command_profile = {
     "sample this node's CPUs, for the time by library",
     "usage: libcensus profile [--rate N]\n"
     "\n"
-    "Samples each CPU until SIGTERM or SIGINT, and writes each tracked process's time by library to\n"
+    "Samples each CPU until SIGTERM or SIGINT, and writes each tracked process's time by library "
+    "to\n"
     "the spool. 'libcensus report hours' shows it. Run it as the spool's owner, with CAP_PERFMON.\n"
     "For one command of your own, use 'libcensus run --profile'.\n"
     "\n"

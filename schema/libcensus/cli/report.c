@@ -170,7 +170,8 @@ const struct subcommand command_report = {
     "  --include-libcensus          also count the commands of libcensus itself\n"
     "  --by links|launches|jobs|users|core-hours   what to sort by (launches)\n"
     "  --all-versions, --by-family, --by-field     sum over versions, functions or accounts\n"
-    "  --by-library                 for hours: a row for each file; with --by-family, for each API\n"
+    "  --by-library                 for hours: a row for each file; with --by-family, for each "
+    "API\n"
     "  --by-month                   for applications: a row for each month\n"
     "  --anonymize                  pseudonyms for users, accounts, jobs and private paths\n",
     run,

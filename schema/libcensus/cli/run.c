@@ -68,7 +68,8 @@ static bool parse(char **words, struct request *request, struct error *error)
     if (request->is_profiled && counts.count)
         return FAIL_USAGE(error, "--count would distort --profile; run them one after the other");
     if (!counts.count && !request->has_backtraces && !request->is_profiled)
-        return FAIL_USAGE(error, "give --backtrace, --profile, or --count with the functions, " EXAMPLE);
+        return FAIL_USAGE(error,
+                          "give --backtrace, --profile, or --count with the functions, " EXAMPLE);
     if (counts.count && !request->is_counted)
         return FAIL_USAGE(error, "--count must name the functions, " EXAMPLE);
     if (!*request->command)
@@ -152,7 +153,8 @@ static bool run_counted(struct request *request, renderer *render, int *status, 
     return true;
 }
 
-static bool run_profiled(const struct request *request, renderer *render, int *status, struct error *error)
+static bool run_profiled(const struct request *request, renderer *render, int *status,
+                         struct error *error)
 {
     struct profile_request profile = {
         .folded_path = request->folded,
@@ -160,8 +162,10 @@ static bool run_profiled(const struct request *request, renderer *render, int *s
         .is_overview = !request->by && strcmp(request->format, "table") == 0,
     };
     size_t level;
-    if (!cli_count("--rate", request->rate ? request->rate : "199", RATE_MAX, &profile.rate, error) ||
-        !cli_choose("--by", request->by ? request->by : "function", CHOICES("library", "function", "line"), &level, error))
+    if (!cli_count("--rate", request->rate ? request->rate : "199", RATE_MAX, &profile.rate,
+                   error) ||
+        !cli_choose("--by", request->by ? request->by : "function",
+                    CHOICES("library", "function", "line"), &level, error))
         return false;
     profile.level = level;
     return profiled_command_run(request->command, &profile, status, error);
@@ -199,14 +203,17 @@ const struct subcommand command_run_counted = {
     "run a command with a profile, backtraces or counts of its calls",
     "usage: libcensus run OPTION... -- COMMAND [ARGUMENT...]\n"
     "\n"
-    "Runs the command, and prints on stderr what was asked of it and its children. The exit status\n"
-    "is the command's. It needs no database; where tracking is on, crashes and counts are recorded.\n"
+    "Runs the command, and prints on stderr what was asked of it and its children. The exit "
+    "status\n"
+    "is the command's. It needs no database; where tracking is on, crashes and counts are "
+    "recorded.\n"
     "\n"
     "  --profile          at the end, print its CPU time by library, function and source line\n"
     "    --by LEVEL       all rows of one of those: library, function or line\n"
     "    --folded FILE    also write its stacks there, for a flame graph\n"
     "    --rate N         samples a second (199)\n"
-    "  --backtrace        a process that gets a fatal signal prints each thread's stack, and leaves\n"
+    "  --backtrace        a process that gets a fatal signal prints each thread's stack, and "
+    "leaves\n"
     "                     it in a file, in LIBCENSUS_BACKTRACE_DIR or its working directory\n"
     "  --fpe              the same, and floating-point errors are fatal: an invalid operation, a\n"
     "                     division by zero or an overflow\n"

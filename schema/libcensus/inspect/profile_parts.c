@@ -48,13 +48,16 @@ static void warn_of_gaps(const json_t *parts)
         has_run_srun |= json_is_true(json_object_get(part, "has_run_srun"));
     }
     if (!json_array_size(parts))
-        print_warning("no samples have come back; the working directory must be shared by the nodes");
+        print_warning(
+            "no samples have come back; the working directory must be shared by the nodes");
     if (problem && json_array_size(parts) > 1)
-        print_warning("%zu of %zu ranks are missing: %s", unsampled, json_array_size(parts), problem);
+        print_warning("%zu of %zu ranks are missing: %s", unsampled, json_array_size(parts),
+                      problem);
     else if (problem)
         print_warning("%s", problem);
     if (has_run_srun)
-        print_warning("what srun has started is missing; put 'libcensus run --profile --' right before srun");
+        print_warning(
+            "what srun has started is missing; put 'libcensus run --profile --' right before srun");
 }
 
 json_t *profile_parts_read(const char *directory)
@@ -83,7 +86,10 @@ static void add_time(struct rows *rows, struct row wanted, json_int_t rank)
     bool is_new;
     struct row *row = map_get(&rows->all, BYTES_OF(key), sizeof *row, &is_new);
     if (is_new)
-        *row = (struct row){.library = wanted.library, .function = wanted.function, .file = wanted.file, .line = wanted.line};
+        *row = (struct row){.library = wanted.library,
+                            .function = wanted.function,
+                            .file = wanted.file,
+                            .line = wanted.line};
     row->samples += wanted.samples;
     row->seconds += wanted.seconds;
     rows->seconds += wanted.seconds;
@@ -98,7 +104,8 @@ static void add_part(struct rows *rows, const json_t *part, uint64_t rate, enum 
     const json_t *counts = json_object_get(part, "counts");
     for (size_t i = 0; i < json_array_size(counts); i++) {
         const json_t *count = json_array_get(counts, i);
-        struct row row = {.library = json_member(count, "library"), .samples = (uint64_t)number_in(count, "samples")};
+        struct row row = {.library = json_member(count, "library"),
+                          .samples = (uint64_t)number_in(count, "samples")};
         row.seconds = (double)row.samples / (double)rate;
         if (level >= BY_FUNCTION)
             row.function = json_member(count, "function");
@@ -109,9 +116,15 @@ static void add_part(struct rows *rows, const json_t *part, uint64_t rate, enum 
         add_time(rows, row, number_in(count, "rank"));
     }
     uint64_t lost = (uint64_t)number_in(part, "lost");
-    add_time(rows, (struct row){SPAN(SAMPLES_LOST), .samples = lost, .seconds = (double)lost / (double)rate}, -1);
+    add_time(
+        rows,
+        (struct row){SPAN(SAMPLES_LOST), .samples = lost, .seconds = (double)lost / (double)rate},
+        -1);
     if (!json_member(part, "problem").size)
-        add_time(rows, (struct row){SPAN(SAMPLES_KERNEL), .seconds = json_number_value(json_object_get(part, "kernel_seconds"))}, -1);
+        add_time(rows,
+                 (struct row){SPAN(SAMPLES_KERNEL), .seconds = json_number_value(
+                                                        json_object_get(part, "kernel_seconds"))},
+                 -1);
 }
 
 static int compare_rows(const void *a, const void *b)
@@ -149,7 +162,8 @@ static PGresult *without_empty_columns(PGresult *table)
         if (has_value)
             kept[count++] = column;
     }
-    PGresult *selected = table_select(table, (struct selection){NULL, PQntuples(table)}, (struct selection){kept, count});
+    PGresult *selected = table_select(table, (struct selection){NULL, PQntuples(table)},
+                                      (struct selection){kept, count});
     PQclear(table);
     return selected;
 }
@@ -176,7 +190,8 @@ PGresult *profile_parts_tabulate(const json_t *parts, uint64_t rate, enum profil
             table_real(&cells, 100 * row->seconds / rows.seconds);
             table_count(&cells, row->samples);
             put_spread(&cells, row, rows.ranks.count);
-            table_text(&cells, is_brief && level != BY_LIBRARY ? span_basename(row->library) : row->library);
+            table_text(&cells, is_brief && level != BY_LIBRARY ? span_basename(row->library)
+                                                               : row->library);
             table_text(&cells, row->file);
             AUTO_FREE char *line = row->line ? format("%" PRIu64, row->line) : NULL;
             table_text(&cells, span_of(line));
@@ -196,7 +211,8 @@ void profile_parts_print_folded(FILE *stream, const json_t *parts)
     json_t *count;
     for (size_t i = 0; i < json_array_size(parts); i++) {
         json_object_foreach(json_object_get(json_array_get(parts, i), "folded"), line, count)
-            json_object_set_new(sums, line, json_integer(number_in(sums, line) + json_integer_value(count)));
+            json_object_set_new(sums, line,
+                                json_integer(number_in(sums, line) + json_integer_value(count)));
     }
     json_object_foreach(sums, line, count)
         fprintf(stream, "%s %" JSON_INTEGER_FORMAT "\n", line, json_integer_value(count));

@@ -17,7 +17,8 @@ enum {
 static bool spans_nodes(void)
 {
     const char *nodes = getenv("SLURM_JOB_NUM_NODES");
-    return (nodes && strcmp(nodes, "1") != 0) || getenv("PBS_NODEFILE") || getenv("LSB_HOSTS") || getenv("PE_HOSTFILE");
+    return (nodes && strcmp(nodes, "1") != 0) || getenv("PBS_NODEFILE") || getenv("LSB_HOSTS") ||
+           getenv("PE_HOSTFILE");
 }
 
 /*
@@ -53,7 +54,8 @@ static void print_tables(const json_t *parts, const struct profile_request *requ
             continue;
         AUTO(db_result_release)
         PGresult *table = profile_parts_tabulate(parts, request->rate, level,
-                                                 request->is_overview ? OVERVIEW_ROWS : SIZE_MAX, request->is_overview);
+                                                 request->is_overview ? OVERVIEW_ROWS : SIZE_MAX,
+                                                 request->is_overview);
         if (request->is_overview && !PQntuples(table))
             continue;
         fputs(request->is_overview ? "\n" : "", stderr);
@@ -76,11 +78,13 @@ bool profiled_command_run(char **command, const struct profile_request *request,
     if (!profiler)
         return false;
     const char *folded_path = request->folded_path;
-    AUTO_CLOSE int folded = folded_path ? open(folded_path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666) : -1;
+    AUTO_CLOSE int folded =
+        folded_path ? open(folded_path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666) : -1;
     if (folded_path && folded < 0)
         return FAIL(error, "cannot write %s: %m", folded_path);
     size_t place = place_of_profiler(command);
-    AUTO(scratch_remove) char *directory = place ? create_shared_directory(error) : scratch_create(error);
+    AUTO(scratch_remove)
+    char *directory = place ? create_shared_directory(error) : scratch_create(error);
     if (!directory)
         return false;
 

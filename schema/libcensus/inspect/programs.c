@@ -12,7 +12,9 @@ static char *find(const char *name, const char *packages, const char *feature, s
     AUTO_FREE char *path = format("%s/%s", directory, name);
     if (access(path, X_OK) == 0)
         return TAKE(path);
-    error_set(error, false, "this libcensus was built without that; install %s, and build it with -D%s=enabled", packages, feature);
+    error_set(error, false,
+              "this libcensus was built without that; install %s, and build it with -D%s=enabled",
+              packages, feature);
     return NULL;
 }
 

@@ -8,9 +8,10 @@
 #include "schema/libcensus/util/table.h"
 #include "schema/sql/sql.h"
 
-#define HARMLESS_COLUMNS                                                                          \
-    SPAN("cluster linked_on host origin source linkage kind seen_as seen_by finding verdict "     \
-         "aspect value basis field status found_as compared_with runtimes family step remedy evidence remark state " \
+#define HARMLESS_COLUMNS                                                                       \
+    SPAN("cluster linked_on host origin source linkage kind seen_as seen_by finding verdict "  \
+         "aspect value basis field status found_as compared_with runtimes family step remedy " \
+         "evidence remark state "                                                              \
          "outcome")
 #define COMPILERS                                                                              \
     SPAN("GCC* *lang* rustc* Intel* NVIDIA* PGI* Cray* IBM* NAG* Go gcc g++ gfortran icc icx " \
@@ -132,7 +133,8 @@ static bool is_kept(const struct anonymizer *anonymizer, const PGresult *result,
     if (span_equals(name, SPAN("function")))
         return *cell(result, row, "family") ||
                is_public_name(anonymizer, span_of(cell(result, row, "packages")));
-    if (span_equals(name, SPAN("name")) && pattern_list_matches(SPAN("other idle family"), span_of(cell(result, row, "kind"))))
+    if (span_equals(name, SPAN("name")) &&
+        pattern_list_matches(SPAN("other idle family"), span_of(cell(result, row, "kind"))))
         return true;
     if (PQfnumber(result, "before") >= 0 && !span_equals(name, SPAN("kind")))
         return is_public_difference(result, row, name);

@@ -31,8 +31,8 @@ static void put_up_to_word(FILE *stream, struct span *template)
 
 void page_put(FILE *stream, const json_t *data)
 {
-    const char *const scripts[] = {file_text_js,     file_source_js,  file_table_js, file_charts_js, file_flame_js,
-                                   file_overview_js, file_details_js, file_main_js};
+    const char *const scripts[] = {file_text_js,  file_source_js,   file_table_js,   file_charts_js,
+                                   file_flame_js, file_overview_js, file_details_js, file_main_js};
     struct span template = span_of(file_page_html);
     put_up_to_word(stream, &template);
     fputs(file_page_css, stream);

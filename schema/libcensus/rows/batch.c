@@ -131,7 +131,8 @@ bool batch_is_full(const struct batch *batch)
 {
     size_t bytes = batch->files.bytes + batch->symlinks.bytes + batch->staged_ids.bytes +
                    batch->runs.bytes + batch->run_bytes + batch->details.runs.bytes +
-                   batch->details.functions.bytes + batch->details.points.bytes + batch->samples.runs.bytes + batch->samples.places.bytes;
+                   batch->details.functions.bytes + batch->details.points.bytes +
+                   batch->samples.runs.bytes + batch->samples.places.bytes;
     for (size_t table = 0; table < STAGE_COUNT; table++)
         bytes += (size_t)ftell(batch->tables[table].stream);
     return bytes > BATCH_BYTES_MAX;

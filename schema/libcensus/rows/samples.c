@@ -54,7 +54,8 @@ static struct digest file_of(struct batch *batch, const struct event *event, str
 }
 
 /* Returns how many samples it has. */
-static uint64_t add_place(struct batch *batch, struct digest run, const struct event *event, struct span fields)
+static uint64_t add_place(struct batch *batch, struct digest run, const struct event *event,
+                          struct span fields)
 {
     struct digest file = file_of(batch, event, fields);
     struct span name = field_find(fields, FIELD_NAME);
@@ -71,7 +72,8 @@ static uint64_t add_place(struct batch *batch, struct digest run, const struct e
     place->is_unsplit |= field_number(field_find(fields, FIELD_FLAGS)) & SAMPLES_ARE_UNSPLIT;
     struct span widths = field_find(fields, FIELD_WIDTHS);
     for (size_t i = 0; i < WIDTH_COUNT; i++, widths = span_skip(widths, sizeof(uint32_t)))
-        place->width_seconds[i] += (double)field_number(span_head(widths, sizeof(uint32_t))) * period;
+        place->width_seconds[i] +=
+            (double)field_number(span_head(widths, sizeof(uint32_t))) * period;
     return count;
 }
 

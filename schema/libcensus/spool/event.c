@@ -49,7 +49,8 @@ static bool samples_are_sound(struct span fields)
     size_t count = 0;
     for (struct span samples; field_next_tagged(&fields, FIELD_SAMPLES, &samples);)
         if (++count > SAMPLED_PLACES_MAX || !files_are_sound(samples, FIELD_OBJECT) ||
-            !files_are_sound(samples, FIELD_ARCHIVE) || field_find(samples, FIELD_NAME).size > FUNCTION_NAME_SIZE_MAX)
+            !files_are_sound(samples, FIELD_ARCHIVE) ||
+            field_find(samples, FIELD_NAME).size > FUNCTION_NAME_SIZE_MAX)
             return false;
     return true;
 }

@@ -7,10 +7,10 @@
 #include <sys/eventfd.h>
 #include <sys/resource.h>
 
-#include "schema/libcensus/inspect/profile/command_samples.h"
 #include "linkstamp/base/command.h"
 #include "linkstamp/base/json.h"
 #include "schema/libcensus/collect/watch/proc.h"
+#include "schema/libcensus/inspect/profile/command_samples.h"
 #include "schema/libcensus/inspect/stacks/proc_files.h"
 
 enum {
@@ -44,7 +44,8 @@ static void *read_samples(void *context)
 /* Signals are for the main thread, which passes them on. */
 static bool start_reading(struct reader *reader, pthread_t *thread, struct error *error)
 {
-    epoll_ctl(reader->poller, EPOLL_CTL_ADD, reader->alarm, &(struct epoll_event){.events = EPOLLIN});
+    epoll_ctl(reader->poller, EPOLL_CTL_ADD, reader->alarm,
+              &(struct epoll_event){.events = EPOLLIN});
     sigset_t all;
     sigset_t before;
     sigfillset(&all);
@@ -69,14 +70,16 @@ static void write_part(json_t *part, const char *directory)
         print_warning("cannot write the samples to %s: %m", path);
 }
 
-int command_sample(char *const *command, const struct sampling_request *request, const char *directory)
+int command_sample(char *const *command, const struct sampling_request *request,
+                   const char *directory)
 {
     AUTO_CLOSE int poller = epoll_create1(EPOLL_CLOEXEC);
     AUTO_CLOSE int alarm = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
     struct reader reader = {.poller = poller, .alarm = alarm};
     struct error problem;
     pthread_t thread;
-    bool is_sampled = rings_open(&reader.rings, request, poller, &problem) && start_reading(&reader, &thread, &problem);
+    bool is_sampled = rings_open(&reader.rings, request, poller, &problem) &&
+                      start_reading(&reader, &thread, &problem);
     int status;
     struct error error;
     if (!command_run_in_foreground(command, &status, &error))

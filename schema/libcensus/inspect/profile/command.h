@@ -7,4 +7,5 @@
  * Leaves the samples as a file in `directory`, and returns the status as from waitpid. The command
  * runs even if it cannot be sampled.
  */
-int command_sample(char *const *command, const struct sampling_request *request, const char *directory);
+int command_sample(char *const *command, const struct sampling_request *request,
+                   const char *directory);

@@ -2,9 +2,9 @@
 
 #include <string.h>
 
-#include "schema/libcensus/inspect/profile/places.h"
 #include "linkstamp/base/digest.h"
 #include "linkstamp/base/json.h"
+#include "schema/libcensus/inspect/profile/places.h"
 #include "schema/libcensus/inspect/stacks/proc_files.h"
 #include "schema/libcensus/inspect/stacks/unwind.h"
 
@@ -56,7 +56,8 @@ static void close_unwinder(struct sampled *sampled)
 }
 
 /* Only the copy of the stack is read, since the process has long gone on. */
-static void find_calls(struct process *process, const struct snapshot *snapshot, struct calls *calls)
+static void find_calls(struct process *process, const struct snapshot *snapshot,
+                       struct calls *calls)
 {
     struct sampled *sampled = process->own;
     struct error ignored;
@@ -75,7 +76,8 @@ static void find_calls(struct process *process, const struct snapshot *snapshot,
         unwind(sampled->unwinder, snapshot, calls);
 }
 
-static void add_stack(struct command_samples *samples, struct process *process, const struct note *note)
+static void add_stack(struct command_samples *samples, struct process *process,
+                      const struct note *note)
 {
     AUTO(calls_release) struct calls calls = {0};
     find_calls(process, note->data, &calls);
@@ -90,7 +92,8 @@ static void add_stack(struct command_samples *samples, struct process *process, 
     for (size_t i = 0; i < depth; i++)
         wanted->places[i] = place_at(process_locate(process, calls.addresses[i]));
     bool is_new;
-    struct stack_count *stack = map_get(&samples->stacks, (struct span){(const char *)wanted, size}, size, &is_new);
+    struct stack_count *stack =
+        map_get(&samples->stacks, (struct span){(const char *)wanted, size}, size, &is_new);
     if (is_new)
         memcpy(stack, wanted, size);
     stack->samples++;
@@ -143,10 +146,11 @@ static json_t *describe_count(const struct count *count)
     const struct frames *frames = place_frames(count->place);
     const struct frame *holder = frames->items[frames->count - 1];
     const struct frame *innermost = frames->items[0];
-    return must(json_pack("{s:I, s:I, s:o, s:s, s:s, s:I, s:I}", "rank", (json_int_t)count->rank, "pid",
-                          (json_int_t)count->pid, "library", json_bytes(span_of(place_library(count->place))),
-                          "function", count->place->file ? holder->function : "", "file", innermost->file, "line",
-                          (json_int_t)innermost->line, "samples", (json_int_t)count->samples));
+    return must(json_pack(
+        "{s:I, s:I, s:o, s:s, s:s, s:I, s:I}", "rank", (json_int_t)count->rank, "pid",
+        (json_int_t)count->pid, "library", json_bytes(span_of(place_library(count->place))),
+        "function", count->place->file ? holder->function : "", "file", innermost->file, "line",
+        (json_int_t)innermost->line, "samples", (json_int_t)count->samples));
 }
 
 static void fold(const struct stack_count *stack, json_t *folded)

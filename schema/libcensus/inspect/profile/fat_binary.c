@@ -31,9 +31,11 @@ struct fat_entry {
 static void read_entries(int fd, uint64_t at, uint64_t end, size_t *reads, struct strings *found)
 {
     struct fat_entry entry;
-    while (at < end && ++*reads < READS_MAX && pread(fd, &entry, sizeof entry, (off_t)at) == sizeof entry &&
+    while (at < end && ++*reads < READS_MAX &&
+           pread(fd, &entry, sizeof entry, (off_t)at) == sizeof entry &&
            entry.header_size >= sizeof entry && entry.size < end - at) {
-        AUTO_FREE char *name = format("%s_%u", entry.kind == KIND_PTX ? "compute" : "sm", entry.architecture);
+        AUTO_FREE char *name =
+            format("%s_%u", entry.kind == KIND_PTX ? "compute" : "sm", entry.architecture);
         if ((entry.kind == KIND_PTX || entry.kind == KIND_MACHINE_CODE) &&
             found->count < CUDA_ARCHITECTURES_MAX && !strings_contain(found, name))
             strings_add(found, span_of(name));

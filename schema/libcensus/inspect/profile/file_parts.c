@@ -50,7 +50,8 @@ static const char *add_name(struct poll *poll, struct span name)
 static char *close_poll(struct poll *poll)
 {
     AUTO(strings_release) struct strings names = {0};
-    for (size_t i = 0; i < poll->tallies.count && poll->with_family * FAMILIES_SHARE_MIN >= poll->names; i++) {
+    for (size_t i = 0;
+         i < poll->tallies.count && poll->with_family * FAMILIES_SHARE_MIN >= poll->names; i++) {
         const struct tally *tally = poll->tallies.values[i];
         if (tally->count * FAMILY_SHARE_MIN >= poll->with_family)
             strings_add(&names, span_of(tally->family));
@@ -82,7 +83,8 @@ static char *family_of_archive(struct span fields)
     return by_members ? TAKE(by_members) : TAKE(by_calls);
 }
 
-/* A relative path is from where it was linked, which the stamp does not say. Most binaries stay there. */
+/* A relative path is from where it was linked, which the stamp does not say. Most binaries stay
+ * there. */
 static void add_archive(struct file_parts *parts, struct span fields, const char *holder)
 {
     struct span code = field_find(fields, FIELD_CODE);
@@ -91,8 +93,9 @@ static void add_archive(struct file_parts *parts, struct span fields, const char
         return;
     AUTO_FREE char *directory = path_directory(holder);
     struct held_archive *archive = must(malloc(sizeof *archive));
-    *archive = (struct held_archive){path_normalize(field_find(fields, FIELD_PATH), span_of(directory)),
-                                     span_to_string(id), id.size, family_of_archive(fields)};
+    *archive =
+        (struct held_archive){path_normalize(field_find(fields, FIELD_PATH), span_of(directory)),
+                              span_to_string(id), id.size, family_of_archive(fields)};
     parts->archives = grow_for_append(parts->archives, parts->archive_count, sizeof(void *));
     parts->archives[parts->archive_count++] = archive;
     const struct code_range *ranges = (const void *)code.data;
@@ -121,14 +124,16 @@ static bool is_small(const struct binary *binary, const char *symbols, const cha
 {
     GElf_Shdr of_symbols;
     GElf_Shdr of_names;
-    return binary_section(binary, symbols, &of_symbols) && binary_section(binary, names, &of_names) &&
+    return binary_section(binary, symbols, &of_symbols) &&
+           binary_section(binary, names, &of_names) &&
            of_symbols.sh_size + of_names.sh_size <= SYMBOLS_SIZE_MAX;
 }
 
 static void read_families(struct file_parts *parts, const struct binary *binary)
 {
     bool is_shared = strcmp(binary_kind(binary), "shared") == 0;
-    if (is_shared ? !is_small(binary, ".dynsym", ".dynstr") : !is_small(binary, ".symtab", ".strtab"))
+    if (is_shared ? !is_small(binary, ".dynsym", ".dynstr")
+                  : !is_small(binary, ".symtab", ".strtab"))
         return;
     struct symbol_table table = symbol_table_of(binary->elf, is_shared ? SHT_DYNSYM : SHT_SYMTAB);
     struct poll poll = {0};
@@ -179,8 +184,9 @@ static int compare_with_part(const void *key, const void *item)
 
 static const void *owner_at(const struct code_parts *parts, uint64_t address)
 {
-    const struct code_part *part =
-        parts->count ? bsearch(&address, parts->items, parts->count, sizeof *part, compare_with_part) : NULL;
+    const struct code_part *part = parts->count ? bsearch(&address, parts->items, parts->count,
+                                                          sizeof *part, compare_with_part)
+                                                : NULL;
     return part ? part->owner : NULL;
 }
 

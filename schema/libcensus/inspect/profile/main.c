@@ -7,10 +7,10 @@
 #include <errno.h>
 #include <string.h>
 
-#include "schema/libcensus/inspect/profile/command.h"
-#include "schema/libcensus/inspect/profile/service.h"
 #include "audit/base/sys.h"
 #include "linkstamp/base/command.h"
+#include "schema/libcensus/inspect/profile/command.h"
+#include "schema/libcensus/inspect/profile/service.h"
 
 enum {
     OWN_ARGUMENTS = 5
@@ -22,10 +22,13 @@ int main(int count, char **arguments)
     struct error error;
     uint64_t rate;
     if (count < OWN_ARGUMENTS || !span_to_number(span_of(arguments[2]), &rate) || !rate)
-        return error_exit_status(FAIL_USAGE(&error, "this program is for libcensus profile and libcensus run"), &error);
+        return error_exit_status(
+            FAIL_USAGE(&error, "this program is for libcensus profile and libcensus run"), &error);
     uint64_t period = NANOSECONDS_PER_SECOND / rate;
     if (strcmp(arguments[1], "node") == 0)
-        return error_exit_status(service_sample_node(arguments[3], arguments[4], period, &error), &error);
-    const struct sampling_request request = {.has_stacks = strcmp(arguments[4], "stacks") == 0, .period = period};
+        return error_exit_status(service_sample_node(arguments[3], arguments[4], period, &error),
+                                 &error);
+    const struct sampling_request request = {.has_stacks = strcmp(arguments[4], "stacks") == 0,
+                                             .period = period};
     command_exit_like(command_sample(arguments + OWN_ARGUMENTS, &request, arguments[3]));
 }

@@ -4,9 +4,9 @@
 #include <search.h>
 #include <string.h>
 
+#include "audit/record/writer.h"
 #include "schema/libcensus/inspect/profile/fat_binary.h"
 #include "schema/libcensus/inspect/profile/vector_width.h"
-#include "audit/record/writer.h"
 
 enum {
     UNHELD_MAX = 1024,
@@ -30,7 +30,8 @@ static int compare_files(const void *a, const void *b)
 
 struct mapped_file *mapped_file_hold(struct span path, struct span build_id)
 {
-    struct mapped_file wanted = {.path = span_to_string(path), .build_id_size = (uint8_t)build_id.size, .fd = -1};
+    struct mapped_file wanted = {
+        .path = span_to_string(path), .build_id_size = (uint8_t)build_id.size, .fd = -1};
     span_copy(wanted.build_id, build_id);
     struct mapped_file **found = tfind(&wanted, &files.tree, compare_files);
     struct mapped_file *file = found ? *found : must(malloc(sizeof *file));
@@ -125,7 +126,8 @@ static void forget(struct mapped_file *file)
     free(file);
 }
 
-/* The latest to come stay. One without a build-id may be another by its next use, so it never does. */
+/* The latest to come stay. One without a build-id may be another by its next use, so it never does.
+ */
 void mapped_files_forget_some(void)
 {
     size_t unheld = 0;

@@ -3,9 +3,9 @@
 
 #include <sys/stat.h>
 
+#include "audit/record/samples.h"
 #include "schema/libcensus/inspect/profile/file_parts.h"
 #include "schema/libcensus/inspect/profile/notes.h"
-#include "audit/record/samples.h"
 
 struct mapped_file {
     char *path;

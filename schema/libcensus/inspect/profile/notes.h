@@ -44,7 +44,8 @@ struct notes {
 
 void notes_add(struct notes *notes, struct note note);
 
-/* Hands over those up to `time`. Later ones wait for one call, since another CPU's may precede them. */
+/* Hands over those up to `time`. Later ones wait for one call, since another CPU's may precede
+ * them. */
 void notes_take(struct notes *notes, uint64_t time, void (*take)(void *, const struct note *),
                 void *context);
 

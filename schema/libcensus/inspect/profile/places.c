@@ -29,9 +29,11 @@ struct place *place_at(struct mapping location)
 {
     uint64_t key[] = {(uintptr_t)location.file, location.offset};
     bool is_new;
-    struct place *place = map_get(&places, location.file ? BYTES_OF(key) : span_of(location.kind), sizeof *place, &is_new);
+    struct place *place = map_get(&places, location.file ? BYTES_OF(key) : span_of(location.kind),
+                                  sizeof *place, &is_new);
     if (is_new)
-        *place = (struct place){.file = location.file, .kind = location.kind, .offset = location.offset};
+        *place =
+            (struct place){.file = location.file, .kind = location.kind, .offset = location.offset};
     if (is_new && place->file)
         reader_of(place->file);
     return place;
@@ -53,8 +55,10 @@ const struct frames *place_frames(struct place *place)
     if (!place->file)
         frames_add(&place->frames, frame_named(place->kind));
     else if (!place->file->is_readable)
-        frames_add(&place->frames, frame_of(NO_SPAN, NO_SPAN, 0, span_basename(span_of(place->file->path)), 0));
+        frames_add(&place->frames,
+                   frame_of(NO_SPAN, NO_SPAN, 0, span_basename(span_of(place->file->path)), 0));
     else
-        symbols_add_frames(reader_of(place->file), mapped_file_address(place->file, place->offset), &place->frames);
+        symbols_add_frames(reader_of(place->file), mapped_file_address(place->file, place->offset),
+                           &place->frames);
     return &place->frames;
 }

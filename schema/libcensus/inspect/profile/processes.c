@@ -60,7 +60,9 @@ static void add_mapping(struct process *process, struct mapping added, struct sp
     else if (span_ends_with(path, deleted) && !build_id.size)
         added.kind = SAMPLES_UNKNOWN;
     else
-        added.file = mapped_file_hold(span_head(path, path.size - (span_ends_with(path, deleted) ? deleted.size : 0)), build_id);
+        added.file = mapped_file_hold(
+            span_head(path, path.size - (span_ends_with(path, deleted) ? deleted.size : 0)),
+            build_id);
     *APPEND(process->mappings, process->mapping_count) = added;
     process->changes += added.file != NULL;
 }
@@ -74,7 +76,8 @@ static struct process *begin(struct processes *processes, const struct note *not
     if (!process)
         return NULL;
     process->began = note->time;
-    const struct process *parent = note->kind == NOTE_FORK ? processes_find(processes, note->other) : NULL;
+    const struct process *parent =
+        note->kind == NOTE_FORK ? processes_find(processes, note->other) : NULL;
     for (size_t i = 0; parent && i < parent->mapping_count; i++) {
         *APPEND(process->mappings, process->mapping_count) = parent->mappings[i];
         if (parent->mappings[i].file)
@@ -92,7 +95,9 @@ struct process *processes_follow(struct processes *processes, const struct note 
         process->ended = note->time;
     if (process && note->kind == NOTE_MAP)
         add_mapping(process,
-                    (struct mapping){.start = note->address, .end = note->address + note->size, .offset = note->offset},
+                    (struct mapping){.start = note->address,
+                                     .end = note->address + note->size,
+                                     .offset = note->offset},
                     span_of(note->data), (struct span){note->build_id, note->build_id_size});
     return process;
 }

@@ -13,7 +13,8 @@
 
 #define MISC_HAS_BUILD_ID (1 << 14) /* PERF_RECORD_MISC_MMAP_BUILD_ID */
 
-/* By the kernel's numbers. For each DWARF number and then the program counter, its place in a sample. */
+/* By the kernel's numbers. For each DWARF number and then the program counter, its place in a
+ * sample. */
 #ifdef __x86_64__
 #define REGISTER_MASK UINT64_C(0xff01ff)
 static const uint8_t register_places[] = {0, 3, 2, 1, 4, 5, 6, 7, 9, 10, 11, 12, 13, 14, 15, 16, 8};
@@ -140,9 +141,13 @@ static bool explain(const struct sampling_request *request, int cause, struct er
     if (cause != EACCES && cause != EPERM)
         return FAIL(error, "cannot sample here: perf_event_open says: %s", strerror(cause));
     if (request->is_of_node)
-        return FAIL(error, "cannot sample the CPUs; grant CAP_PERFMON, as libcensus-profile.service does%s",
-                    level > 2 ? ", and set kernel.perf_event_paranoid to 2" : "");
-    return FAIL(error, "cannot sample here: that needs kernel.perf_event_paranoid at 2 or less, which is %ld, and no filter on perf_event_open", level);
+        return FAIL(
+            error, "cannot sample the CPUs; grant CAP_PERFMON, as libcensus-profile.service does%s",
+            level > 2 ? ", and set kernel.perf_event_paranoid to 2" : "");
+    return FAIL(error,
+                "cannot sample here: that needs kernel.perf_event_paranoid at 2 or less, which is "
+                "%ld, and no filter on perf_event_open",
+                level);
 }
 
 static bool open_ring(struct rings *rings, const struct sampling_request *request, int cpu,
@@ -154,7 +159,8 @@ static bool open_ring(struct rings *rings, const struct sampling_request *reques
         return errno == ENODEV || explain(request, errno, error); /* the first for an offline CPU */
     void *memory = mmap(NULL, page_size() + size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
     if (memory == MAP_FAILED) {
-        error_set(error, false, "no room for samples (%m); raise ulimit -l, or kernel.perf_event_mlock_kb");
+        error_set(error, false,
+                  "no room for samples (%m); raise ulimit -l, or kernel.perf_event_mlock_kb");
         close(fd);
         return false;
     }
@@ -205,7 +211,8 @@ static struct note note_of_sample(const struct kernel_sample *sample, bool has_s
         .time = sample->time,
         .pid = (pid_t)sample->pid,
         .other = (pid_t)sample->tid,
-        .is_in_kernel = (sample->header.misc & PERF_RECORD_MISC_CPUMODE_MASK) != PERF_RECORD_MISC_USER,
+        .is_in_kernel =
+            (sample->header.misc & PERF_RECORD_MISC_CPUMODE_MASK) != PERF_RECORD_MISC_USER,
         .address = sample->address,
         .data = has_stacks ? snapshot_of(sample) : NULL,
     };
@@ -240,7 +247,9 @@ static void add_note(struct ring *ring, const void *record, bool has_stacks, str
         note = note_of_sample(record, has_stacks);
         ring->last_pid = note.pid;
     } else if (header->type == PERF_RECORD_LOST && ring->is_of_samples) {
-        note = (struct note){.kind = NOTE_LOST, .time = time, .pid = ring->last_pid,
+        note = (struct note){.kind = NOTE_LOST,
+                             .time = time,
+                             .pid = ring->last_pid,
                              .size = ((const struct kernel_loss *)record)->count};
     } else if (header->type == PERF_RECORD_MMAP2) {
         note = note_of_map(record, time);

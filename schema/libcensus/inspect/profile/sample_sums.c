@@ -49,7 +49,8 @@ void sample_sums_add(struct sample_sums *sums, struct mapping place, pid_t threa
     }
     struct sample_sum *sum = sum_like(sums, wanted);
     sum->count += count;
-    enum vector_width width = sum->file ? mapped_file_width(sum->file, place.offset) : WIDTH_UNKNOWN;
+    enum vector_width width =
+        sum->file ? mapped_file_width(sum->file, place.offset) : WIDTH_UNKNOWN;
     if (width != WIDTH_UNKNOWN)
         sum->widths[width]++;
     if (thread)
@@ -63,7 +64,8 @@ static void put_sum(struct writer *writer, const struct sample_sum *sum)
     size_t opened = field_open(writer, FIELD_SAMPLES);
     const struct held_archive *archive = sum->archive;
     if (archive) {
-        struct file_identity file = {span_of(archive->path), {archive->content_id, archive->content_id_size}, NO_SPAN};
+        struct file_identity file = {
+            span_of(archive->path), {archive->content_id, archive->content_id_size}, NO_SPAN};
         field_put_file(writer, FIELD_ARCHIVE, &file, NO_SPAN);
     } else if (sum->file) {
         size_t file = field_open(writer, FIELD_OBJECT);
@@ -93,7 +95,8 @@ static bool has_run_threads(const struct sample_sums *sums)
     return all - busiest >= THREAD_SAMPLES_MIN && (all - busiest) * THREAD_SHARE_MIN >= all;
 }
 
-static void put_mapped(struct sample_sums *sums, const struct process *process, struct writer *writer)
+static void put_mapped(struct sample_sums *sums, const struct process *process,
+                       struct writer *writer)
 {
     AUTO(strings_release) struct strings architectures = {0};
     for (size_t i = 0; i < process->mapping_count; i++) {
@@ -119,7 +122,8 @@ void sample_sums_put(struct sample_sums *sums, const struct process *process, st
     for (size_t i = 0; i < sums->count; i++)
         put_sum(writer, &sums->items[i]);
     put_mapped(sums, process, writer);
-    field_put_number(writer, FIELD_FLAGS, sums->flags | (has_run_threads(sums) ? PROCESS_RAN_THREADS : 0));
+    field_put_number(writer, FIELD_FLAGS,
+                     sums->flags | (has_run_threads(sums) ? PROCESS_RAN_THREADS : 0));
 }
 
 void sample_sums_empty(struct sample_sums *sums)

@@ -1,8 +1,8 @@
 /* The samples of one process by library, and their record. */
 #pragma once
 
-#include "schema/libcensus/inspect/profile/processes.h"
 #include "audit/record/writer.h"
+#include "schema/libcensus/inspect/profile/processes.h"
 
 enum {
     THREAD_SLOTS = 32
@@ -19,6 +19,7 @@ struct sample_sums {
 void sample_sums_add(struct sample_sums *sums, struct mapping place, pid_t thread, uint64_t count);
 
 /* Adds the sums, the flags and the process's CUDA architectures to a record. */
-void sample_sums_put(struct sample_sums *sums, const struct process *process, struct writer *writer);
+void sample_sums_put(struct sample_sums *sums, const struct process *process,
+                     struct writer *writer);
 
 void sample_sums_empty(struct sample_sums *sums);

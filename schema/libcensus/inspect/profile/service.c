@@ -5,13 +5,13 @@
 #include <sys/inotify.h>
 #include <sys/signalfd.h>
 
-#include "schema/libcensus/inspect/profile/rings.h"
-#include "schema/libcensus/inspect/profile/tracked.h"
 #include "audit/base/sys.h"
 #include "linkstamp/base/path.h"
 #include "schema/libcensus/collect/watch/proc.h"
 #include "schema/libcensus/collect/watch/tail.h"
 #include "schema/libcensus/collect/watch/watch_state.h"
+#include "schema/libcensus/inspect/profile/rings.h"
+#include "schema/libcensus/inspect/profile/tracked.h"
 #include "schema/libcensus/rows/users.h"
 #include "schema/libcensus/spool/folder.h"
 
@@ -45,7 +45,8 @@ struct service {
 
 static void service_release(struct service *service)
 {
-    const int fds[] = {service->folder, service->lock, service->poller, service->new_files, service->signals};
+    const int fds[] = {service->folder, service->lock, service->poller, service->new_files,
+                       service->signals};
     for (size_t i = 0; i < COUNT_OF(fds); i++)
         release_descriptor(&fds[i]);
     rings_release(&service->rings);
@@ -60,8 +61,9 @@ static void take_record(void *context, uid_t uid, const struct event *event)
 {
     struct service *service = context;
     pid_t pid = (pid_t)(field_number(field_find(event->fields, FIELD_PID)) & INT32_MAX);
-    bool is_of_itself = event->kind == RECORD_START ||
-                        (event->kind == RECORD_STATIC && !field_find(event->fields, FIELD_RANKS).size);
+    bool is_of_itself =
+        event->kind == RECORD_START ||
+        (event->kind == RECORD_STATIC && !field_find(event->fields, FIELD_RANKS).size);
     struct span config = {service->config, service->config ? service->config_size : 0};
     if (!pid || !is_of_itself || users_leave_out(&service->users, config, uid, event))
         return;
@@ -72,7 +74,8 @@ static void take_record(void *context, uid_t uid, const struct event *event)
     }
     struct run_start *copy = must(malloc(sizeof *copy));
     *copy = start;
-    notes_add(&service->notes, (struct note){.kind = NOTE_OWN, .time = event->time, .pid = pid, .data = copy});
+    notes_add(&service->notes,
+              (struct note){.kind = NOTE_OWN, .time = event->time, .pid = pid, .data = copy});
 }
 
 /* The collector has deleted the records of those that have run for some time. */
@@ -81,7 +84,8 @@ static void adopt_watched(struct service *service)
     size_t count;
     AUTO_FREE struct watched *items = watch_state_read(service->tracking.spool, &count);
     for (size_t i = 0; i < count; i++) {
-        const struct run_start start = {.uid = items[i].uid, .run_key = items[i].run_key, .time = items[i].time};
+        const struct run_start start = {
+            .uid = items[i].uid, .run_key = items[i].run_key, .time = items[i].time};
         if (!items[i].is_left_out)
             tracking_adopt(&service->tracking, items[i].pid, &start);
     }
@@ -137,7 +141,8 @@ static bool take_spool(struct service *service, struct error *error)
     /* A new file must be opened before the collector deletes it. */
     service->new_files = inotify_init1(IN_NONBLOCK | IN_CLOEXEC);
     inotify_add_watch(service->new_files, spool, IN_CREATE | IN_MOVED_TO);
-    epoll_ctl(service->poller, EPOLL_CTL_ADD, service->new_files, &(struct epoll_event){.events = EPOLLIN});
+    epoll_ctl(service->poller, EPOLL_CTL_ADD, service->new_files,
+              &(struct epoll_event){.events = EPOLLIN});
     return true;
 }
 
@@ -149,10 +154,12 @@ static void await_signals(struct service *service)
     sigaddset(&ending, SIGINT);
     sigprocmask(SIG_BLOCK, &ending, NULL);
     service->signals = signalfd(-1, &ending, SFD_NONBLOCK | SFD_CLOEXEC);
-    epoll_ctl(service->poller, EPOLL_CTL_ADD, service->signals, &(struct epoll_event){.events = EPOLLIN});
+    epoll_ctl(service->poller, EPOLL_CTL_ADD, service->signals,
+              &(struct epoll_event){.events = EPOLLIN});
 }
 
-bool service_sample_node(const char *spool, const char *config, uint64_t period, struct error *error)
+bool service_sample_node(const char *spool, const char *config, uint64_t period,
+                         struct error *error)
 {
     AUTO(service_release)
     struct service service = {
@@ -165,11 +172,13 @@ bool service_sample_node(const char *spool, const char *config, uint64_t period,
     };
     await_signals(&service);
     const struct sampling_request request = {.is_of_node = true, .period = period};
-    if (!rings_open(&service.rings, &request, service.poller, error) || !take_spool(&service, error))
+    if (!rings_open(&service.rings, &request, service.poller, error) ||
+        !take_spool(&service, error))
         return false;
     service.tracking.began = clock_now(CLOCK_REALTIME);
     adopt_watched(&service);
-    print_warning("sampling %zu CPUs, %.0f times a second", service.rings.count / 2, 1e9 / (double)period);
+    print_warning("sampling %zu CPUs, %.0f times a second", service.rings.count / 2,
+                  1e9 / (double)period);
     for (bool goes_on = true, is_behind = true; goes_on || is_behind;) {
         struct epoll_event events[EVENTS_AT_ONCE];
         epoll_wait(service.poller, events, COUNT_OF(events), is_behind ? 0 : ROUND_MILLISECONDS);

@@ -6,4 +6,5 @@
 #include "linkstamp/base/error.h"
 
 /* `config` is the path of the configuration, for the policy on static programs. */
-bool service_sample_node(const char *spool, const char *config, uint64_t period, struct error *error);
+bool service_sample_node(const char *spool, const char *config, uint64_t period,
+                         struct error *error);

@@ -3,15 +3,16 @@
 #include <errno.h>
 #include <signal.h>
 
-#include "schema/libcensus/inspect/profile/gpus.h"
-#include "schema/libcensus/inspect/profile/sample_sums.h"
 #include "audit/base/sys.h"
 #include "audit/record/spool.h"
 #include "schema/libcensus/collect/watch/proc.h"
+#include "schema/libcensus/inspect/profile/gpus.h"
+#include "schema/libcensus/inspect/profile/sample_sums.h"
 
 #define RECORD_INTERVAL (300 * NANOSECONDS_PER_SECOND)
 #define CHECK_INTERVAL (10 * NANOSECONDS_PER_SECOND)
-#define RECORD_DELAY_MAX (NANOSECONDS_PER_SECOND / 2) /* from a process's end to its start record's arrival */
+#define RECORD_DELAY_MAX \
+    (NANOSECONDS_PER_SECOND / 2) /* from a process's end to its start record's arrival */
 #define CLOCK_SLACK (NANOSECONDS_PER_SECOND / 20)
 
 enum {
@@ -56,7 +57,8 @@ struct run_start run_start_of(uid_t uid, const struct event *event)
 static void add_sample(struct process *process, uint64_t address, pid_t thread, uint64_t time)
 {
     struct tracked *tracked = process->own;
-    struct mapping place = address ? process_locate(process, address) : (struct mapping){.kind = SAMPLES_KERNEL};
+    struct mapping place =
+        address ? process_locate(process, address) : (struct mapping){.kind = SAMPLES_KERNEL};
     if (address && !place.end && !process->ended && time - tracked->maps_read_at > CHECK_INTERVAL) {
         tracked->maps_read_at = time;
         process_read_maps(process);
@@ -188,7 +190,9 @@ void tracking_ask_gpus(struct tracking *tracking)
 static void append_record(const struct tracking *tracking, struct process *process, uint64_t until)
 {
     struct tracked *tracked = process->own;
-    uint64_t observed = until > tracked->recorded_until && !tracked->is_forked ? until - tracked->recorded_until : 0;
+    uint64_t observed = until > tracked->recorded_until && !tracked->is_forked
+                            ? until - tracked->recorded_until
+                            : 0;
     bool is_of_interest = tracked->sums.count || observed >= NANOSECONDS_PER_SECOND ||
                           tracked->sums.flags & PROCESS_USED_GPU;
     if (tracked->has_run && !tracked->is_disputed && is_of_interest) {
@@ -230,7 +234,8 @@ static bool settle(void *context, struct process *process)
     }
     bool awaits_record = tracked && !tracked->has_run && now < process->ended + RECORD_DELAY_MAX;
     bool stays = !settling->is_last && (!process->ended || awaits_record);
-    if (tracked && (!stays || (tracked->has_run && now > tracked->recorded_until + RECORD_INTERVAL)))
+    if (tracked &&
+        (!stays || (tracked->has_run && now > tracked->recorded_until + RECORD_INTERVAL)))
         append_record(settling->tracking, process, process->ended ? process->ended : now);
     if (tracked && !stays) {
         free(tracked->early);

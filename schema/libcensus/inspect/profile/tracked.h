@@ -31,7 +31,8 @@ void tracking_take(void *tracking, const struct note *note);
 
 void tracking_ask_gpus(struct tracking *tracking);
 
-/* Appends the records of the processes that have ended, and of those that have waited long enough. */
+/* Appends the records of the processes that have ended, and of those that have waited long enough.
+ */
 void tracking_settle(struct tracking *tracking, uint64_t now);
 
 /* Appends all records, and releases everything. */

@@ -34,14 +34,16 @@ static enum vector_width width_of(const cs_insn *instruction)
         return WIDTH_AVX2;
     bool is_copy = span_contains(name, SPAN("mov")) && !strchr(operands, '[');
     bool is_packed = strstr(operands, "xmm") && pattern_list_matches(PACKED, name);
-    return is_packed && !is_copy && !pattern_list_matches(ALSO_IN_SCALAR_CODE, name) ? WIDTH_SSE : WIDTH_SCALAR;
+    return is_packed && !is_copy && !pattern_list_matches(ALSO_IN_SCALAR_CODE, name) ? WIDTH_SSE
+                                                                                     : WIDTH_SCALAR;
 }
 
 /* Capstone 4 lacks some of AVX-512. Its prefix has the length in two bits. */
 static enum vector_width width_of_undecoded(const uint8_t *code)
 {
     const uint8_t evex_prefix = 0x62;
-    static const enum vector_width widths[] = {WIDTH_UNKNOWN, WIDTH_AVX2, WIDTH_AVX512, WIDTH_UNKNOWN};
+    static const enum vector_width widths[] = {WIDTH_UNKNOWN, WIDTH_AVX2, WIDTH_AVX512,
+                                               WIDTH_UNKNOWN};
     return code[0] == evex_prefix ? widths[code[3] >> 5 & 3] : WIDTH_UNKNOWN;
 }
 
@@ -63,7 +65,8 @@ static enum vector_width width_of(const cs_insn *instruction)
 {
     if (width_of_undecoded(instruction->bytes) == WIDTH_SVE)
         return WIDTH_SVE;
-    bool is_packed = pattern_list_matches(SPAN("*v*.2d* *v*.4s* *v*.8h* *v*.16b* q*"), span_of(instruction->op_str));
+    bool is_packed = pattern_list_matches(SPAN("*v*.2d* *v*.4s* *v*.8h* *v*.16b* q*"),
+                                          span_of(instruction->op_str));
     return is_packed && strncmp(instruction->mnemonic, "mov", 3) != 0 ? WIDTH_NEON : WIDTH_SCALAR;
 }
 
@@ -76,7 +79,8 @@ static uint64_t offset_after(const cs_insn *instruction)
     for (const char *later; target && (later = strstr(target + 1, "0x"));)
         target = later;
     uint64_t distance = target ? instruction->address - strtoull(target, NULL, 16) : UINT64_MAX;
-    bool is_loop = distance <= LOOP_SIZE_MAX && pattern_list_matches(JUMPS, span_of(instruction->mnemonic));
+    bool is_loop =
+        distance <= LOOP_SIZE_MAX && pattern_list_matches(JUMPS, span_of(instruction->mnemonic));
     return is_loop ? instruction->address - distance : instruction->address + instruction->size;
 }
 

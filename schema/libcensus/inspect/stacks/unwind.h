@@ -21,7 +21,8 @@ struct unwinder {
     char page[UNWIND_PAGE_SIZE];
 };
 
-/* `memory` is a descriptor of /proc/PID/mem, and stays the caller's. With -1, only snapshots are read. */
+/* `memory` is a descriptor of /proc/PID/mem, and stays the caller's. With -1, only snapshots are
+ * read. */
 bool unwinder_open(struct unwinder *unwinder, pid_t pid, int memory, struct error *error);
 
 void unwinder_release(struct unwinder *unwinder);

@@ -118,6 +118,10 @@ bool archive_next_symbol(const struct archive *archive, struct archive_cursor *c
         uint64_t offset = index_number(archive, ++cursor->next);
         struct span versioned = span_take_until(&cursor->names, '\0');
         *name = span_take_until(&versioned, '@');
+        /* An index is in the order of the members, as a rule. */
+        size_t next = cursor->member + 1;
+        if (next < archive->member_count && archive->members[next].offset == offset)
+            cursor->member = next;
         if (archive->members[cursor->member].offset == offset)
             return true;
         const struct archive_member *member = bsearch(

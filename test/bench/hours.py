@@ -115,9 +115,7 @@ def measure_storm(bench: Bench, env: Environment) -> None:
         start = time.perf_counter()
         call("./storm", "/bin/true", env=env)
         seconds, (cpu, megabytes) = time.perf_counter() - start, usage_of(pid)
-    print(
-        f"\n100,000 processes in {seconds:.0f} s: {cpu / seconds:.1%} of a core, {megabytes:.0f} MB."
-    )
+    print(f"\n100,000 processes in {seconds:.0f} s: {cpu / seconds:.1%} CPU, {megabytes:.0f} MB.")
     bench.expect(megabytes < 30, f"the storm: {megabytes:.0f} MB")
     empty_spool(env)
 

@@ -91,6 +91,19 @@ def test_the_reports_on_hours(site):
     assert site.query("SELECT 1 FROM census_private.run_sample") == []
 
 
+def test_the_inner_functions_of_a_large_library_have_its_families(site):
+    """As in OpenBLAS, most names are those of kernels."""
+    names = [f"cblas_{n}" for n in range(200)] + [f"LAPACKE_{n}" for n in range(900)]
+    names += [f"kernel_{n}" for n in range(4000)]
+    others = "".join(f'__asm__(".globl {n}; .type {n}, @function; {n}: ret");' for n in names)
+    library = site.library("open", spinner("kernel") + others)
+    program = site.program("int main(void) { kernel(100); }", library)
+    with sampler(site):
+        succeed(site.tracked([program]))
+    site.collect()
+    assert site.report("hours --by-family", "name")[0] == ("BLAS or LAPACK",)
+
+
 ELSEWHERE = r"""#include <sys/mman.h>
 #include <sys/wait.h>
 int main(void) {
@@ -145,7 +158,7 @@ def test_it_needs_only_cap_perfmon_and_says_so(site):
         succeed(site.tracked(["closed/program"]))
     site.collect()
     assert shares(site)["program"] == about(0.3)
-    assert site.report("hours", "remark")[0] == ("may include archives inside it",)
+    assert site.report("hours", "remark")[0] == ("may hold archives",)
     assert site.report("hardware", "value basis")[0] == ("AVX2", "built for")
 
 
@@ -175,7 +188,7 @@ def test_a_running_job_is_taken_up_and_its_idle_cores_show(site):
 
 
 WIDTHS = {
-    "scalar": '"addsd %xmm1, %xmm0; movaps %xmm0, %xmm2; pxor %xmm3, %xmm3"',
+    "scalar": '"addsd %xmm1, %xmm0; movaps %xmm0, %xmm2; pxor %xmm3, %xmm3; movdqu (%rsp), %xmm4"',
     "SSE": '"addpd %xmm1, %xmm0"',
     "AVX2": '"vaddpd %ymm1, %ymm0, %ymm0"',
     "AVX-512": '"vaddpd %zmm1, %zmm0, %zmm0"',
@@ -239,9 +252,9 @@ int nvmlDeviceGetComputeRunningProcesses_v3(long device, unsigned *count, struct
 
 
 def fat_binary(*entries):
-    """As nvcc lays one out. Each entry is a kind and an architecture."""
+    """As nvcc lays one out. Each entry is a kind, an architecture and flags."""
     body = b"".join(
-        struct.pack("<HHIQ12xI32x", kind, 257, 64, 16, arch) + bytes(16) for kind, arch in entries
+        struct.pack("<HHIQ12xI8xQ32x", kind, 257, 64, 16, *more) for kind, *more in entries
     )
     return struct.pack("<IHHQ", 0xBA55ED50, 1, 16, len(body)) + body
 
@@ -249,7 +262,9 @@ def fat_binary(*entries):
 def test_cuda_architectures_and_a_gpu_that_is_really_used(site):
     site.install("nvml", "nvidia-ml", NVML)
     shutil.move(site.dir / "nvml/libnvidia-ml.so", site.dir / "nvml/libnvidia-ml.so.1")
-    (site.dir / "fat").write_bytes(fat_binary((2, 80)) + fat_binary((2, 90), (1, 90)))
+    (site.dir / "fat").write_bytes(
+        fat_binary((2, 80, 0)) + fat_binary((2, 90, 1 << 20), (1, 90, 0))
+    )
     kernels = site.library("kernels")
     succeed(site.plain("objcopy --add-section .nv_fatbin=fat libkernels.so"))
     program = site.program(SPIN + "int main(void) { SPIN(200, ) sleep(4); }", kernels)
@@ -266,5 +281,5 @@ def test_cuda_architectures_and_a_gpu_that_is_really_used(site):
     def values(job, aspect):
         return [v for a, v in site.report(f"hardware --job {job}", "aspect value") if a == aspect]
 
-    assert values(1, "CUDA architecture") == ["compute_90", "sm_80", "sm_90"]
+    assert values(1, "CUDA architecture") == ["compute_90", "sm_80", "sm_90a"]
     assert (values(1, "GPU"), values(2, "GPU")) == (["GPU used"], ["CUDA, no GPU used"])

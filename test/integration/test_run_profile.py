@@ -95,6 +95,16 @@ def test_lost_samples_keep_the_sum_honest(site):
     assert sum(row["seconds"] for row in json.loads(outcome.stderr)) == about(0.62)
 
 
+def test_threads_that_end_within_a_period_keep_the_sum_honest(site):
+    source = """void *work(void *unused) { SPIN(5, ) return 0; }
+        int main(void) { pthread_t thread;
+            for (int i = 0; i < 60; i++) { pthread_create(&thread, 0, work, 0);
+                pthread_join(thread, 0); } }"""
+    program = site.program("#include <pthread.h>\n" + SPIN + source, "-pthread")
+    rows = json.loads(profile(site, "--rate=10", "--format=json", program).stderr)
+    assert sum(row["seconds"] for row in rows) == about(0.3)
+
+
 def test_the_command_ends_as_it_would_have(site):
     assert profile(site, "sh", "-c", "kill -SEGV $$").status == -signal.SIGSEGV
     assert profile(site, "./missing").status == 127

@@ -159,6 +159,7 @@ static bool run_profiled(const struct request *request, renderer *render, int *s
     struct profile_request profile = {
         .folded_path = request->folded,
         .render = render,
+        .is_for_people = strcmp(request->format, "table") == 0,
         .is_overview = !request->by && strcmp(request->format, "table") == 0,
     };
     size_t level;

@@ -1,7 +1,6 @@
 #include "schema/libcensus/inspect/profile_parts.h"
 
 #include <dirent.h>
-#include <inttypes.h>
 #include <math.h>
 #include <string.h>
 
@@ -11,6 +10,9 @@
 #include "linkstamp/base/json.h"
 #include "schema/libcensus/util/map.h"
 #include "schema/libcensus/util/table.h"
+
+#define SAMPLES_TOO_SHORT "[too short to sample]"
+#define MISSED_SHARE_MIN 0.02 /* less may be chance */
 
 /* Its spans point into the parts. */
 struct row {
@@ -99,9 +101,24 @@ static void add_time(struct rows *rows, struct row wanted, json_int_t rank)
     *(double *)map_get(&row->by_rank, BYTES_OF(rank), sizeof(double), &is_new) += wanted.seconds;
 }
 
+/* These rows make the sum that of the command's CPU time. */
+static void add_unsampled(struct rows *rows, const json_t *part, uint64_t rate, double sampled)
+{
+    uint64_t lost = (uint64_t)number_in(part, "lost");
+    double lost_seconds = (double)lost / (double)rate;
+    double kernel = json_number_value(json_object_get(part, "kernel_seconds"));
+    double user = json_number_value(json_object_get(part, "user_seconds"));
+    double missed = user - sampled - lost_seconds;
+    add_time(rows, (struct row){SPAN(SAMPLES_LOST), .samples = lost, .seconds = lost_seconds}, -1);
+    add_time(rows, (struct row){SPAN(SAMPLES_KERNEL), .seconds = kernel}, -1);
+    if (missed > user * MISSED_SHARE_MIN)
+        add_time(rows, (struct row){SPAN(SAMPLES_TOO_SHORT), .seconds = missed}, -1);
+}
+
 static void add_part(struct rows *rows, const json_t *part, uint64_t rate, enum profile_level level)
 {
     const json_t *counts = json_object_get(part, "counts");
+    double seconds_before = rows->seconds;
     for (size_t i = 0; i < json_array_size(counts); i++) {
         const json_t *count = json_array_get(counts, i);
         struct row row = {.library = json_member(count, "library"),
@@ -115,16 +132,8 @@ static void add_part(struct rows *rows, const json_t *part, uint64_t rate, enum 
         }
         add_time(rows, row, number_in(count, "rank"));
     }
-    uint64_t lost = (uint64_t)number_in(part, "lost");
-    add_time(
-        rows,
-        (struct row){SPAN(SAMPLES_LOST), .samples = lost, .seconds = (double)lost / (double)rate},
-        -1);
     if (!json_member(part, "problem").size)
-        add_time(rows,
-                 (struct row){SPAN(SAMPLES_KERNEL), .seconds = json_number_value(
-                                                        json_object_get(part, "kernel_seconds"))},
-                 -1);
+        add_unsampled(rows, part, rate, rows->seconds - seconds_before);
 }
 
 static int compare_rows(const void *a, const void *b)
@@ -148,6 +157,14 @@ static void put_spread(struct table_row *cells, const struct row *row, size_t ra
     bool is_known = row->by_rank.count && !span_equals(row->library, SPAN(SAMPLES_KERNEL));
     table_real(cells, is_known ? least : NAN);
     table_real(cells, is_known ? most : NAN);
+}
+
+static void put_unless_zero(struct table_row *cells, uint64_t number)
+{
+    if (number)
+        table_count(cells, number);
+    else
+        table_text(cells, NO_SPAN);
 }
 
 /* People see only the columns that have something to say. */
@@ -184,17 +201,17 @@ PGresult *profile_parts_tabulate(const json_t *parts, uint64_t rate, enum profil
     PGresult *table = table_new(columns, COUNT_OF(columns));
     for (size_t i = 0; i < rows.all.count; i++) {
         struct row *row = rows.all.values[i];
-        if ((size_t)PQntuples(table) < rows_max && !(is_brief && level == BY_LINE && !row->line)) {
+        if ((size_t)PQntuples(table) < rows_max &&
+            (row->line || level != BY_LINE || rows_max == SIZE_MAX)) {
             struct table_row cells = table_add_row(table);
             table_real(&cells, row->seconds);
             table_real(&cells, 100 * row->seconds / rows.seconds);
-            table_count(&cells, row->samples);
+            put_unless_zero(&cells, row->samples);
             put_spread(&cells, row, rows.ranks.count);
             table_text(&cells, is_brief && level != BY_LIBRARY ? span_basename(row->library)
                                                                : row->library);
             table_text(&cells, row->file);
-            AUTO_FREE char *line = row->line ? format("%" PRIu64, row->line) : NULL;
-            table_text(&cells, span_of(line));
+            put_unless_zero(&cells, row->line);
             table_text(&cells, row->function);
         }
         map_release(&row->by_rank);

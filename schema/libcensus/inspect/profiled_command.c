@@ -49,16 +49,19 @@ static char *create_shared_directory(struct error *error)
 
 static void print_tables(const json_t *parts, const struct profile_request *request)
 {
+    static const char *const titles[] = {
+        "CPU time by library:", "By function:", "By line, of the code that was built with -g:"};
     for (enum profile_level level = BY_LIBRARY; level <= BY_LINE; level++) {
         if (!request->is_overview && level != request->level)
             continue;
         AUTO(db_result_release)
         PGresult *table = profile_parts_tabulate(parts, request->rate, level,
                                                  request->is_overview ? OVERVIEW_ROWS : SIZE_MAX,
-                                                 request->is_overview);
+                                                 request->is_for_people);
         if (request->is_overview && !PQntuples(table))
             continue;
-        fputs(request->is_overview ? "\n" : "", stderr);
+        if (request->is_overview)
+            fprintf(stderr, "\n%s\n", titles[level]);
         request->render(stderr, table);
     }
 }

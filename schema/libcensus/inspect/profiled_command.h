@@ -9,6 +9,7 @@ struct profile_request {
     uint64_t rate;
     const char *folded_path; /* or NULL */
     renderer *render;
+    bool is_for_people;
     bool is_overview; /* a short table for each level; else all rows of this one */
     enum profile_level level;
 };

@@ -1,6 +1,6 @@
 -- summary: what the hours ask of the machine: vectors, MPI and threads, and GPUs
 -- options: --job --application
--- screen: aspect value percent hours samples basis
+-- screen: value percent basis aspect hours samples
 -- figure: percent
 -- empty: no run has been sampled; that needs 'libcensus profile' on the nodes
 

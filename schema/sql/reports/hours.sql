@@ -1,6 +1,6 @@
 -- summary: where the CPU time goes: by package, library or API family
 -- options: --job --application --all-versions --by-library --by-family
--- screen: name version percent cpu_hours samples percent_of_held remark
+-- screen: name percent samples remark cpu_hours version percent_of_held cpu_seconds
 -- figure: percent
 -- empty: no run has been sampled; that needs 'libcensus profile' on the nodes
 
@@ -56,12 +56,12 @@ every_row AS (
     SELECT kind, name, package, version, cpu_seconds, 100 * cpu_seconds / nullif((SELECT sum(cpu_seconds) FROM sampled), 0) AS percent,
         samples, NULL::double precision AS percent_of_held,
         CASE
-            WHEN samples = 0 THEN 'loaded, and never seen to run'
-            WHEN unsplit_seconds > 0 THEN 'may include archives inside it'
+            WHEN samples = 0 THEN 'loaded, not run'
+            WHEN unsplit_seconds > 0 THEN 'may hold archives'
         END AS remark
     FROM summed
     UNION ALL
-    SELECT 'idle', '[idle]', NULL, NULL, idle_seconds, NULL, NULL, 100 * idle_seconds / seconds, 'cores that jobs held, and did not use'
+    SELECT 'idle', '[idle]', NULL, NULL, idle_seconds, NULL, NULL, 100 * idle_seconds / seconds, round(100 * idle_seconds / seconds) || '% of held cores'
     FROM held WHERE seconds > 0 AND NOT census_asked.has_package()
 )
 SELECT
@@ -83,5 +83,5 @@ CALL census_private.publish(
     cpu_hours        The same in hours.
     samples          How many samples that rests on. With N of them, the time is uncertain by about 2 in the square root of N.
     percent_of_held  For [idle]: its share of the core time that sampled jobs held.
-    remark           What else is to know of the row.
+    remark           "loaded, not run": no sample fell into it. "may hold archives": some of its time may be of static libraries inside it.
 $$);

@@ -55,12 +55,18 @@ static bool start_reading(struct reader *reader, pthread_t *thread, struct error
     return has_started || FAIL(error, "cannot start a thread to read samples");
 }
 
-/* Without privilege the kernel cannot be sampled, but it tells its time in all. */
-static double kernel_seconds(void)
+static json_t *describe_time(struct timeval time)
+{
+    return json_real((double)time.tv_sec + (double)time.tv_usec / 1e6);
+}
+
+/* Without privilege the kernel cannot be sampled, nor can a task that ends within one period. */
+static void add_whole_times(json_t *part)
 {
     struct rusage usage;
     getrusage(RUSAGE_CHILDREN, &usage);
-    return (double)usage.ru_stime.tv_sec + (double)usage.ru_stime.tv_usec / 1e6;
+    json_object_set_new(part, "kernel_seconds", describe_time(usage.ru_stime));
+    json_object_set_new(part, "user_seconds", describe_time(usage.ru_utime));
 }
 
 static void write_part(json_t *part, const char *directory)
@@ -90,7 +96,7 @@ int command_sample(char *const *command, const struct sampling_request *request,
     }
     unsetenv("DEBUGINFOD_URLS"); /* or each rank would wait for a server */
     json_auto_t *part = command_samples_finish(&reader.samples);
-    json_object_set_new(part, "kernel_seconds", json_real(kernel_seconds()));
+    add_whole_times(part);
     if (!is_sampled)
         json_object_set_new(part, "problem", json_bytes(span_of(problem.text)));
     write_part(part, directory);

@@ -7,6 +7,8 @@
 enum {
     KIND_PTX = 1,
     KIND_MACHINE_CODE = 2,
+    FLAG_OF_ONE = 1 << 20,
+    FLAG_OF_FAMILY = 1 << 21,
     READS_MAX = 100000,
     ALIGNMENT = 8,
 };
@@ -26,7 +28,17 @@ struct fat_entry {
     uint64_t size;
     uint32_t unused[3];
     uint32_t architecture;
+    uint32_t also_unused[2];
+    uint64_t flags;
 };
+
+/* Code for just that architecture, or for its family. */
+static const char *suffix_of(const struct fat_entry *entry)
+{
+    if (entry->flags & FLAG_OF_ONE)
+        return "a";
+    return entry->flags & FLAG_OF_FAMILY ? "f" : "";
+}
 
 static void read_entries(int fd, uint64_t at, uint64_t end, size_t *reads, struct strings *found)
 {
@@ -34,8 +46,8 @@ static void read_entries(int fd, uint64_t at, uint64_t end, size_t *reads, struc
     while (at < end && ++*reads < READS_MAX &&
            pread(fd, &entry, sizeof entry, (off_t)at) == sizeof entry &&
            entry.header_size >= sizeof entry && entry.size < end - at) {
-        AUTO_FREE char *name =
-            format("%s_%u", entry.kind == KIND_PTX ? "compute" : "sm", entry.architecture);
+        AUTO_FREE char *name = format("%s_%u%s", entry.kind == KIND_PTX ? "compute" : "sm",
+                                      entry.architecture, suffix_of(&entry));
         if ((entry.kind == KIND_PTX || entry.kind == KIND_MACHINE_CODE) &&
             found->count < CUDA_ARCHITECTURES_MAX && !strings_contain(found, name))
             strings_add(found, span_of(name));

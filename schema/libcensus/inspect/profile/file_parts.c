@@ -12,8 +12,11 @@
 
 enum {
     SYMBOLS_SIZE_MAX = 6 << 20, /* a larger table is no numerical library's */
-    FAMILIES_SHARE_MIN = 4,     /* a library is of its families if one in so many names is */
-    FAMILY_SHARE_MIN = 50,      /* and one in so many of those is of each */
+    /* A library is of its families if one in so many names has one; or so many, as with OpenBLAS.
+     */
+    FAMILIES_SHARE_MIN = 4,
+    FAMILIES_NAMES_MIN = 1000,
+    FAMILY_SHARE_MIN = 20, /* of those names, for each family */
 };
 
 struct tally {
@@ -50,8 +53,9 @@ static const char *add_name(struct poll *poll, struct span name)
 static char *close_poll(struct poll *poll)
 {
     AUTO(strings_release) struct strings names = {0};
-    for (size_t i = 0;
-         i < poll->tallies.count && poll->with_family * FAMILIES_SHARE_MIN >= poll->names; i++) {
+    bool has_families = poll->with_family * FAMILIES_SHARE_MIN >= poll->names ||
+                        poll->with_family >= FAMILIES_NAMES_MIN;
+    for (size_t i = 0; has_families && i < poll->tallies.count; i++) {
         const struct tally *tally = poll->tallies.values[i];
         if (tally->count * FAMILY_SHARE_MIN >= poll->with_family)
             strings_add(&names, span_of(tally->family));

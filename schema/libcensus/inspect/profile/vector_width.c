@@ -21,8 +21,8 @@ enum {
 #define ENDS SPAN("ret* call jmp")
 
 /* Scalar code has the same registers as SSE, and copies, clears and masks whole ones. */
-#define PACKED SPAN("*ps *pd p* vp* movdq* vmovdq*")
-#define ALSO_IN_SCALAR_CODE SPAN("*xor* *andp? *andnp? *orp? *unpck*")
+#define PACKED SPAN("*ps *pd p* vp*")
+#define ALSO_IN_SCALAR_CODE SPAN("mov* vmov* *xor* *andp? *andnp? *orp? *unpck*")
 
 static enum vector_width width_of(const cs_insn *instruction)
 {
@@ -32,18 +32,15 @@ static enum vector_width width_of(const cs_insn *instruction)
         return WIDTH_AVX512;
     if (strstr(operands, "ymm"))
         return WIDTH_AVX2;
-    bool is_copy = span_contains(name, SPAN("mov")) && !strchr(operands, '[');
     bool is_packed = strstr(operands, "xmm") && pattern_list_matches(PACKED, name);
-    return is_packed && !is_copy && !pattern_list_matches(ALSO_IN_SCALAR_CODE, name) ? WIDTH_SSE
-                                                                                     : WIDTH_SCALAR;
+    return is_packed && !pattern_list_matches(ALSO_IN_SCALAR_CODE, name) ? WIDTH_SSE : WIDTH_SCALAR;
 }
 
 /* Capstone 4 lacks some of AVX-512. Its prefix has the length in two bits. */
 static enum vector_width width_of_undecoded(const uint8_t *code)
 {
     const uint8_t evex_prefix = 0x62;
-    static const enum vector_width widths[] = {WIDTH_UNKNOWN, WIDTH_AVX2, WIDTH_AVX512,
-                                               WIDTH_UNKNOWN};
+    static const enum vector_width widths[] = {WIDTH_SSE, WIDTH_AVX2, WIDTH_AVX512, WIDTH_UNKNOWN};
     return code[0] == evex_prefix ? widths[code[3] >> 5 & 3] : WIDTH_UNKNOWN;
 }
 

@@ -11,7 +11,7 @@ from timing import Bench, Environment, print_heading, print_row
 
 SECONDS_TARGET = 1
 OVERVIEW = """totals applications flags flagged coverage unused crashed_programs top adoption
-              packages executables"""
+              packages executables hours hardware"""
 PACKAGE = "versions users programs crashes impact unused"
 
 

@@ -21,7 +21,7 @@ const struct page_table page_tables[] = {
     {"coverage", sql_page_coverage, ROWS_MAX, true, true, NULL},
     {"unused", sql_page_unused, ROWS_MAX, true, true, NULL},
     {"crashed_programs", sql_page_crashed_programs, ROWS_MAX, true, true, NULL},
-    {"hours", sql_page_hours, ROWS_MAX, true, true, NULL},
+    {"hours", sql_page_hours, ROWS_MAX, true, true, "only_sampled"},
     {"hardware", sql_page_hardware, ROWS_MAX, true, true, NULL},
     {"top", sql_page_packages, ROWS_MAX, true, true, SOFTWARE " all_versions"},
     {"adoption", sql_page_adoption, ROWS_MAX, true, true, SOFTWARE},

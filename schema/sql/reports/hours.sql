@@ -11,7 +11,7 @@ sampled AS MATERIALIZED (
 ),
 loaded AS (
     SELECT DISTINCT file_id FROM census_source.members_of(ARRAY(SELECT DISTINCT unnest(sets) FROM run WHERE samples > 0))
-    WHERE linkage <> 'symlink' AND NOT census_asked.has('by_family')
+    WHERE linkage <> 'symlink' AND NOT census_asked.has('by_family') AND NOT census_asked.has('only_sampled')
 ),
 part AS MATERIALIZED (
     SELECT file_id, name, samples, cpu_seconds, unsplit_seconds FROM sampled

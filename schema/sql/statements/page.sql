@@ -63,7 +63,7 @@ SELECT clusters.*, is_sample, secret IS NOT NULL AS sees_all FROM census.site LE
 SELECT * FROM census.report_applications LIMIT $1
 
 -- name: page_hours
-SELECT * FROM census.report_hours WHERE samples IS DISTINCT FROM 0 LIMIT $1
+SELECT * FROM census.report_hours LIMIT $1
 
 -- name: page_hardware
 SELECT * FROM census.report_hardware LIMIT $1

@@ -8,10 +8,11 @@ DECLARE
     value text;
 BEGIN
     -- exclude_basics is for the page's charts: the system's files, but for scientific libraries.
+    -- only_sampled is for its hours, without what is only loaded.
     -- before_job_id and before_step are for job_differences, and flag_id for flagged. report_impact sets removal.
     FOREACH name IN ARRAY '{
         since, until, cluster, username, package, origin, order_by, in_jobs, exclude_staff, exclude_system, exclude_runtimes,
-        exclude_basics, all_versions, by_family, by_library, by_field, by_month, job_id, step, before_job_id, before_step,
+        exclude_basics, all_versions, by_family, by_library, only_sampled, by_field, by_month, job_id, step, before_job_id, before_step,
         flag_id, flag, removal, application, program, search, include_libcensus}'::text[]
     LOOP
         value := current_setting('census.' || name, true);

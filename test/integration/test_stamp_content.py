@@ -142,7 +142,7 @@ def test_what_the_time_budget_cuts_short_is_marked(site):
     (link,) = site.query("SELECT unread FROM census.links")
     assert link.unread == [
         f"{part}: the time budget ran out"
-        for part in ["content ids", "debug information", "functions"]
+        for part in ["content ids", "debug information", "functions", "places of code"]
     ]
     assert site.run_libraries()["libc.a"] == "static"
 

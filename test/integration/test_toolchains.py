@@ -103,11 +103,18 @@ def prepare(site, driver):
     site.write(f"main.{DRIVERS[driver]}", SOURCES[DRIVERS[driver]])
 
 
-@pytest.mark.parametrize("linker", LINKERS)
-@pytest.mark.parametrize("driver", DRIVERS)
+PAIRS = [
+    (driver, linker)
+    for row, driver in enumerate(DRIVERS)
+    for column, linker in enumerate(LINKERS)
+    if driver in ("gcc", "clang") or (row + column) % 2 == 0
+]
+
+
+@pytest.mark.parametrize("driver, linker", PAIRS)
 @pytest.mark.needs_packages
 def test_each_kind_of_output_is_stamped(site, driver, linker):
-    """The four kinds take turns with --gc-sections and LTO; the slow suite tries all."""
+    """Linkers, kinds, --gc-sections and LTO take turns; the slow suite tries all."""
     prepare(site, driver)
     turn = list(DRIVERS).index(driver) + LINKERS.index(linker)
     variants = VARIANTS[turn % 4 :] + VARIANTS[: turn % 4]

@@ -149,6 +149,8 @@ static bool has_answered(const struct answers *answers, const char *name)
 static void ask_round(const struct asking *asking, const char *id, struct strings *nodes,
                       size_t size, bool is_whole_job, struct answers *answers)
 {
+    if (size == 0)
+        return;
     struct launch launches[GROUPS_MAX] = {0};
     size_t count = 0;
     for (size_t first = 0; first < nodes->count && count < GROUPS_MAX; first += size) {

@@ -88,6 +88,14 @@ void row_number(struct row *row, uint64_t number)
     fprintf(next_column(row), "%" PRIu64, number < INT64_MAX ? number : INT64_MAX);
 }
 
+void row_number_if(struct row *row, bool is_known, uint64_t number)
+{
+    if (is_known)
+        row_number(row, number);
+    else
+        row_null(row);
+}
+
 void row_real(struct row *row, double number)
 {
     if (isnan(number))

@@ -27,7 +27,8 @@ void row_uuid(struct row *row, struct span id);
 void row_id(struct row *row, struct digest id);
 
 void row_number(struct row *row, uint64_t number);
-void row_real(struct row *row, double number); /* NAN is NULL */
+void row_number_if(struct row *row, bool is_known, uint64_t number); /* else NULL */
+void row_real(struct row *row, double number);                       /* NAN is NULL */
 void row_boolean(struct row *row, bool value);
 void row_null(struct row *row);
 

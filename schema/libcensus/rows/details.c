@@ -105,14 +105,6 @@ static struct row begin_row(struct batch *batch, enum staging_table table, struc
     return row;
 }
 
-static void write_count(struct row *row, bool is_known, uint64_t count)
-{
-    if (is_known)
-        row_number(row, count);
-    else
-        row_null(row);
-}
-
 static void stage_function_sum(struct batch *batch, const struct function_sum *sum)
 {
     struct row row = begin_row(batch, STAGE_RUN_FUNCTION, sum->run, sum->time);
@@ -120,9 +112,9 @@ static void stage_function_sum(struct batch *batch, const struct function_sum *s
     row_id(&row, sum->library);
     row_boolean(&row, sum->was_called);
     row_number(&row, sum->processes);
-    write_count(&row, sum->is_counted, sum->calls);
-    write_count(&row, sum->is_counted && sum->processes, sum->least);
-    write_count(&row, sum->is_counted, sum->most);
+    row_number_if(&row, sum->is_counted, sum->calls);
+    row_number_if(&row, sum->is_counted && sum->processes, sum->least);
+    row_number_if(&row, sum->is_counted, sum->most);
     row_end(&row);
 }
 

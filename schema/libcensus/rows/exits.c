@@ -66,14 +66,6 @@ bool exits_has_any(const struct exits *exits)
     return exits->count || exits->signal;
 }
 
-static void write_if(struct row *row, bool is_known, uint64_t number)
-{
-    if (is_known)
-        row_number(row, number);
-    else
-        row_null(row);
-}
-
 static void write_frames(struct row *row, struct span fields)
 {
     AUTO(strings_release) struct strings frames = {0};
@@ -106,12 +98,12 @@ void exits_write(struct row *row, const struct exits *exits)
         row_null(row);
         row_null(row);
     }
-    write_if(row, exits->peak_memory, exits->peak_memory);
-    write_if(row, exits->count, exits->status);
-    write_if(row, exits->signal, (uint64_t)exits->signal);
-    write_if(row, exits->signals, exits->signals);
-    write_if(row, exits->crashes, exits->crashes);
-    write_if(row, exits->backtraces, exits->backtraces);
+    row_number_if(row, exits->peak_memory, exits->peak_memory);
+    row_number_if(row, exits->count, exits->status);
+    row_number_if(row, exits->signal, (uint64_t)exits->signal);
+    row_number_if(row, exits->signals, exits->signals);
+    row_number_if(row, exits->crashes, exits->crashes);
+    row_number_if(row, exits->backtraces, exits->backtraces);
     write_frames(row, (struct span){exits->crash, exits->crash_size});
 }
 

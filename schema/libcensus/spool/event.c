@@ -147,6 +147,12 @@ const char *event_decode(const struct piece *piece, struct event *event)
     return NULL;
 }
 
+bool event_is_own_start(const struct event *event)
+{
+    return event->kind == RECORD_START ||
+           (event->kind == RECORD_STATIC && !field_find(event->fields, FIELD_RANKS).size);
+}
+
 char *event_command(const struct event *event)
 {
     AUTO(buffer_release) struct buffer command = {0};

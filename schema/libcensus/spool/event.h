@@ -46,5 +46,8 @@ const char *event_decode(const struct piece *piece, struct event *event);
 /* Whether a later collector may be able to load what this one cannot. */
 bool event_is_too_new(const struct piece *piece);
 
+/* Whether it is the start of the process that it names. A launcher's stands for ones elsewhere. */
+bool event_is_own_start(const struct event *event);
+
 /* The arguments as a shell would take them, for the caller to free; empty if none were kept. */
 char *event_command(const struct event *event);

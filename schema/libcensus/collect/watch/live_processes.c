@@ -177,9 +177,7 @@ void live_processes_take(void *live, uid_t uid, const struct event *event)
     struct watched *known = event->kind == RECORD_EXIT ? live_processes_find(live, pid) : NULL;
     if (known && known->uid == uid && known->time == event->time)
         known->has_exit_record = true;
-    /* A launcher's record stands for processes elsewhere. */
-    if (pid && (event->kind == RECORD_START ||
-                (event->kind == RECORD_STATIC && !field_find(event->fields, FIELD_RANKS).size)))
+    if (pid && event_is_own_start(event))
         take_start(live, uid, pid, event);
 }
 

@@ -61,11 +61,8 @@ static void take_record(void *context, uid_t uid, const struct event *event)
 {
     struct service *service = context;
     pid_t pid = (pid_t)(field_number(field_find(event->fields, FIELD_PID)) & INT32_MAX);
-    bool is_of_itself =
-        event->kind == RECORD_START ||
-        (event->kind == RECORD_STATIC && !field_find(event->fields, FIELD_RANKS).size);
     struct span config = {service->config, service->config ? service->config_size : 0};
-    if (!pid || !is_of_itself || users_leave_out(&service->users, config, uid, event))
+    if (!pid || !event_is_own_start(event) || users_leave_out(&service->users, config, uid, event))
         return;
     struct run_start start = run_start_of(uid, event);
     if (event->time < service->tracking.began) {

@@ -9,6 +9,7 @@
 #include <time.h>
 
 #include "audit/base/pattern.h"
+#include "audit/base/sys.h"
 #include "linkstamp/base/installation.h"
 
 enum {
@@ -20,9 +21,7 @@ enum {
 
 static double now(void)
 {
-    struct timespec time;
-    clock_gettime(CLOCK_MONOTONIC, &time);
-    return (double)time.tv_sec + (double)time.tv_nsec / 1e9;
+    return (double)sys_clock(CLOCK_MONOTONIC) / NANOSECONDS_PER_SECOND;
 }
 
 static void start(struct launch *launch)

@@ -19,6 +19,7 @@ audit_library = static_library(
   append_sources,
   policy_sources,
   'record/reader.c',
+  'record/timing.c',
   include_directories: root,
 )
 
@@ -44,10 +45,12 @@ freestanding = [
   '-Wl,-z,noexecstack',
 ]
 headers = files(
+  'base/atomic.h',
   'base/crash_signals.h',
   'base/pattern.h',
   'base/span.h',
   'base/sys.h',
+  'base/ticks.h',
   'policy/config.h',
   'policy/identity.h',
   'policy/job.h',
@@ -57,10 +60,28 @@ headers = files(
   'record/record.h',
   'record/spool.h',
   'record/stack_request.h',
+  'record/timer.h',
+  'record/timing.h',
   'record/writer.h',
 )
 builtins = files('base/builtins.c')
+shared_command = freestanding + [
+  '-O2',
+  cc.get_id() == 'gcc' ? ['-flto', '-flto-partition=one'] : [],
+  cc.get_supported_arguments('-mno-outline-atomics'),
+  '-g',
+  '-ffile-prefix-map=@0@/='.format(meson.project_source_root()),
+  '-fPIC',
+  '-shared',
+  '-Wl,-z,defs,--build-id,--gc-sections',
+  '-Wl,-z,norelro',
+  '-ffunction-sections',
+  '-o',
+  '@OUTPUT@',
+  '@INPUT@',
+]
 
 subdir('rtld')
 subdir('static')
+subdir('timer')
 install_headers('include/libcensus.h')

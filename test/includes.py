@@ -25,7 +25,7 @@ LAYERS = [
     ("schema", "sql"),
     ("linkstamp", "cli wrap launch"),
     ("linkstamp", "families signatures elf base"),
-    ("audit", "rtld static include"),
+    ("audit", "rtld timer static include"),
     ("audit", "policy record base"),
 ]
 

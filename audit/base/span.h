@@ -79,6 +79,7 @@ __attribute__((always_inline)) static inline size_t span_index_any(struct span s
                                                                    char c, char d)
 {
     size_t at = 0;
+#ifndef GENERAL_REGISTERS_ONLY
     for (; span.size - at >= sizeof(byte_block); at += sizeof(byte_block)) {
         byte_block block = *(const byte_block *)(span.data + at);
         union {
@@ -91,6 +92,7 @@ __attribute__((always_inline)) static inline size_t span_index_any(struct span s
         if (found.halves[1])
             return at + sizeof(uint64_t) + lowest_set_byte(found.halves[1]);
     }
+#endif
     while (at < span.size && span.data[at] != a && span.data[at] != b && span.data[at] != c &&
            span.data[at] != d)
         at++;

@@ -15,7 +15,17 @@
  *     call libcensus_point('mylib.matrix_size', n)
  *     call libcensus_point('mylib.solver', solver_name)
  *
- * A name is a literal. A value is evaluated once, whether or not the point is bound.
+ * A region is timed under `libcensus run --regions`, --time or --trace. Its name is any text, and
+ * is the same at both ends. Recording may be switched off and on around a phase, for all threads.
+ *
+ *     LIBCENSUS_BEGIN("solve");      call libcensus_begin('solve')
+ *     LIBCENSUS_END("solve");        call libcensus_end('solve')
+ *     LIBCENSUS_RECORDING_OFF();     call libcensus_recording_off()
+ *     LIBCENSUS_RECORDING_ON();      call libcensus_recording_on()
+ *
+ * For these, Fortran needs `#define LIBCENSUS_REGIONS` before the include.
+ *
+ * A point's name is a literal. A value is evaluated once, whether or not the point is bound.
  * Names and texts are cut at 100 bytes.
  *
  * These print the calling thread's stack on stderr, under `libcensus run --backtrace` or with
@@ -97,6 +107,11 @@ static __inline__ __attribute__((unused)) void libcensus_backtrace(void)
 #define LIBCENSUS_TEXT(name, value) LIBCENSUS_REACH(name, 0, 0, value)
 #define LIBCENSUS_POINT(name) LIBCENSUS_REACH(name, 0, 0, NULL)
 
+#define LIBCENSUS_BEGIN(region) LIBCENSUS_TEXT("libcensus.begin", region)
+#define LIBCENSUS_END(region) LIBCENSUS_TEXT("libcensus.end", region)
+#define LIBCENSUS_RECORDING_OFF() LIBCENSUS_POINT("libcensus.off")
+#define LIBCENSUS_RECORDING_ON() LIBCENSUS_POINT("libcensus.on")
+
 #endif
 #else
 /* These lines suit both the fixed and the free form. */
@@ -160,5 +175,48 @@ static __inline__ __attribute__((unused)) void libcensus_backtrace(void)
         end if
         is_bound = auditor(name, m, given, name, n)
       end subroutine
+#ifdef LIBCENSUS_REGIONS
+      subroutine libcensus_reach(name, text, is_unbound)
+        use, intrinsic :: iso_c_binding
+        character(*), intent(in) :: name, text
+        logical, intent(inout) :: is_unbound
+        interface
+          function getauxval(which) bind(c)
+            import
+            integer(c_long), value :: which
+            integer(c_long) :: getauxval
+          end function
+        end interface
+        integer(c_long), parameter :: at_flags = 8, flags_max = 65535
+
+        if (getauxval(at_flags) > flags_max) then
+          call libcensus_point(name, text)
+        else
+          is_unbound = .true.
+        end if
+      end subroutine
+
+      subroutine libcensus_begin(region)
+        character(*), intent(in) :: region
+        logical, save :: unbound = .false.
+        if (unbound) return
+        call libcensus_reach('libcensus.begin', region, unbound)
+      end subroutine
+
+      subroutine libcensus_end(region)
+        character(*), intent(in) :: region
+        logical, save :: unbound = .false.
+        if (unbound) return
+        call libcensus_reach('libcensus.end', region, unbound)
+      end subroutine
+
+      subroutine libcensus_recording_off()
+        call libcensus_point('libcensus.off')
+      end subroutine
+
+      subroutine libcensus_recording_on()
+        call libcensus_point('libcensus.on')
+      end subroutine
+#endif
 /* clang-format on */
 #endif

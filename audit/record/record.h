@@ -115,6 +115,9 @@ enum field_tag {
     FIELD_MOST = 106,
     FIELD_TEXT = 107,   /* repeated */
     FIELD_WIDTHS = 108, /* the samples of each enum vector_width, in four bytes each */
+    FIELD_TIMED_CALLS = 109,
+    FIELD_TOTAL_TIME = 110, /* of those, in nanoseconds */
+    FIELD_OWN_TIME = 111,
 };
 
 enum record_flag {
@@ -129,7 +132,12 @@ enum record_flag {
 enum function_flag {
     FUNCTION_CALLED = 1 << 0,
     FUNCTION_COUNTED = 1 << 1,
-    FUNCTION_REPORTED = 1 << 2, /* only in the process's memory */
+
+    /* These are only in the process's memory. */
+    FUNCTION_REPORTED = 1 << 2,
+    FUNCTION_WANTED = 1 << 3,           /* by the site or the user, and not only by the timer */
+    FUNCTION_BOUND_IN_ADVANCE = 1 << 4, /* so it may be that nothing refers to it */
+    FUNCTION_STORED_FLAGS = FUNCTION_CALLED | FUNCTION_COUNTED,
 };
 
 enum frame_flag {

@@ -7,6 +7,9 @@
 
 #define BACKTRACE_VARIABLE "LIBCENSUS_BACKTRACE"
 #define BACKTRACE_DIRECTORY_VARIABLE "LIBCENSUS_BACKTRACE_DIR"
+#define BACKTRACE_OFF_WORDS "0 no off false"
+#define TRAPS_WORD \
+    "traps-only" /* in the first: a trace is to have SIGFPE. It asks for no backtrace */
 #define BACKTRACE_POINT "libcensus.backtrace" /* as in libcensus.h */
 
 /* In lib/libcensus. Its arguments are the option, and the request's address in decimal. */

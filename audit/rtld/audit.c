@@ -8,6 +8,7 @@
 #include "audit/rtld/process.h"
 #include "audit/rtld/restart.h"
 #include "audit/rtld/run.h"
+#include "audit/rtld/timing.h"
 
 #define EXPORTED __attribute__((visibility("default")))
 
@@ -99,7 +100,7 @@ EXPORTED unsigned la_objopen(struct link_map *map, Lmid_t namespace, uintptr_t *
         main_cookie = cookie;
         image_calibrate(map);
         if (CAN_BE_DETAILED && detailed_by && phase == PHASE_STARTING)
-            detail_start(detailed_by);
+            detail_start(detailed_by, map);
     }
     if (phase == PHASE_STARTING && namespace == LM_ID_BASE)
         guard_inspect(map);
@@ -145,6 +146,8 @@ EXPORTED void la_activity(uintptr_t *cookie, unsigned activity)
         return;
     if (phase == PHASE_STARTING && activity == LA_ACT_CONSISTENT && cookie == main_cookie) {
         phase = PHASE_RUNNING;
+        if (CAN_BE_DETAILED && detailed_by)
+            timing_start();
         run_start(main_map, 0);
         if (run_level() >= LEVEL_EXIT)
             exit_note_start();

@@ -8,31 +8,23 @@ enum {
     KERNEL_FLAGS_MAX = 0xffff, /* of AT_FLAGS, as in libcensus.h */
 };
 
-/* The auditor lies in lib/libcensus, or in a directory below that. */
-RARE static void find_reader(char *path)
-{
-    const struct span own_directory = SPAN("/libcensus/");
-    struct span auditor = process_own_auditor();
-    while (auditor.size && !span_ends_with(auditor, own_directory))
-        auditor.size--;
-    span_copy(span_copy(path, auditor), auditor.size ? SPAN(STACK_READER_NAME) : NO_SPAN);
-}
-
 bool backtrace_prepare(void)
 {
     struct span words = span_of(environment_value(process.environment, SPAN(BACKTRACE_VARIABLE)));
-    if (!words.size || pattern_list_matches(SPAN("0 no off false"), words))
+    if (!words.size || pattern_list_matches(SPAN(BACKTRACE_OFF_WORDS), words))
         return false;
     struct backtrace_state *state = sys_map(sizeof *state);
     if (!state)
         return false;
     for (struct span word; pattern_next(&words, &word);) {
+        state->prints |= !span_equals(word, SPAN(TRAPS_WORD));
+        state->notes_traps |= span_equals(word, SPAN(TRAPS_WORD));
         state->traps_floats |= span_equals(word, SPAN("fpe"));
         state->catches_term |= span_equals(word, SPAN("term"));
     }
     state->first_pid = sys_getpid();
     state->first_stderr = stderr_identity();
-    find_reader(state->reader);
+    process_write_companion_path(state->reader, SPAN(STACK_READER_NAME));
     backtrace_state = state;
     return true;
 }
@@ -94,6 +86,10 @@ RARE __attribute__((aligned(16))) static int reach_point(const char *name, size_
 
 void backtrace_start(void)
 {
+    if (!backtrace_state->prints) {
+        handler_install(SIGFPE);
+        return;
+    }
     stack_t stack = {.ss_sp = sys_map(MAIN_SIGNAL_STACK_SIZE), .ss_size = MAIN_SIGNAL_STACK_SIZE};
     if (stack.ss_sp)
         SYS_CALL(SYS_sigaltstack, &stack, NULL);

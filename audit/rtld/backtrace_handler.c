@@ -4,6 +4,7 @@
 #include "audit/base/crash_signals.h"
 #include "audit/rtld/backtrace_state.h"
 #include "audit/rtld/run.h"
+#include "audit/rtld/timing.h"
 
 #define KERNEL_SA_RESTORER 0x04000000
 
@@ -138,10 +139,12 @@ RARE static void on_fatal_signal(int signal, siginfo_t *info, void *given)
 {
     ucontext_t *context = given;
     unsigned long pid = sys_getpid();
+    if (signal == SIGFPE)
+        timing_note_trap(info, context);
     if (__atomic_exchange_n(&backtrace_state->crashed_pid, pid, __ATOMIC_ACQ_REL) == pid)
         stay(signal, info, context);
     /* A wrapper such as timeout forbids its core, and then imitates the death of its child. */
-    if (SYS_CALL(SYS_prctl, PR_GET_DUMPABLE) == 1)
+    if (backtrace_state->prints && SYS_CALL(SYS_prctl, PR_GET_DUMPABLE) == 1)
         print_crash(info, context);
 
     /* It comes again once this handler has returned, so a core shows the place of the fault. */
@@ -154,6 +157,8 @@ RARE static void on_fatal_signal(int signal, siginfo_t *info, void *given)
 /* The signals that would leave a core. */
 RARE bool handler_is_wanted(int signal)
 {
+    if (!backtrace_state->prints)
+        return signal == SIGFPE;
     return signal_is_crash(signal) || signal == SIGQUIT || signal == SIGXCPU || signal == SIGXFSZ ||
            (signal == SIGTERM && backtrace_state->catches_term);
 }

@@ -5,13 +5,16 @@
 #include "audit/rtld/backtrace.h"
 #include "audit/rtld/backtrace_state.h"
 #include "audit/rtld/image.h"
+#include "audit/rtld/timing.h"
 
-/* The kernel has just restored the default action. The program's handler will raise the signal
+/* The kernel may have restored the default action. The program's handler will then raise the signal
  * again. */
-RARE static void run_once(int signal, siginfo_t *info, void *context)
+RARE static void stand_in(int signal, siginfo_t *info, void *context)
 {
     handler_install(signal);
-    backtrace_state->once[signal].sa_sigaction(signal, info, context);
+    if (signal == SIGFPE)
+        timing_note_trap(info, context);
+    backtrace_state->stood_in_for[signal].sa_sigaction(signal, info, context);
 }
 
 /* Call after each change of a signal's action. */
@@ -20,18 +23,21 @@ RARE static void follow_action(int signal)
     struct sigaction action;
     handler_install(signal);
     if (!backtrace_state->sigaction || backtrace_state->sigaction(signal, NULL, &action) != 0 ||
-        !(action.sa_flags & SA_RESETHAND) || action.sa_handler == SIG_IGN)
+        action.sa_handler == SIG_IGN || handler_is_ours(action.sa_handler))
         return;
-    backtrace_state->once[signal] = action;
-    action.sa_sigaction = run_once;
+    if (!(action.sa_flags & SA_RESETHAND) && !(signal == SIGFPE && backtrace_state->notes_traps))
+        return;
+    backtrace_state->stood_in_for[signal] = action;
+    action.sa_flags |= SA_SIGINFO;
+    action.sa_sigaction = stand_in;
     backtrace_state->sigaction(signal, &action, NULL);
 }
 
 /* What the program takes a handler to be. Many runtimes install theirs only over the default. */
 RARE static signal_handler *as_seen(int signal, signal_handler *handler)
 {
-    if ((void *)handler == (void *)run_once)
-        return backtrace_state->once[signal].sa_handler;
+    if ((void *)handler == (void *)stand_in)
+        return backtrace_state->stood_in_for[signal].sa_handler;
     return handler_is_ours(handler) ? SIG_DFL : handler;
 }
 
@@ -42,8 +48,8 @@ RARE static int own_sigaction(int signal, const struct sigaction *action, struct
         return result;
     if (old && handler_is_ours(old->sa_handler))
         *old = (struct sigaction){.sa_handler = SIG_DFL};
-    if (old)
-        old->sa_handler = as_seen(signal, old->sa_handler);
+    if (old && old->sa_sigaction == stand_in)
+        *old = backtrace_state->stood_in_for[signal];
     if (action)
         follow_action(signal);
     return result;
@@ -132,30 +138,20 @@ RARE static int own_pthread_create(pthread_t *thread, const pthread_attr_t *attr
     return backtrace_state->pthread_create(thread, attributes, function, argument);
 }
 
-RARE static int protection_of(const ElfW(Phdr) * segment)
-{
-    return PROT_READ | (segment->p_flags & PF_W ? PROT_WRITE : 0) |
-           (segment->p_flags & PF_X ? PROT_EXEC : 0);
-}
-
 /*
  * Makes every name and version of a function lead to ours. The loader then binds all callers to
  * that, also those that la_symbind does not hear of.
  */
 RARE static void redirect(const struct image *image, const ElfW(Sym) * function, void *own)
 {
-    struct span table = image_symbols(image);
-    const ElfW(Phdr) *segment = image_segment(image, PT_LOAD);
-    uintptr_t start = image->map->l_addr + segment->p_vaddr;
-    if ((uintptr_t)table.data + table.size - start > segment->p_filesz ||
-        SYS_CALL(SYS_mprotect, start, segment->p_filesz, protection_of(segment) | PROT_WRITE) != 0)
-        return;
+    size_t count;
+    ElfW(Sym) *symbols = image_open_symbols(image, &count);
     ElfW(Addr) value = function->st_value;
-    ElfW(Sym) *symbols = (ElfW(Sym) *)table.data;
-    for (size_t i = 0; i < table.size / sizeof *symbols; i++)
+    for (size_t i = 0; i < count; i++)
         if (symbols[i].st_value == value && ELF64_ST_TYPE(symbols[i].st_info) == STT_FUNC)
             symbols[i].st_value = (uintptr_t)own - image->map->l_addr;
-    SYS_CALL(SYS_mprotect, start, segment->p_filesz, protection_of(segment));
+    if (symbols)
+        image_close_symbols(image);
 }
 
 /* Keeps the address of a function in `real`, unless that is known. With `own`, it is replaced. */
@@ -183,6 +179,8 @@ void backtrace_note_object(const struct link_map *map)
     take_over(&image, "sigaction", &state->sigaction, own_sigaction);
     take_over(&image, "signal", &state->signal, own_signal);
     take_over(&image, "sysv_signal", &state->sysv_signal, own_sysv_signal);
+    if (!state->prints)
+        return;
     take_over(&image, "pthread_key_create", &state->pthread_key_create, NULL);
     take_over(&image, "pthread_setspecific", &state->pthread_setspecific, NULL);
     take_over(&image, "pthread_create", &state->pthread_create, own_pthread_create);

@@ -24,6 +24,8 @@ struct reading {
 };
 
 struct backtrace_state {
+    bool prints;
+    bool notes_traps; /* for a trace */
     bool traps_floats;
     bool catches_term;
     unsigned long first_pid;
@@ -41,8 +43,9 @@ struct backtrace_state {
     int (*pthread_setspecific)(pthread_key_t, const void *);
     pthread_key_t key_plus_one;
 
-    /* Where the program's handler is to run once, ours stands in for it. */
-    struct sigaction once[SIGSYS + 1];
+    /* Where the program's handler is to run once, or is of a trap that we note, ours stands in for
+     * it. */
+    struct sigaction stood_in_for[SIGSYS + 1];
 
     struct reading crash;
 };

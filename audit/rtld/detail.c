@@ -28,7 +28,7 @@ void detail_offer(bool is_wanted)
     }
 }
 
-void detail_start(const struct policy *policy)
+void detail_start(const struct policy *policy, struct link_map *main_map)
 {
     struct span functions = span_of(environment_value(process.environment, SPAN(COUNT_VARIABLE)));
     struct span spool = span_of(environment_value(process.environment, SPAN(COUNT_SPOOL_VARIABLE)));
@@ -53,7 +53,9 @@ void detail_start(const struct policy *policy)
     detail = own;
     sandbox_remember();
     tables_announce();
-    if (policy->counted_points.size || policy->summarized_points.size)
+    if (functions.size && own->can_count)
+        own->timing = timing_prepare(main_map);
+    if (policy->counted_points.size || policy->summarized_points.size || own->timing)
         points_offer();
 }
 
@@ -101,7 +103,7 @@ static uint32_t number_library(struct library library)
     return number;
 }
 
-static uint32_t note_library(const struct link_map *map)
+uint32_t detail_number_library(const struct link_map *map)
 {
     struct image image = image_of(map);
     struct span path = span_head(span_of(map->l_name), SYS_PATH_MAX);
@@ -127,7 +129,9 @@ unsigned detail_note_object(const struct link_map *map, bool is_main, uintptr_t 
 {
     if (!detail)
         return 0;
-    uint32_t number = is_main ? 0 : note_library(map);
+    uint32_t number = is_main ? 0 : detail_number_library(map);
+    if (detail->timing)
+        timing_note_object(map, number);
     if (!number)
         return LA_FLG_BINDFROM;
     *cookie = number;
@@ -171,13 +175,41 @@ static void report_and_exit(int status)
     detail->real_exit(status);
 }
 
+/* `how` is FUNCTION_CALLED for a lazy binding, FUNCTION_BOUND_IN_ADVANCE, or 0. */
+static uintptr_t bind(uintptr_t address, struct span name, uint32_t definer, bool is_call,
+                      unsigned how)
+{
+    const struct policy *policy = &detail->policy;
+    const struct timer_interface *timer = detail_timer();
+    enum timer_interest interest = timer ? timer->interest_in(name) : TIMER_IGNORES;
+    bool is_users =
+        interest == TIMER_MEASURES || pattern_list_matches(detail->users_functions, name);
+    bool is_sites =
+        detail->tables->libraries[definer].is_named && policy_names_function(policy, name);
+    bool is_bound =
+        interest != TIMER_IGNORES || (how != FUNCTION_BOUND_IN_ADVANCE && (is_users || is_sites));
+    uint32_t number =
+        is_bound ? number_function((struct function){name, address, 0, definer, 0, 0}) : 0;
+    if (!number)
+        return address;
+    bool is_counted = is_call && detail->can_count &&
+                      (is_users || interest != TIMER_IGNORES || policy->level == LEVEL_CALLS);
+    unsigned marks = is_users || is_sites ? FUNCTION_WANTED : 0;
+    marks |= is_counted ? FUNCTION_COUNTED | (how & FUNCTION_BOUND_IN_ADVANCE) : how;
+    __atomic_fetch_or(&detail->tables->functions[number].marks, marks, __ATOMIC_RELAXED);
+    if (!is_counted)
+        return address;
+    if (interest != TIMER_IGNORES && timer->bind(number, name, address))
+        address = timer->entry;
+    return trampoline_to(address, number);
+}
+
 uintptr_t detail_bind(uintptr_t address, const char *symbol, const uintptr_t *cookie,
                       unsigned flags)
 {
     uintptr_t definer = *cookie;
-    if (!detail || !definer || definer >= LIBRARIES_MAX)
+    if (!detail || !definer || definer >= LIBRARIES_MAX || trampoline_is_at(address))
         return address;
-    const struct library *library = &detail->tables->libraries[definer];
     struct span name = span_head(span_of(symbol), FUNCTION_NAME_SIZE_MAX);
     bool is_call = !(flags & LA_SYMB_DLSYM); /* a pointer must still equal the function's */
     if (is_call && cookie == detail->libc_cookie && symbol[0] == '_' &&
@@ -185,25 +217,13 @@ uintptr_t detail_bind(uintptr_t address, const char *symbol, const uintptr_t *co
         detail->real_exit = (void (*)(int))address;
         address = (uintptr_t)report_and_exit;
     }
-
-    const struct policy *policy = &detail->policy;
-    bool is_users = pattern_list_matches(detail->users_functions, name);
-    bool is_sites = library->is_named && policy_names_function(policy, name);
-    uint32_t number = is_users || is_sites
-                          ? number_function((struct function){name, address, 0, definer, 0, 0})
-                          : 0;
-    if (!number)
-        return address;
-    bool is_counted = is_call && detail->can_count && (is_users || policy->level == LEVEL_CALLS);
     bool is_lazy = is_call && !(flags & LA_SYMB_NOPLTENTER);
-    unsigned marks = 0;
-    if (is_counted)
-        marks = FUNCTION_COUNTED;
-    else if (is_lazy)
-        marks = FUNCTION_CALLED;
-    if (marks)
-        __atomic_fetch_or(&detail->tables->functions[number].marks, marks, __ATOMIC_RELAXED);
-    return is_counted ? trampoline_to(address, number) : address;
+    return bind(address, name, (uint32_t)definer, is_call, is_lazy ? FUNCTION_CALLED : 0);
+}
+
+uintptr_t detail_bind_in_advance(uintptr_t address, struct span name, uint32_t library)
+{
+    return bind(address, name, library, true, FUNCTION_BOUND_IN_ADVANCE);
 }
 
 /* At an exit, libc is closed after every destructor that could call a library. */

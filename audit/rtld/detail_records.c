@@ -20,6 +20,15 @@ static uint64_t take_new_calls(struct function *function, uint64_t calls)
     return reported < calls ? calls - reported : 0;
 }
 
+RARE static void put_times(struct writer *writer, struct call_times times)
+{
+    if (!times.calls)
+        return;
+    field_put_number(writer, FIELD_TIMED_CALLS, times.calls);
+    field_put_number(writer, FIELD_TOTAL_TIME, times.total);
+    field_put_number(writer, FIELD_OWN_TIME, times.own);
+}
+
 static void put_function(struct writer *writer, uint32_t number, bool is_first_process)
 {
     struct function *function = &detail->tables->functions[number];
@@ -28,13 +37,17 @@ static void put_function(struct writer *writer, uint32_t number, bool is_first_p
     uint64_t new_calls = take_new_calls(function, calls);
     if (!is_first_process && !new_calls && marks & FUNCTION_REPORTED)
         return;
+    if (!(marks & FUNCTION_WANTED) || (marks & FUNCTION_BOUND_IN_ADVANCE && !calls))
+        return;
     size_t opened = field_open(writer, FIELD_FUNCTION);
     field_put(writer, FIELD_NAME, function->name);
-    field_put_number(writer, FIELD_FLAGS, marks & ~FUNCTION_REPORTED);
+    field_put_number(writer, FIELD_FLAGS, marks & FUNCTION_STORED_FLAGS);
     if (calls) {
         field_put_number(writer, FIELD_COUNT, new_calls);
         field_put_number(writer, FIELD_TOTAL, calls);
     }
+    if (is_first_process && detail_timer())
+        put_times(writer, detail_timer()->take_times(number));
     field_close(writer, opened);
 }
 
@@ -58,6 +71,7 @@ static bool counts_all_calls(void)
     struct span any = SPAN("*"); /* as a name, only the widest of patterns match it */
     return detail->can_count &&
            (pattern_list_matches(detail->users_functions, any) ||
+            (detail_timer() && detail_timer()->interest_in(any) == TIMER_MEASURES) ||
             (policy->level == LEVEL_CALLS && policy_names_library(policy, any) &&
              policy_names_function(policy, any)));
 }
@@ -98,6 +112,8 @@ void tables_report(bool also_in_child)
     if (!buffer)
         return;
     if (sandbox_status_if_unchanged(buffer).size) {
+        if (detail_timer())
+            detail_timer()->finish();
         bool is_first_process = sys_getpid() == detail->first_pid;
         if (is_first_process ? !EXCHANGE(detail->has_reported, true) : also_in_child)
             write_record(buffer, is_first_process);

@@ -6,24 +6,16 @@
 
 #include <sys/types.h>
 
+#include "audit/base/atomic.h"
 #include "audit/base/sys.h"
 #include "audit/policy/policy.h"
+#include "audit/rtld/timing.h"
 
 enum {
     LIBRARIES_MAX = 4096,
     TEXT_ROOM = 4 << 20, /* for the names of functions and libraries */
     LEAST_SHARED = 64,   /* bytes between what different threads change */
 };
-
-#define LOAD(variable) __atomic_load_n(&(variable), __ATOMIC_ACQUIRE)
-#define STORE(variable, value) __atomic_store_n(&(variable), value, __ATOMIC_RELEASE)
-#define FETCH_ADD(variable, value) __atomic_fetch_add(&(variable), value, __ATOMIC_RELAXED)
-#define EXCHANGE(variable, value) __atomic_exchange_n(&(variable), value, __ATOMIC_ACQ_REL)
-
-/* Where it fails, `expected` becomes what the variable holds. */
-#define REPLACE(variable, expected, value)                                                \
-    __atomic_compare_exchange_n(&(variable), &(expected), value, false, __ATOMIC_ACQ_REL, \
-                                __ATOMIC_ACQUIRE)
 
 /* Libraries and functions are numbered from 1, so that 0 is none. */
 struct library {
@@ -86,6 +78,7 @@ struct detail {
     struct policy policy;
     struct span users_functions; /* those that `libcensus run` counts */
     struct span users_spool;
+    struct timing *timing; /* NULL unless `libcensus run` times it */
     size_t text_room;
     bool can_count;
     bool has_reported;
@@ -96,6 +89,11 @@ struct detail {
 };
 
 extern struct detail *detail;
+
+static inline const struct timer_interface *detail_timer(void)
+{
+    return detail && detail->timing ? detail->timing->timer : NULL;
+}
 
 /* Lets the header's points find us. */
 RARE void points_offer(void);

@@ -1,6 +1,8 @@
 #include "audit/rtld/image.h"
 
+#include "audit/base/sys.h"
 #include "audit/record/notes.h"
+#include "audit/record/timer.h"
 #include "audit/rtld/process.h"
 
 #if defined(__x86_64__)
@@ -56,6 +58,7 @@ extern ElfW(Dyn) _DYNAMIC[] __attribute__((visibility("hidden")));
 
 static size_t private_offset; /* 0 while unknown */
 static uintptr_t vdso;
+static uint32_t page_size;
 
 static const struct private_members *private_members(const struct link_map *map, size_t offset)
 {
@@ -66,6 +69,7 @@ void image_calibrate(const struct link_map *main_map)
 {
     uintptr_t headers = process_auxv(AT_PHDR);
     vdso = process_auxv(AT_SYSINFO_EHDR);
+    page_size = (uint32_t)process_auxv(AT_PAGESZ);
     for (size_t at = sizeof *main_map; at < LINK_MAP_WORDS_MIN * sizeof(void *);
          at += sizeof(void *)) {
         const struct private_members *members = private_members(main_map, at);
@@ -142,10 +146,15 @@ const char *image_string(const struct image *image, uintptr_t offset)
     return span_index(string, '\0') < string.size ? string.data : NULL;
 }
 
+bool image_is_timer(const struct link_map *map)
+{
+    return process.is_counted && span_ends_with(span_of(map->l_name), SPAN("/" TIMER_NAME));
+}
+
 bool image_is_file(const struct image *image)
 {
     const struct link_map *map = image->map;
-    if (map->l_ld == _DYNAMIC || !map->l_name[0])
+    if (map->l_ld == _DYNAMIC || !map->l_name[0] || image_is_timer(map))
         return false;
     if (!private_offset)
         return map->l_addr != vdso;
@@ -168,13 +177,6 @@ static const ElfW(Sym) * symbol_at(const struct image *image, size_t index)
 {
     struct span table = dynamic_table(image, DT_SYMTAB);
     return index < table.size / sizeof(ElfW(Sym)) ? (const ElfW(Sym) *)table.data + index : NULL;
-}
-
-struct span image_symbols(const struct image *image)
-{
-    struct span table = dynamic_table(image, DT_SYMTAB);
-    size_t size = (uintptr_t)dynamic_table(image, DT_STRTAB).data - (uintptr_t)table.data;
-    return size <= table.size ? span_head(table, size) : NO_SPAN;
 }
 
 static const ElfW(Sym) * definition_at(const struct image *image, size_t index, struct span name)
@@ -224,6 +226,58 @@ const ElfW(Sym) * image_symbol(const struct image *image, const char *name)
     for (size_t index = 1; index < count && !symbol; index++)
         symbol = definition_at(image, index, span_of(name));
     return symbol;
+}
+
+/* The last chain of a GNU hash table ends at the last symbol. */
+RARE static size_t count_symbols(const struct image *image)
+{
+    struct span table = dynamic_table(image, DT_GNU_HASH);
+    const struct gnu_hash_header *header = (const void *)table.data;
+    if (table.size < sizeof *header)
+        return word_at(dynamic_table(image, DT_HASH), 1);
+    struct span buckets =
+        span_skip(table, sizeof *header + header->bloom_words * sizeof(ElfW(Addr)));
+    struct span chain = span_skip(buckets, header->bucket_count * sizeof(uint32_t));
+    size_t last = 0;
+    for (size_t i = 0; i < header->bucket_count; i++)
+        if (word_at(buckets, i) > last)
+            last = word_at(buckets, i);
+    if (!last || last < header->first_symbol)
+        return 0;
+    while (symbol_at(image, last + 1) && !(word_at(chain, last - header->first_symbol) & 1))
+        last++;
+    return last + 1;
+}
+
+RARE static bool protect_symbols(const struct image *image, int further)
+{
+    uintptr_t table = (uintptr_t)symbol_at(image, 0);
+    for (size_t i = 0; table && i < image->header_count; i++) {
+        const ElfW(Phdr) *segment = &image->headers[i];
+        uintptr_t start = image->map->l_addr + segment->p_vaddr;
+        if (segment->p_type != PT_LOAD || table - start >= segment->p_filesz)
+            continue;
+        if (segment->p_flags & PF_W)
+            return true;
+        int protection = PROT_READ | (segment->p_flags & PF_X ? PROT_EXEC : 0) | further;
+        size_t before = start % page_size;
+        return SYS_CALL(SYS_mprotect, start - before, before + segment->p_filesz, protection) == 0;
+    }
+    return false;
+}
+
+ElfW(Sym) * image_open_symbols(const struct image *image, size_t *count)
+{
+    *count = count_symbols(image);
+    if (*count && symbol_at(image, *count - 1) && protect_symbols(image, PROT_WRITE))
+        return (ElfW(Sym) *)symbol_at(image, 0);
+    *count = 0;
+    return NULL;
+}
+
+void image_close_symbols(const struct image *image)
+{
+    protect_symbols(image, 0);
 }
 
 static void visit_table(const struct image *image, struct span table, tls_visitor *visit,

@@ -36,7 +36,9 @@ uintptr_t image_dynamic(const struct image *image, long tag);
 /* A string from the dynamic string table, or NULL. */
 const char *image_string(const struct image *image, uintptr_t offset);
 
-/* False for what is no file of the program's: the vDSO, and the auditor itself. */
+bool image_is_timer(const struct link_map *map);
+
+/* False for what is no file of the program's: the vDSO, the timer, and the auditor itself. */
 bool image_is_file(const struct image *image);
 
 /* Sets the ids of `file`, but not its path. */
@@ -45,8 +47,9 @@ void image_identify(const struct image *image, struct file_identity *file);
 /* The object's own definition of a dynamic symbol, or NULL. */
 const ElfW(Sym) * image_symbol(const struct image *image, const char *name);
 
-/* Its table of dynamic symbols, if the strings follow that, as they do in glibc; else empty. */
-RARE struct span image_symbols(const struct image *image);
+/* Its dynamic symbols, which can be changed until they are closed; or NULL, and a count of 0. */
+RARE ElfW(Sym) * image_open_symbols(const struct image *image, size_t *count);
+RARE void image_close_symbols(const struct image *image);
 
 void image_visit_tls_relocations(const struct image *image, tls_visitor *visit, void *context);
 

@@ -26,6 +26,7 @@ detail_sources = files(
   'detail.c',
   'points.c',
   'detail_records.c',
+  'timing.c',
   'trampoline.c',
 )
 auditor_headers = headers + files(
@@ -36,6 +37,7 @@ auditor_headers = headers + files(
   'container.h',
   'detail.h',
   'detail_tables.h',
+  'timing.h',
   'trampoline.h',
   'exit.h',
   'flux.h',
@@ -52,23 +54,7 @@ auditor_headers = headers + files(
   'sandbox.h',
   'script.h',
 )
-auditor_command = freestanding + [
-  '-O2',
-  cc.get_id() == 'gcc' ? ['-flto', '-flto-partition=one'] : [],
-  cc.get_supported_arguments('-mno-outline-atomics'),
-  '-g',
-  '-ffile-prefix-map=@0@/='.format(meson.project_source_root()),
-  '-fPIC',
-  '-shared',
-  '-Wl,-z,defs,-z,initfirst,--build-id,--gc-sections',
-  '-Wl,-z,norelro',
-  '-T',
-  files('layout.ld'),
-  '-ffunction-sections',
-  '-o',
-  '@OUTPUT@',
-  '@INPUT@',
-]
+auditor_command = shared_command + ['-Wl,-z,initfirst', '-T', files('layout.ld')]
 
 # LD_AUDIT holds $LIB, which each loader expands to its own word for its class of libraries.
 # The file stands where this machine's loader looks, and links answer for the other words.

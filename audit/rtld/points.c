@@ -108,14 +108,9 @@ static enum point_binding binding_of(struct span name)
                                                                         : POINT_UNBOUND;
 }
 
-/* Programs that were built with the header call this for years, so its type never changes. */
-__attribute__((aligned(16))) static int reach(const char *name_bytes, size_t name_size,
-                                              const double *number, const char *text,
-                                              size_t text_size)
+static bool reach_for_site(struct span name, const double *number, struct span value)
 {
-    struct span name = text_of(name_bytes, name_size);
-    bool is_point = name.size && !span_equals(name, SPAN(BACKTRACE_POINT));
-    struct point *point = is_point ? find_point(name) : NULL;
+    struct point *point = find_point(name);
     if (point && LOAD(point->binding) == POINT_UNDECIDED) {
         STORE(point->binding, binding_of(name));
         STORE(detail->tables->has_points, true);
@@ -123,12 +118,29 @@ __attribute__((aligned(16))) static int reach(const char *name_bytes, size_t nam
     if (!point || point->binding == POINT_UNBOUND)
         return false;
     FETCH_ADD(point->count, 1);
-    struct span value = text_of(text, text_size);
     if (point->binding == POINT_SUMMARIZED && value.size)
         add_text(point, value);
     else if (point->binding == POINT_SUMMARIZED && number)
         add_number_quietly(point, number);
     return true;
+}
+
+/* Programs that were built with the header call this for years, so its type never changes. */
+__attribute__((aligned(16))) static int reach(const char *name_bytes, size_t name_size,
+                                              const double *number, const char *text,
+                                              size_t text_size)
+{
+    struct span name = text_of(name_bytes, name_size);
+    struct span value = text_of(text, text_size);
+    if (!name.size || span_equals(name, SPAN(BACKTRACE_POINT)))
+        return false;
+    const struct timer_interface *timer = detail_timer();
+    if (timer)
+        timer->reach(name, value);
+    const struct policy *policy = &detail->policy;
+    bool may_be_sites = (policy->counted_points.size || policy->summarized_points.size) &&
+                        !span_starts_with(name, SPAN(RESERVED_POINTS));
+    return (may_be_sites && reach_for_site(name, number, value)) || timer;
 }
 
 /* The kernel's AT_FLAGS is 0, or 1 under an emulator, and every libc can fetch it. */

@@ -108,6 +108,15 @@ struct span process_own_auditor(void)
     return span_head(own_item(list), SYS_PATH_MAX);
 }
 
+/* The auditor lies in lib/libcensus, or in a directory below that. */
+void process_write_companion_path(char *to, struct span name)
+{
+    struct span auditor = process_own_auditor();
+    while (auditor.size && !span_ends_with(auditor, SPAN("/libcensus/")))
+        auditor.size--;
+    span_copy(span_copy(to, auditor), auditor.size ? name : NO_SPAN);
+}
+
 bool process_hide_auditor(void)
 {
     bool was_listed = false;

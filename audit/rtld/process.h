@@ -62,5 +62,8 @@ void process_unset(char **entry);
 /* Our item of LD_AUDIT; or empty. */
 RARE struct span process_own_auditor(void);
 
+/* Writes the path of a file in our lib/libcensus, without a NUL; nothing if that is unknown. */
+RARE void process_write_companion_path(char *to, struct span name);
+
 /* Takes us out of LD_AUDIT, for the children. False if we were not in it. */
 RARE bool process_hide_auditor(void);

@@ -56,6 +56,11 @@ enum policy_level run_level(void)
     return run.level;
 }
 
+struct span run_executable(void)
+{
+    return learnt.subject.executable;
+}
+
 static struct file_identity identify(const struct image *image, struct span path)
 {
     struct file_identity file = {span_head(path, SYS_PATH_MAX), NO_SPAN, NO_SPAN};

@@ -17,6 +17,8 @@ void run_start(const struct link_map *main_map, unsigned flags);
 
 enum policy_level run_level(void);
 
+RARE struct span run_executable(void);
+
 /* Records `first` and the objects after it in its list. The loader's lock must be held. */
 RARE void run_loaded(const struct link_map *first);
 

@@ -135,10 +135,11 @@ __asm__(".pushsection .text.unlikely\n"
         "    mov 8(%rax), %rax\n"
         "    incq (%rax, %r11, 8)\n"
         "1:  mov trampolines + 8(%rip), %rax\n"
-        "    mov (%rax, %r11, 8), %r11\n"
+        "    mov (%rax, %r11, 8), %rax\n"
+        "    mov %rax, -24(%rsp)\n"
         "    mov -16(%rsp), %rcx\n"
         "    mov -8(%rsp), %rax\n"
-        "    jmp *%r11\n"
+        "    jmp *-24(%rsp)\n"
         "2:  sub $16, %rsp; .cfi_adjust_cfa_offset 16\n"
         SAVE(rdi) SAVE(rsi) SAVE(rdx) SAVE(r8) SAVE(r9) SAVE(r10) SAVE(r11)
         "    mov %r11d, %edi\n"
@@ -202,16 +203,18 @@ __asm__(".pushsection .text.unlikely\n"
         "    lsr w0, w0, 32 - " TEXT(SHARD_BITS) "\n"
         "    adrp x1, trampolines\n"
         "    add x1, x1, :lo12:trampolines\n"
-        "    ldp x16, x1, [x1]\n"
+        "    ldr x16, [x1]\n"
         "    add x16, x16, x0, lsl " TEXT(SHARD_SIZE_BITS) "\n"
         "    add x16, x16, x17, lsl 3\n"
-        "    ldr x17, [x1, x17, lsl 3]\n"
         "1:  ldxr x0, [x16]\n"
         "    add x0, x0, 1\n"
         "    stxr w1, x0, [x16]\n"
         "    cbnz w1, 1b\n"
+        "    adrp x1, trampolines + 8\n"
+        "    ldr x1, [x1, :lo12:trampolines + 8]\n"
+        "    ldr x16, [x1, x17, lsl 3]\n"
         "    ldp x0, x1, [sp], 16; .cfi_adjust_cfa_offset -16\n"
-        "    br x17\n"
+        "    br x16\n"
         ".cfi_endproc\n"
         ".size trampoline_common, . - trampoline_common\n"
         ".popsection");
@@ -252,6 +255,12 @@ uintptr_t trampoline_to(uintptr_t address, uint32_t number)
 {
     STORE(trampolines.addresses[number], address);
     return (uintptr_t)&trampolines.entrances[number];
+}
+
+bool trampoline_is_at(uintptr_t address)
+{
+    return trampolines.entrances &&
+           address - (uintptr_t)trampolines.entrances < FUNCTIONS_MAX * sizeof(struct entrance);
 }
 
 uint64_t trampoline_calls(uint32_t number)

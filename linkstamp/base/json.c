@@ -46,8 +46,7 @@ void json_print_outline(FILE *stream, json_t *object, int depth)
 {
     const char *key;
     json_t *value;
-    json_object_foreach(object, key, value)
-    {
+    json_object_foreach (object, key, value) {
         if (json_is_null(value) || json_is_false(value) ||
             (json_is_array(value) && json_array_size(value) == 0))
             continue;
@@ -61,4 +60,12 @@ void json_print_outline(FILE *stream, json_t *object, int depth)
             print_value(stream, json_array_get(value, i), depth + 1);
         }
     }
+}
+
+json_t *json_strings(const struct strings *strings)
+{
+    json_t *array = must(json_array());
+    for (size_t i = 0; i < strings->count; i++)
+        json_array_append_new(array, json_bytes(span_of(strings->items[i])));
+    return array;
 }

@@ -179,3 +179,11 @@ void unmap_file(struct span *bytes)
         munmap((void *)bytes->data, bytes->size);
     *bytes = NO_SPAN;
 }
+
+void make_parents(const char *path, unsigned mode)
+{
+    for (const char *slash = path; (slash = strchr(slash + 1, '/'));) {
+        AUTO_FREE char *parent = span_to_string((struct span){path, (size_t)(slash - path)});
+        mkdir(parent, mode);
+    }
+}

@@ -26,6 +26,9 @@ char *read_file(const char *path, size_t limit, size_t *size);
 
 bool write_all(int fd, struct span bytes);
 
+/* Makes the directories above a path, as far as it can. */
+void make_parents(const char *path, unsigned mode);
+
 /* Removes what it can, and follows no link. */
 void remove_tree(const char *path);
 

@@ -10,9 +10,19 @@ libzip = dependency('libzip', required: get_option('zip'))
 libsmartcols = dependency('smartcols', version: '>= 2.31', required: get_option('colour'))
 libmicrohttpd = dependency('libmicrohttpd', version: '>= 0.9.59', required: get_option('serve'))
 libraries = [linkstamp_dependency, libcsv, libm, libmicrohttpd, libpq, libsmartcols, libzip, threads]
+# For the programs that name addresses.
+symbol_sources = files(
+  'inspect/stacks/frame.c',
+  'inspect/stacks/numbers.c',
+  'inspect/stacks/proc_files.c',
+  'inspect/stacks/symbols.c',
+  'util/map.c',
+)
 subdir('inspect/profile')
+subdir('inspect/recorder')
 subdir('inspect/stacks')
 subdir('trace/reader')
+subdir('trace/writer')
 schema_library = static_library(
   'schema',
   sql,
@@ -74,6 +84,7 @@ schema_library = static_library(
   'doctor/node.c',
   'estimate/costs.c',
   'estimate/estimate.c',
+  'estimate/mode_costs.c',
   'import/inference.c',
   'import/listing.c',
   'import/modules.c',
@@ -86,9 +97,23 @@ schema_library = static_library(
   'import/xalt_file.c',
   'import/xalt_rows.c',
   'inspect/calls.c',
+  'inspect/per_rank.c',
   'inspect/profile_parts.c',
   'inspect/profiled_command.c',
   'inspect/programs.c',
+  'inspect/stacks/numbers.c',
+  'inspect/stacks/proc_files.c',
+  'inspect/timing/attach.c',
+  'inspect/timing/counter_names.c',
+  'inspect/timing/data_figures.c',
+  'inspect/timing/figures.c',
+  'inspect/timing/plan.c',
+  'inspect/timing/presentation.c',
+  'inspect/timing/remarks.c',
+  'inspect/timing/run_directory.c',
+  'inspect/timing/runs.c',
+  'inspect/timing/timed_command.c',
+  'inspect/timing/trace_directory.c',
   'notices/addresses.c',
   'notices/notices.c',
   'notices/template.c',
@@ -138,6 +163,7 @@ schema_library = static_library(
   'util/map.c',
   'util/os_release.c',
   'util/progress.c',
+  'util/html_page.c',
   'util/render.c',
   'util/table.c',
   'util/terminal.c',
@@ -151,6 +177,7 @@ schema_dependency = declare_dependency(
 
 executable(
   'libcensus',
+  'cli/attach.c',
   'cli/catalog.c',
   'cli/collect.c',
   'cli/config.c',
@@ -178,6 +205,7 @@ executable(
   'cli/status.c',
   'cli/trace.c',
   'cli/trace_add.c',
+  'cli/trace_files.c',
   'cli/trace_find.c',
   'cli/trace_keep.c',
   dependencies: schema_dependency,

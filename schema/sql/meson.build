@@ -151,6 +151,8 @@ page = files(
   '../libcensus/report/page/source.js',
   '../libcensus/report/page/table.js',
   '../libcensus/report/page/text.js',
+  '../libcensus/trace/page/timeline.html',
+  '../libcensus/trace/page/timeline.js',
 )
 
 notices = files('../../contrib/examples/flag-notice.txt', '../../contrib/examples/removal-notice.txt')

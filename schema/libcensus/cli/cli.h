@@ -4,6 +4,7 @@
 #include "linkstamp/base/options.h"
 #include "schema/libcensus/config/settings.h"
 
+extern const struct subcommand command_attach;
 extern const struct subcommand command_catalog;
 extern const struct subcommand command_collect;
 extern const struct subcommand command_config;

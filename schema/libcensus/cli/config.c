@@ -6,6 +6,7 @@
 #include "schema/libcensus/config/config_warnings.h"
 #include "schema/libcensus/config/settings.h"
 #include "schema/libcensus/estimate/estimate.h"
+#include "schema/libcensus/estimate/mode_costs.h"
 #include "schema/libcensus/util/dates.h"
 #include "schema/libcensus/util/render.h"
 
@@ -65,6 +66,28 @@ static void print_costs(const struct costs *costs)
             costs->binding, costs->call, costs->counted_point, costs->summarized_point);
 }
 
+/* A build without the timer has no such costs. */
+static void print_call_costs(void)
+{
+    AUTO(db_result_release) PGresult *modes = mode_costs_measure(&(struct error){0});
+    if (!modes)
+        return;
+    fputs("Under libcensus run, a call adds", stderr);
+    for (int row = 0; row < PQntuples(modes); row++)
+        fprintf(stderr, "%s %s ns %s", row ? "," : "", PQgetvalue(modes, row, 1),
+                PQgetvalue(modes, row, 0));
+    fputs("; see --modes.\n", stderr);
+}
+
+static bool estimate_modes(const char *format_name, struct error *error)
+{
+    renderer *render = render_choose(format_name ? format_name : "table", error);
+    AUTO(db_result_release) PGresult *modes = render ? mode_costs_measure(error) : NULL;
+    if (modes)
+        render(stdout, modes);
+    return modes != NULL;
+}
+
 static bool estimate(struct span config, const char *typed_since, const char *format_name,
                      struct error *error)
 {
@@ -90,6 +113,7 @@ static bool estimate(struct span config, const char *typed_since, const char *fo
     if (!PQntuples(table))
         return FAIL(error, "no run is known from %s on; try an earlier --since", since);
     print_costs(&costs);
+    print_call_costs();
     render(stdout, table);
     return true;
 }
@@ -104,8 +128,11 @@ static bool run(char **words, struct error *error)
     const char *operands[] = {NULL, NULL};
     const char *since = NULL;
     const char *format_name = NULL;
-    const struct cli_option options[] = {
-        OPTION_VALUE("--since", &since), OPTION_VALUE("--format", &format_name), {0}};
+    bool is_of_modes = false;
+    const struct cli_option options[] = {OPTION_FLAG("--modes", &is_of_modes),
+                                         OPTION_VALUE("--since", &since),
+                                         OPTION_VALUE("--format", &format_name),
+                                         {0}};
     size_t action;
     if (!cli_parse(&(struct cli_syntax){"config", options, operands, COUNT_OF(operands)}, words,
                    error) ||
@@ -113,6 +140,10 @@ static bool run(char **words, struct error *error)
         return false;
     if (action != ESTIMATE && (since || format_name))
         return FAIL_USAGE(error, "--since and --format go with estimate only");
+    if (is_of_modes && (action != ESTIMATE || since || operands[1]))
+        return FAIL_USAGE(error, "--modes goes with estimate, and takes no file and no --since");
+    if (is_of_modes)
+        return estimate_modes(format_name, error);
     AUTO(settings_release) struct settings settings;
     if (!settings_read(&settings, operands[1], error))
         return false;
@@ -142,12 +173,15 @@ const struct subcommand command_config = {
     "check a configuration file, or estimate its cost",
     "usage: libcensus config check|show [FILE]\n"
     "       libcensus config estimate [FILE] [--since DATE] [--format table|csv|json]\n"
+    "       libcensus config estimate --modes [--format table|csv|json]\n"
     "\n"
     "  check      name each mistake and its line; the exit status is 0 if there is none. Also\n"
     "             warn of conditions that can hardly match\n"
     "  show       print the file as it is understood, without comments and in one spelling\n"
     "  estimate   predict the time that it would add to each executable, and its rows in the\n"
     "             database, from the runs since DATE (7 days) and this machine's costs\n"
+    "  --modes    only measure what 'libcensus run' adds to a call, a region and a point, when\n"
+    "             off, counted, timed and traced. It needs no database\n"
     "\n"
     "FILE is by default " CONFIG_VARIABLE ", else " CONFIG_DEFAULT ". See 'man libcensus.conf'.\n",
     run,

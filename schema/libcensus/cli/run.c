@@ -11,9 +11,11 @@
 #include "schema/libcensus/inspect/calls.h"
 #include "schema/libcensus/inspect/profiled_command.h"
 #include "schema/libcensus/inspect/programs.h"
+#include "schema/libcensus/inspect/timing/timed_command.h"
 #include "schema/libcensus/util/render.h"
 
-#define EXAMPLE "as in: libcensus run --count 'MPI_*,dgemm_' -- ./app"
+#define FUNCTIONS "MPI_*,dgemm_"
+#define EXAMPLE "as in: libcensus run --count '" FUNCTIONS "' -- ./app"
 #define NOWHERE "/dev/null/untracked" /* as a spool, it takes no record */
 
 enum {
@@ -21,9 +23,11 @@ enum {
 };
 
 struct request {
-    struct buffer patterns;
+    struct timing_options timing;
+    struct buffer patterns; /* of --count */
     const char *format;
     bool is_counted;
+    bool is_timed;
     bool has_backtraces;
     bool traps_floats;
     bool is_profiled;
@@ -36,14 +40,61 @@ struct request {
 static void request_release(struct request *request)
 {
     buffer_release(&request->patterns);
+    mode_choices_release(&request->timing.modes);
+    strings_release(&request->timing.counters);
 }
 
-/* Several --count add up. */
+static bool check_list(const char *option, const struct strings *values, const char *what,
+                       const char *example, struct error *error)
+{
+    bool has_item = false;
+    for (size_t i = 0; i < values->count; i++) {
+        struct span list = span_of(values->items[i]);
+        has_item |= pattern_next(&list, &(struct span){0});
+    }
+    return has_item || !values->count ||
+           FAIL_USAGE(error, "%s must name the %s, as in: libcensus run %s '%s' -- ./app", option,
+                      what, option, example);
+}
+
+static bool check(const struct request *request, struct error *error)
+{
+    const struct timing_options *timing = &request->timing;
+    const struct strings *patterns = timing->modes.patterns;
+    if (!request->is_profiled && (request->rate || request->folded))
+        return FAIL_USAGE(error, "--rate and --folded are for --profile");
+    if (request->by && !request->is_profiled && !request->is_timed)
+        return FAIL_USAGE(error, "--by is for --profile and --time");
+    if (request->is_profiled && (request->is_counted || request->is_timed))
+        return FAIL_USAGE(error, "%s would distort --profile; run them one after the other",
+                          request->is_timed ? "timing" : "--count");
+    if (!request->is_counted && !request->is_timed && !request->has_backtraces &&
+        !request->is_profiled)
+        return FAIL_USAGE(error, "give --backtrace, --profile, --trace, or --count or --time with "
+                                 "the functions, " EXAMPLE);
+    if (!check_list("--count", &patterns[MODE_COUNTED], "functions", FUNCTIONS, error) ||
+        !check_list("--time", &patterns[MODE_TIMED], "functions", FUNCTIONS, error) ||
+        !check_list("--standby", &patterns[MODE_OFF], "functions", FUNCTIONS, error) ||
+        !check_list("--counters", &timing->counters, "counters", "cycles,page-faults", error))
+        return false;
+    if (timing->trace && !*timing->trace)
+        return FAIL_USAGE(error, "--trace must name a directory");
+    return *request->command || FAIL_USAGE(error, "name the command to run, " EXAMPLE);
+}
+
+/* Options with lists add up when they are repeated. */
 static bool parse(char **words, struct request *request, struct error *error)
 {
-    AUTO(strings_release) struct strings counts = {0};
+    struct timing_options *timing = &request->timing;
+    const struct strings *counts = &timing->modes.patterns[MODE_COUNTED];
     const struct cli_option options[] = {
-        OPTION_VALUES("--count", &counts),
+        OPTION_VALUES("--count", &timing->modes.patterns[MODE_COUNTED]),
+        OPTION_VALUES("--time", &timing->modes.patterns[MODE_TIMED]),
+        OPTION_VALUES("--standby", &timing->modes.patterns[MODE_OFF]),
+        OPTION_FLAG("--regions", &timing->has_regions),
+        OPTION_VALUES("--counters", &timing->counters),
+        OPTION_VALUE("--by-data", &timing->data_event),
+        OPTION_VALUE("--trace", &timing->trace),
         OPTION_VALUE("--format", &request->format),
         OPTION_FLAG("--backtrace", &request->has_backtraces),
         OPTION_FLAG("--fpe", &request->traps_floats),
@@ -58,23 +109,12 @@ static bool parse(char **words, struct request *request, struct error *error)
     if (!request->command)
         return false;
     FILE *patterns = buffer_open(&request->patterns);
-    for (size_t i = 0; i < counts.count; i++)
-        fprintf(patterns, "%s,", counts.items[i]);
-    struct span list = buffer_span(&request->patterns);
-    request->is_counted = pattern_next(&list, &(struct span){0});
+    for (size_t i = 0; i < counts->count; i++)
+        fprintf(patterns, "%s,", counts->items[i]);
+    request->is_counted = counts->count > 0;
+    request->is_timed = timing_is_wanted(timing);
     request->has_backtraces |= request->traps_floats;
-    if (!request->is_profiled && (request->rate || request->by || request->folded))
-        return FAIL_USAGE(error, "--rate, --by and --folded are for --profile");
-    if (request->is_profiled && counts.count)
-        return FAIL_USAGE(error, "--count would distort --profile; run them one after the other");
-    if (!counts.count && !request->has_backtraces && !request->is_profiled)
-        return FAIL_USAGE(error,
-                          "give --backtrace, --profile, or --count with the functions, " EXAMPLE);
-    if (counts.count && !request->is_counted)
-        return FAIL_USAGE(error, "--count must name the functions, " EXAMPLE);
-    if (!*request->command)
-        return FAIL_USAGE(error, "name the command to run, " EXAMPLE);
-    return true;
+    return check(request, error);
 }
 
 static void set_variable(const char *name, const char *value)
@@ -101,14 +141,19 @@ static bool load_auditor(struct error *error)
 }
 
 /* The words that the user has put in the variable stay. */
+static void add_backtrace_word(const char *word)
+{
+    const char *given = getenv(BACKTRACE_VARIABLE);
+    AUTO_FREE char *words = format("%s,%s", word, given ? given : "");
+    set_variable(BACKTRACE_VARIABLE, words);
+}
+
 static bool ask_for_backtraces(bool traps_floats, struct error *error)
 {
     AUTO_FREE char *reader = stack_reader_find(error);
     if (!reader)
         return false;
-    const char *given = getenv(BACKTRACE_VARIABLE);
-    AUTO_FREE char *words = format("%s,%s", traps_floats ? "fpe" : "1", given ? given : "");
-    set_variable(BACKTRACE_VARIABLE, words);
+    add_backtrace_word(traps_floats ? "fpe" : "1");
     return true;
 }
 
@@ -172,18 +217,41 @@ static bool run_profiled(const struct request *request, renderer *render, int *s
     return profiled_command_run(request->command, &profile, status, error);
 }
 
+static bool run_timed(const struct request *request, int *status, struct error *error)
+{
+    static const char *const variables[] = {"LD_AUDIT", SPOOL_VARIABLE, COUNT_VARIABLE,
+                                            BACKTRACE_VARIABLE, NULL};
+    struct presentation presentation;
+    if (!presentation_choose(request->format, request->by, &presentation, error))
+        return false;
+    if (presentation.level == FIGURES_BY_DATA && !request->timing.data_event)
+        return FAIL_USAGE(error, "--by data needs --by-data with an event, such as page-faults");
+    set_variable(COUNT_VARIABLE, ","); /* no function, but all is ready for those of the timer */
+    unsetenv(COUNT_SPOOL_VARIABLE);
+    if (request->timing.trace) {
+        if (pattern_list_matches(SPAN(BACKTRACE_OFF_WORDS), span_of(getenv(BACKTRACE_VARIABLE))))
+            unsetenv(BACKTRACE_VARIABLE);
+        add_backtrace_word(TRAPS_WORD);
+    }
+    return timed_command_run(request->command, &request->timing, variables, &presentation, status,
+                             error);
+}
+
 static bool run_command(char **words, int *status, struct error *error)
 {
     AUTO(request_release) struct request request = {.format = "table"};
     if (!parse(words, &request, error))
         return false;
     renderer *render = render_choose(request.format, error);
-    if (!render || ((request.is_counted || request.has_backtraces) && !load_auditor(error)))
+    bool needs_auditor = request.is_counted || request.is_timed || request.has_backtraces;
+    if (!render || (needs_auditor && !load_auditor(error)))
         return false;
     if (request.has_backtraces && !ask_for_backtraces(request.traps_floats, error))
         return false;
     if (request.is_profiled)
         return run_profiled(&request, render, status, error);
+    if (request.is_timed)
+        return run_timed(&request, status, error);
     if (request.is_counted)
         return run_counted(&request, render, status, error);
     if (!command_run_in_foreground(request.command, status, error))
@@ -201,12 +269,12 @@ static bool run(char **words, struct error *error)
 
 const struct subcommand command_run_counted = {
     "run",
-    "run a command with a profile, backtraces or counts of its calls",
+    "run a command with a profile, backtraces, or times and traces of its calls",
     "usage: libcensus run OPTION... -- COMMAND [ARGUMENT...]\n"
     "\n"
     "Runs the command, and prints on stderr what was asked of it and its children. The exit "
     "status\n"
-    "is the command's. It needs no database; where tracking is on, crashes and counts are "
+    "is the command's. It needs no database; where tracking is on, crashes, counts and times are\n"
     "recorded.\n"
     "\n"
     "  --profile          at the end, print its CPU time by library, function and source line\n"
@@ -220,6 +288,14 @@ const struct subcommand command_run_counted = {
     "                     division by zero or an overflow\n"
     "  --count PATTERNS   at the end, print how often these functions of shared libraries were\n"
     "                     called; with * and ?, and commas between: 'MPI_*,dgemm_'\n"
-    "  --format FORMAT    of a profile or counts: table (the default), csv or json\n",
+    "  --time PATTERNS    at the end, print their calls and times, and those of the regions\n"
+    "    --by LEVEL       all rows by function, site, caller, rank or data\n"
+    "  --regions          time only the regions of libcensus.h and of -finstrument-functions\n"
+    "  --standby PATTERNS leave these off, until 'libcensus attach' switches them on\n"
+    "  --counters LIST    also read these at timed calls and regions, by perf's names:\n"
+    "                     cycles,instructions,cache-misses,page-faults,context-switches\n"
+    "  --by-data EVENT    name the arrays and allocations in which that event happens\n"
+    "  --trace DIR        write DIR/traces.otf2, with MPI, reads, writes and all that is timed\n"
+    "  --format FORMAT    of the figures: table (the default), csv or json\n",
     run,
 };

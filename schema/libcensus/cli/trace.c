@@ -59,12 +59,14 @@ json_t *trace_values(const struct strings *typed, bool is_list)
 
 static bool run(char **words, struct error *error)
 {
-    static cli_action *const actions[] = {trace_add,    trace_find,  trace_show,  trace_get,
-                                          trace_verify, trace_share, trace_stale, trace_remove};
+    static cli_action *const actions[] = {trace_add,   trace_find,   trace_show,
+                                          trace_get,   trace_verify, trace_share,
+                                          trace_stale, trace_remove, trace_finish};
     size_t action;
-    if (!cli_choose("action", *words,
-                    CHOICES("add", "find", "show", "get", "verify", "share", "stale", "remove"),
-                    &action, error))
+    if (!cli_choose(
+            "action", *words,
+            CHOICES("add", "find", "show", "get", "verify", "share", "stale", "remove", "finish"),
+            &action, error))
         return false;
     AUTO(settings_release) struct settings settings;
     return settings_load(&settings, error) && actions[action](&settings, words + 1, error);
@@ -77,11 +79,13 @@ const struct subcommand command_trace = {
     "                           [--tag TAG]... [--note TEXT] [--licence TEXT]\n"
     "       libcensus trace find [WORD...] [FILTER...] [--facets] [--top N] [--format FORMAT]\n"
     "       libcensus trace show NUMBER... [--format FORMAT]\n"
+    "       libcensus trace show NUMBER|PATH --html FILE\n"
     "       libcensus trace get NUMBER [FOLDER]\n"
     "       libcensus trace verify [NUMBER...]\n"
     "       libcensus trace share NUMBER [USER...] [--everyone] [--revoke]\n"
     "       libcensus trace stale [--user NAME] [--top N] [--format FORMAT]\n"
     "       libcensus trace remove NUMBER... [--yes]\n"
+    "       libcensus trace finish DIRECTORY\n"
     "\n"
     "  add      take an anchor file, or its folder. Adding it again updates it\n"
     "  find     list the traces that have each word in their note, tags, program or path\n"
@@ -91,10 +95,12 @@ const struct subcommand command_trace = {
     "  share    let users, or everyone, see it. --revoke ends that; alone, for all\n"
     "  stale    rank by size, age and last use\n"
     "  remove   forget it, and delete its copy in the store. It asks first\n"
+    "  finish   write the trace of a 'libcensus run --trace' that was itself killed\n"
     "\n"
     "  --statistics     read the events too: calls and time of each function, and the metrics\n"
     "  --copy           copy it into the site's store\n"
     "  --job ID         the job that wrote it; else it is tied by program, user and time\n"
+    "  --html FILE      draw its timeline and profile; a path needs no database\n"
     "  --facets         show how to narrow further, in place of the traces\n"
     "  --format FORMAT  table (the default), csv or json\n"
     "\n"

@@ -7,6 +7,14 @@
 
 cli_action trace_add, trace_find, trace_show, trace_stale;
 cli_action trace_get, trace_verify, trace_share, trace_remove;
+cli_action trace_finish;
+
+/* Writes the page of `show --html`. */
+bool trace_draw(const struct settings *settings, const char *number_or_path, const char *page_path,
+                struct error *error);
+
+/* The "path" and "files" of a trace that can be read. It notes the use. */
+json_t *trace_use(const struct settings *settings, const char *number, struct error *error);
 
 /* Checks a trace's number as it was typed. */
 bool trace_check_number(const char *word, struct error *error);

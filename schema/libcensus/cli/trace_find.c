@@ -154,11 +154,19 @@ static PGresult *side_by_side(const PGresult *rows, const char *const *numbers, 
 
 bool trace_show(const struct settings *settings, char **words, struct error *error)
 {
-    const char *format_name = "table";
+    const char *format_name = NULL;
+    const char *page = NULL;
     const char *numbers[SIDE_BY_SIDE_MAX + 1] = {NULL};
-    const struct cli_option options[] = {OPTION_VALUE("--format", &format_name), {0}};
+    const struct cli_option options[] = {
+        OPTION_VALUE("--format", &format_name), OPTION_VALUE("--html", &page), {0}};
     if (!cli_parse(&(struct cli_syntax){"trace", options, numbers, SIDE_BY_SIDE_MAX}, words, error))
         return false;
+    if (page && (!numbers[0] || numbers[1] || format_name))
+        return FAIL_USAGE(error, "--html takes one trace and no --format, as in: libcensus trace "
+                                 "show DIRECTORY --html trace.html");
+    if (page)
+        return trace_draw(settings, numbers[0], page, error);
+    format_name = format_name ? format_name : "table";
     renderer *render = render_choose(format_name, error);
     if (!render)
         return false;

@@ -44,22 +44,30 @@ static bool check_numbers(const char *const *numbers, bool is_needed, struct err
     return true;
 }
 
+json_t *trace_use(const struct settings *settings, const char *number, struct error *error)
+{
+    if (!trace_check_number(number, error))
+        return NULL;
+    AUTO(db_release) PGconn *db = settings_connect(settings, error);
+    json_auto_t *trace = db ? ask_about(db, sql_use_trace, number, error) : NULL;
+    if (!trace || access(json_member(trace, "path").data, R_OK) == 0)
+        return TAKE(trace);
+    error_set(error, false, "cannot read %s: %m; %s", json_member(trace, "path").data,
+              errno == EACCES ? "its owner must let you read its files"
+                              : "if it has moved, its owner can add it again");
+    return NULL;
+}
+
 bool trace_get(const struct settings *settings, char **words, struct error *error)
 {
     const char *operands[2] = {NULL, NULL};
-    if (!cli_parse(&(struct cli_syntax){"trace", NULL, operands, 2}, words, error) ||
-        !trace_check_number(operands[0], error))
+    if (!cli_parse(&(struct cli_syntax){"trace", NULL, operands, 2}, words, error))
         return false;
-    AUTO(db_release) PGconn *db = settings_connect(settings, error);
-    json_auto_t *trace = db ? ask_about(db, sql_use_trace, operands[0], error) : NULL;
+    json_auto_t *trace = trace_use(settings, operands[0], error);
     if (!trace)
         return false;
     struct span anchor = json_member(trace, "path");
     const json_t *files = json_object_get(trace, "files");
-    if (access(anchor.data, R_OK) != 0)
-        return FAIL(error, "cannot read %s: %m; %s", anchor.data,
-                    errno == EACCES ? "its owner must let you read its files"
-                                    : "if it has moved, its owner can add it again");
     if (!operands[1])
         return print_path(anchor.data);
     AUTO(strings_release) struct strings findings = {0};

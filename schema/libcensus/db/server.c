@@ -181,20 +181,12 @@ static bool choose_account(struct server *server, struct error *error)
     return true;
 }
 
-static void make_parents(const char *path)
-{
-    for (const char *slash = path; (slash = strchr(slash + 1, '/'));) {
-        AUTO_FREE char *parent = span_to_string((struct span){path, (size_t)(slash - path)});
-        mkdir(parent, PRIVATE_MODE);
-    }
-}
-
 /* Makes the folder, and holds a lock on it against another start or stop. */
 static bool server_open(struct server *server, struct error *error)
 {
     AUTO_FREE char *state = server_state_folder();
     server->folder = format("%s/server", state);
-    make_parents(state);
+    make_parents(state, PRIVATE_MODE);
     if (!make_private_folder(state, error) || !choose_account(server, error))
         return false;
     server->lock = open(state, O_RDONLY | O_DIRECTORY | O_CLOEXEC);

@@ -31,11 +31,6 @@ struct rows {
     double seconds;
 };
 
-static json_int_t number_in(const json_t *object, const char *key)
-{
-    return json_integer_value(json_object_get(object, key));
-}
-
 static void warn_of_gaps(const json_t *parts)
 {
     const char *problem = NULL;
@@ -104,7 +99,7 @@ static void add_time(struct rows *rows, struct row wanted, json_int_t rank)
 /* These rows make the sum that of the command's CPU time. */
 static void add_unsampled(struct rows *rows, const json_t *part, uint64_t rate, double sampled)
 {
-    uint64_t lost = (uint64_t)number_in(part, "lost");
+    uint64_t lost = (uint64_t)json_number_in(part, "lost");
     double lost_seconds = (double)lost / (double)rate;
     double kernel = json_number_value(json_object_get(part, "kernel_seconds"));
     double user = json_number_value(json_object_get(part, "user_seconds"));
@@ -122,15 +117,15 @@ static void add_part(struct rows *rows, const json_t *part, uint64_t rate, enum 
     for (size_t i = 0; i < json_array_size(counts); i++) {
         const json_t *count = json_array_get(counts, i);
         struct row row = {.library = json_member(count, "library"),
-                          .samples = (uint64_t)number_in(count, "samples")};
+                          .samples = (uint64_t)json_number_in(count, "samples")};
         row.seconds = (double)row.samples / (double)rate;
         if (level >= BY_FUNCTION)
             row.function = json_member(count, "function");
         if (level == BY_LINE) {
             row.file = json_member(count, "file");
-            row.line = (uint64_t)number_in(count, "line");
+            row.line = (uint64_t)json_number_in(count, "line");
         }
-        add_time(rows, row, number_in(count, "rank"));
+        add_time(rows, row, json_number_in(count, "rank"));
     }
     if (!json_member(part, "problem").size)
         add_unsampled(rows, part, rate, rows->seconds - seconds_before);
@@ -159,32 +154,6 @@ static void put_spread(struct table_row *cells, const struct row *row, size_t ra
     table_real(cells, is_known ? most : NAN);
 }
 
-static void put_unless_zero(struct table_row *cells, uint64_t number)
-{
-    if (number)
-        table_count(cells, number);
-    else
-        table_text(cells, NO_SPAN);
-}
-
-/* People see only the columns that have something to say. */
-static PGresult *without_empty_columns(PGresult *table)
-{
-    AUTO_FREE int *kept = must(calloc((size_t)PQnfields(table), sizeof *kept));
-    int count = 0;
-    for (int column = 0; column < PQnfields(table); column++) {
-        bool has_value = false;
-        for (int row = 0; row < PQntuples(table); row++)
-            has_value |= !PQgetisnull(table, row, column);
-        if (has_value)
-            kept[count++] = column;
-    }
-    PGresult *selected = table_select(table, (struct selection){NULL, PQntuples(table)},
-                                      (struct selection){kept, count});
-    PQclear(table);
-    return selected;
-}
-
 PGresult *profile_parts_tabulate(const json_t *parts, uint64_t rate, enum profile_level level,
                                  size_t rows_max, bool is_brief)
 {
@@ -206,19 +175,19 @@ PGresult *profile_parts_tabulate(const json_t *parts, uint64_t rate, enum profil
             struct table_row cells = table_add_row(table);
             table_real(&cells, row->seconds);
             table_real(&cells, 100 * row->seconds / rows.seconds);
-            put_unless_zero(&cells, row->samples);
+            table_count_unless_zero(&cells, row->samples);
             put_spread(&cells, row, rows.ranks.count);
             table_text(&cells, is_brief && level != BY_LIBRARY ? span_basename(row->library)
                                                                : row->library);
             table_text(&cells, row->file);
-            put_unless_zero(&cells, row->line);
+            table_count_unless_zero(&cells, row->line);
             table_text(&cells, row->function);
         }
         map_release(&row->by_rank);
     }
     map_release(&rows.all);
     map_release(&rows.ranks);
-    return is_brief ? without_empty_columns(table) : table;
+    return is_brief ? table_without_empty_columns(table) : table;
 }
 
 void profile_parts_print_folded(FILE *stream, const json_t *parts)
@@ -227,10 +196,10 @@ void profile_parts_print_folded(FILE *stream, const json_t *parts)
     const char *line;
     json_t *count;
     for (size_t i = 0; i < json_array_size(parts); i++) {
-        json_object_foreach(json_object_get(json_array_get(parts, i), "folded"), line, count)
-            json_object_set_new(sums, line,
-                                json_integer(number_in(sums, line) + json_integer_value(count)));
+        json_object_foreach (json_object_get(json_array_get(parts, i), "folded"), line, count)
+            json_object_set_new(
+                sums, line, json_integer(json_number_in(sums, line) + json_integer_value(count)));
     }
-    json_object_foreach(sums, line, count)
+    json_object_foreach (sums, line, count)
         fprintf(stream, "%s %" JSON_INTEGER_FORMAT "\n", line, json_integer_value(count));
 }

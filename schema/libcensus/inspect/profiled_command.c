@@ -6,36 +6,13 @@
 
 #include "linkstamp/base/command.h"
 #include "linkstamp/base/path.h"
-#include "linkstamp/launch/launchers.h"
 #include "schema/libcensus/db/db.h"
+#include "schema/libcensus/inspect/per_rank.h"
 #include "schema/libcensus/inspect/programs.h"
 
 enum {
     OVERVIEW_ROWS = 12
 };
-
-static bool spans_nodes(void)
-{
-    const char *nodes = getenv("SLURM_JOB_NUM_NODES");
-    return (nodes && strcmp(nodes, "1") != 0) || getenv("PBS_NODEFILE") || getenv("LSB_HOSTS") ||
-           getenv("PE_HOSTFILE");
-}
-
-/*
- * How many words come before the profiler. Ranks that a launcher starts elsewhere are no children
- * of ours, so then each rank gets a profiler of its own.
- */
-static size_t place_of_profiler(char **command)
-{
-    struct span name = span_basename(span_of(command[0]));
-    const struct launcher *launcher = launcher_named(name);
-    if (!launcher || !(span_ends_with(name, SPAN("srun")) || spans_nodes()))
-        return 0;
-    struct launch launch;
-    char *const *rest = launcher_read_part(launcher, command + 1, &launch);
-    AUTO_FREE char *program = launch.program;
-    return program && !*rest ? (size_t)(launch.arguments - command) : 0;
-}
 
 /* Other nodes can reach the working directory, but not TMPDIR. */
 static char *create_shared_directory(struct error *error)
@@ -85,20 +62,17 @@ bool profiled_command_run(char **command, const struct profile_request *request,
         folded_path ? open(folded_path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666) : -1;
     if (folded_path && folded < 0)
         return FAIL(error, "cannot write %s: %m", folded_path);
-    size_t place = place_of_profiler(command);
     AUTO(scratch_remove)
-    char *directory = place ? create_shared_directory(error) : scratch_create(error);
+    char *directory =
+        per_rank_is_needed(command) ? create_shared_directory(error) : scratch_create(error);
     if (!directory)
         return false;
 
     AUTO_FREE char *rate = format("%" PRIu64, request->rate);
-    const char *own[] = {profiler, "command", rate, directory, folded_path ? "stacks" : "flat"};
+    const char *own[] = {profiler, "command", rate, directory, folded_path ? "stacks" : "flat",
+                         NULL};
     AUTO(strings_release) struct strings words = {0};
-    for (size_t i = 0; command[i]; i++) {
-        for (size_t word = 0; i == place && word < COUNT_OF(own); word++)
-            strings_add(&words, span_of(own[word]));
-        strings_add(&words, span_of(command[i]));
-    }
+    per_rank_insert(command, own, &words);
     if (!command_run_in_foreground(words.items, status, error)) {
         print_warning("%s", error->text);
         return true;

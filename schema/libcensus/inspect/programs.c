@@ -27,3 +27,13 @@ char *profiler_find(struct error *error)
 {
     return find("profiler", "libdw-dev and libcapstone-dev", "profile", error);
 }
+
+char *recorder_find(struct error *error)
+{
+    return find("recorder", "libdw-dev", "timing", error);
+}
+
+char *trace_writer_find(struct error *error)
+{
+    return find("trace-writer", "libotf2-trace-dev", "traces", error);
+}

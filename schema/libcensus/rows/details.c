@@ -115,6 +115,9 @@ static void stage_function_sum(struct batch *batch, const struct function_sum *s
     row_number_if(&row, sum->is_counted, sum->calls);
     row_number_if(&row, sum->is_counted && sum->processes, sum->least);
     row_number_if(&row, sum->is_counted, sum->most);
+    row_number_if(&row, sum->timed_calls, sum->timed_calls);
+    row_number_if(&row, sum->timed_calls, sum->nanoseconds);
+    row_number_if(&row, sum->timed_calls, sum->own_nanoseconds);
     row_end(&row);
 }
 

@@ -16,11 +16,19 @@ static struct function_sum *sum_of(struct map *sums, struct digest run, struct d
     return sum;
 }
 
+static void add_field(uint64_t *count, struct span fields, enum field_tag tag)
+{
+    *count = count_plus(*count, field_number(field_find(fields, tag)));
+}
+
 static void add_function(struct function_sum *sum, struct span fields)
 {
     uint64_t flags = field_number(field_find(fields, FIELD_FLAGS));
-    sum->calls = count_plus(sum->calls, field_number(field_find(fields, FIELD_COUNT)));
-    sum->total = count_plus(sum->total, field_number(field_find(fields, FIELD_TOTAL)));
+    add_field(&sum->calls, fields, FIELD_COUNT);
+    add_field(&sum->total, fields, FIELD_TOTAL);
+    add_field(&sum->timed_calls, fields, FIELD_TIMED_CALLS);
+    add_field(&sum->nanoseconds, fields, FIELD_TOTAL_TIME);
+    add_field(&sum->own_nanoseconds, fields, FIELD_OWN_TIME);
     sum->is_counted |= (flags & FUNCTION_COUNTED) != 0;
     sum->was_called |= flags & FUNCTION_CALLED || sum->total;
 }

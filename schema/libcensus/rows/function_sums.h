@@ -17,6 +17,9 @@ struct function_sum {
     uint64_t processes; /* that had it bound */
     uint64_t least;     /* calls of any of those; void if there are none */
     uint64_t most;
+    uint64_t timed_calls;
+    uint64_t nanoseconds;
+    uint64_t own_nanoseconds;
     uint64_t total; /* in the record being read, which may name it twice */
     bool is_in_record;
 };

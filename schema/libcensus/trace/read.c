@@ -20,7 +20,7 @@ static bool keep_stderr(const void *own)
     return *(const int *)own < 0 || dup2(*(const int *)own, STDERR_FILENO) >= 0;
 }
 
-static json_t *run_reader(const char *anchor, bool with_statistics, struct error *error)
+static json_t *run_reader(const char *anchor, const char *wanted, struct error *error)
 {
     AUTO_FREE char *folder = installation_folder(error);
     AUTO_FREE char *reader = folder ? format("%s/trace-reader", folder) : NULL;
@@ -31,7 +31,7 @@ static json_t *run_reader(const char *anchor, bool with_statistics, struct error
     if (!reader || access(reader, X_OK) != 0)
         return NULL;
     AUTO_CLOSE int for_progress = fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
-    const char *arguments[] = {reader, anchor, with_statistics ? "statistics" : NULL, NULL};
+    const char *arguments[] = {reader, anchor, wanted, NULL};
     AUTO_FREE char *output = NULL;
     int status =
         command_run(&(struct command){NULL, arguments, NULL, keep_stderr, &for_progress}, &output);
@@ -76,9 +76,17 @@ json_t *trace_read(const char *anchor, bool with_statistics, bool reads_whole, s
         return NULL;
     }
     json_auto_t *files = manifest_make(anchor, reads_whole, error);
-    json_t *trace = files ? run_reader(anchor, with_statistics, error) : NULL;
+    json_t *trace = files ? run_reader(anchor, with_statistics ? "statistics" : NULL, error) : NULL;
     if (trace)
         json_object_update_new(trace, json_pack("{s:s, s:O, s:o}", "path", path, "files", files,
                                                 "settings", read_settings(anchor)));
+    return trace;
+}
+
+json_t *trace_read_timeline(const char *anchor, struct error *error)
+{
+    json_t *trace = run_reader(anchor, "timeline", error);
+    if (trace)
+        json_object_set_new(trace, "path", json_bytes(span_of(anchor)));
     return trace;
 }

@@ -42,6 +42,20 @@ void table_count(struct table_row *row, uint64_t count)
     table_text(row, span_of(digits));
 }
 
+void table_count_unless_zero(struct table_row *row, uint64_t count)
+{
+    if (count)
+        table_count(row, count);
+    else
+        table_text(row, NO_SPAN);
+}
+
+void table_decimal(struct table_row *row, double number, int places)
+{
+    AUTO_FREE char *digits = format("%.*f", places, number);
+    table_text(row, isnan(number) ? NO_SPAN : span_of(digits));
+}
+
 void table_real(struct table_row *row, double number)
 {
     const double whole_from = 100;
@@ -72,6 +86,23 @@ PGresult *table_select(const PGresult *table, struct selection rows, struct sele
                 on_out_of_memory();
         }
     }
+    return selected;
+}
+
+PGresult *table_without_empty_columns(PGresult *table)
+{
+    AUTO_FREE int *kept = must(calloc((size_t)PQnfields(table), sizeof *kept));
+    int count = 0;
+    for (int column = 0; column < PQnfields(table); column++) {
+        bool has_value = false;
+        for (int row = 0; row < PQntuples(table); row++)
+            has_value |= !PQgetisnull(table, row, column);
+        if (has_value)
+            kept[count++] = column;
+    }
+    PGresult *selected = table_select(table, (struct selection){NULL, PQntuples(table)},
+                                      (struct selection){kept, count});
+    PQclear(table);
     return selected;
 }
 

@@ -33,6 +33,8 @@ struct table_row table_add_row(PGresult *table);
 void table_text(struct table_row *row, struct span bytes);
 void table_text_as_it_is(struct table_row *row, const char *utf8);
 void table_count(struct table_row *row, uint64_t count);
+void table_count_unless_zero(struct table_row *row, uint64_t count);
+void table_decimal(struct table_row *row, double number, int places);
 void table_real(struct table_row *row, double number); /* to 3 digits, or else whole */
 
 /* A table of these rows and columns of another. With NULL for either list, the first `count` are
@@ -42,5 +44,8 @@ struct selection {
     int count;
 };
 PGresult *table_select(const PGresult *table, struct selection rows, struct selection columns);
+
+/* For people. It frees the table that it is given. */
+PGresult *table_without_empty_columns(PGresult *table);
 
 bool table_is_number(const PGresult *table, int column);

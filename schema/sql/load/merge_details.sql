@@ -4,6 +4,12 @@ LANGUAGE sql IMMUTABLE PARALLEL SAFE AS $$
     SELECT CASE WHEN count > 4611686018427387903 THEN 4611686018427387903 ELSE count END::bigint
 $$;
 
+-- NULL only where both are.
+CREATE OR REPLACE FUNCTION census_private.capped_sum(one bigint, other bigint) RETURNS bigint
+LANGUAGE sql IMMUTABLE PARALLEL SAFE AS $$
+    SELECT coalesce(census_private.capped(one + other), one, other)
+$$;
+
 -- Adds the staged functions and points to the stored ones.
 CREATE OR REPLACE FUNCTION census_private.merge_details() RETURNS void
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
@@ -25,7 +31,10 @@ BEGIN
     INSERT INTO census_private.run_function AS old SELECT * FROM staged ORDER BY run_id, function_id, file_id
     ON CONFLICT (run_id, day, function_id, file_id) DO UPDATE SET
         processes = old.processes + excluded.processes,
-        calls = coalesce(census_private.capped(old.calls + excluded.calls), old.calls, excluded.calls),
+        calls = census_private.capped_sum(old.calls, excluded.calls),
+        timed_calls = census_private.capped_sum(old.timed_calls, excluded.timed_calls),
+        nanoseconds = census_private.capped_sum(old.nanoseconds, excluded.nanoseconds),
+        own_nanoseconds = census_private.capped_sum(old.own_nanoseconds, excluded.own_nanoseconds),
         least_calls = least(old.least_calls, excluded.least_calls),
         most_calls = greatest(old.most_calls, excluded.most_calls),
         was_called = old.was_called OR excluded.was_called;

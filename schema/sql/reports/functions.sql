@@ -33,11 +33,11 @@ by_program AS (
     SELECT number, username, sum(launches) AS launches, sum(core_hours) AS core_hours,
         max(last_started_at) AS last_used_at, bool_or(was_called) AS was_called, sum(calls) AS calls,
         CASE WHEN sum(processes) < min(ranks) THEN 0 * min(most_calls) ELSE min(least_calls) END AS least_calls,
-        max(most_calls) AS most_calls
+        max(most_calls) AS most_calls, sum(nanoseconds) AS nanoseconds
     FROM (
         SELECT number, username, program, ranks, launches, core_hours, last_started_at,
             bool_or(was_called) AS was_called, sum(processes) AS processes, sum(calls) AS calls,
-            min(least_calls) AS least_calls, max(most_calls) AS most_calls
+            min(least_calls) AS least_calls, max(most_calls) AS most_calls, sum(nanoseconds) AS nanoseconds
         FROM binding
         GROUP BY number, run_id, username, program, ranks, launches, core_hours, last_started_at
     ) AS by_run
@@ -53,7 +53,7 @@ linked AS (
 bound AS (
     SELECT number, username, sum(launches) AS launches, sum(core_hours) AS core_hours,
         max(last_used_at) AS last_used_at, bool_or(was_called) AS was_called, sum(calls) AS calls,
-        min(least_calls) AS least_calls, max(most_calls) AS most_calls
+        min(least_calls) AS least_calls, max(most_calls) AS most_calls, sum(nanoseconds) AS nanoseconds
     FROM by_program
     GROUP BY number, username
 )
@@ -62,7 +62,8 @@ SELECT
     CASE was_called WHEN true THEN 'called' WHEN false THEN 'referenced' ELSE 'linked' END AS seen_as,
     calls,
     CASE WHEN function IS NOT NULL THEN least_calls END AS least_calls,
-    CASE WHEN function IS NOT NULL THEN most_calls END AS most_calls
+    CASE WHEN function IS NOT NULL THEN most_calls END AS most_calls,
+    round(nanoseconds / 1e9, 6)::double precision AS seconds
 FROM (
     SELECT
         number, coalesce(sum(links), 0)::bigint AS links,
@@ -70,7 +71,7 @@ FROM (
         sum(greatest(linked.core_hours, bound.core_hours)) AS core_hours,
         max(greatest(linked.last_used_at, bound.last_used_at)) AS last_used_at,
         bool_or(was_called) AS was_called, census_private.capped(sum(calls)) AS calls,
-        min(least_calls) AS least_calls, max(most_calls) AS most_calls
+        min(least_calls) AS least_calls, max(most_calls) AS most_calls, sum(nanoseconds) AS nanoseconds
     FROM linked FULL JOIN bound USING (number, username)
     GROUP BY number
 ) AS summed
@@ -98,4 +99,5 @@ CALL census_private.publish(
     calls        The sum over the runs in which they were counted.
     least_calls  The fewest of any rank, in the programs that bound it; NULL with --by-family.
     most_calls   The most of any rank; NULL with --by-family.
+    seconds      The time of the calls that libcensus run --time has timed.
 $$);

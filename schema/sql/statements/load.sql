@@ -56,7 +56,8 @@ COPY census_load.run_detail (run_id, day, processes, is_partial, counts_all) FRO
 
 -- name: copy_run_function
 COPY census_load.run_function (
-    run_id, day, function_id, file_id, was_called, processes, calls, least_calls, most_calls
+    run_id, day, function_id, file_id, was_called, processes, calls, least_calls, most_calls,
+    timed_calls, nanoseconds, own_nanoseconds
 ) FROM STDIN
 
 -- name: copy_run_point

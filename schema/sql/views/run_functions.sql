@@ -12,7 +12,10 @@ SELECT
     file_name.package,
     file_name.version,
     run.is_partial,
-    run.counts_all
+    run.counts_all,
+    timed_calls,
+    nanoseconds / 1e9::double precision AS seconds,
+    own_nanoseconds / 1e9::double precision AS own_seconds
 FROM census_source.detailed_run AS run
 JOIN census_source.run_function AS bound USING (run_id, day)
 JOIN census_source.function USING (function_id)
@@ -33,4 +36,7 @@ CALL census_private.publish(
     family       Its API, such as LAPACK, whatever the library is.
     is_partial   True where a process had more functions or points than the limit.
     counts_all   True where a process counted every function, and not only those that patterns name.
+    timed_calls  How many of the calls libcensus run --time has timed; NULL where none.
+    seconds      The time of those, summed over all threads and processes.
+    own_seconds  The same, without the timed calls and regions inside them.
 $$);

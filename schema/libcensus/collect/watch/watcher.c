@@ -14,6 +14,7 @@
 #include "schema/libcensus/collect/watch/proc.h"
 #include "schema/libcensus/collect/watch/tail.h"
 #include "schema/libcensus/spool/folder.h"
+#include "schema/libcensus/util/threads.h"
 
 #define ROUND (NANOSECONDS_PER_SECOND / 4)
 #define NANOSECONDS_PER_MILLISECOND 1000000
@@ -134,14 +135,8 @@ static bool start_thread(struct watcher *watcher, struct epoll_event *alarm, str
 {
     if (epoll_ctl(watcher->live.poller, EPOLL_CTL_ADD, watcher->alarm, alarm) != 0)
         return FAIL(error, "cannot start to watch processes: %m");
-    sigset_t all;
-    sigset_t before;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &before);
-    int cause = pthread_create(&watcher->thread, NULL, watch, watcher);
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
-    if (cause)
-        return FAIL(error, "cannot start to watch processes: %s", strerror(cause));
+    if (!thread_start_without_signals(&watcher->thread, watch, watcher))
+        return FAIL(error, "cannot start a thread to watch processes");
     return true;
 }
 

@@ -1,6 +1,6 @@
 /*
- * With no argument, it only starts. With one, it prints the nanoseconds of a binding, a call, a
- * counted point and a summarized one.
+ * With no argument, it only starts. With "loops", it prints the nanoseconds of a binding, a call, a
+ * counted point and a summarized one. With "modes", those of a call, a region and a point.
  */
 #include <stdio.h>
 
@@ -11,6 +11,7 @@
 enum {
     REPEATS = 100000,
     ROUNDS = 9,
+    MODE_ROUNDS = 3,
 };
 
 #define CALL(name) name(0);
@@ -33,6 +34,14 @@ static void summarize(void)
         LIBCENSUS_NUMBER("a.summarized.point", i);
 }
 
+static void pass_region(void)
+{
+    for (int i = 0; i < REPEATS; i++) {
+        LIBCENSUS_BEGIN("a.region");
+        LIBCENSUS_END("a.region");
+    }
+}
+
 static void bind(void)
 {
     MANY(CALL)
@@ -52,9 +61,14 @@ static double best_of(void (*work)(void), int rounds, int repeats)
 
 int main(int words, char **arguments)
 {
-    (void)arguments;
     if (words < 2)
         return 0;
+    if (span_equals(span_of(arguments[1]), SPAN("modes"))) {
+        printf("%f", best_of(call, MODE_ROUNDS, REPEATS));
+        printf(" %f", best_of(pass_region, MODE_ROUNDS, REPEATS));
+        printf(" %f\n", best_of(count, MODE_ROUNDS, REPEATS));
+        return 0;
+    }
     printf("%f", best_of(bind, 1, MANY_COUNT));
     printf(" %f", best_of(call, ROUNDS, REPEATS));
     printf(" %f %f\n", best_of(count, 1, REPEATS), best_of(summarize, 1, REPEATS));

@@ -12,6 +12,7 @@
 #include "schema/libcensus/collect/watch/proc.h"
 #include "schema/libcensus/inspect/profile/command_samples.h"
 #include "schema/libcensus/inspect/stacks/proc_files.h"
+#include "schema/libcensus/util/threads.h"
 
 enum {
     ROUND_MILLISECONDS = 200,
@@ -46,13 +47,8 @@ static bool start_reading(struct reader *reader, pthread_t *thread, struct error
 {
     epoll_ctl(reader->poller, EPOLL_CTL_ADD, reader->alarm,
               &(struct epoll_event){.events = EPOLLIN});
-    sigset_t all;
-    sigset_t before;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &before);
-    bool has_started = pthread_create(thread, NULL, read_samples, reader) == 0;
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
-    return has_started || FAIL(error, "cannot start a thread to read samples");
+    return thread_start_without_signals(thread, read_samples, reader) ||
+           FAIL(error, "cannot start a thread to read samples");
 }
 
 static json_t *describe_time(struct timeval time)

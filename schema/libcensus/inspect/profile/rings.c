@@ -117,6 +117,12 @@ static struct perf_event_attr describe(const struct sampling_request *request, b
         event.sample_regs_user = REGISTER_MASK;
         event.sample_stack_user = STACK_COPY_SIZE;
     }
+    if (request->data_event) {
+        event.type = request->data_event->type;
+        event.config = request->data_event->config;
+        event.sample_type |= PERF_SAMPLE_ADDR;
+        event.precise_ip = event.type != PERF_TYPE_SOFTWARE; /* only then is there an address */
+    }
     return event;
 }
 
@@ -153,7 +159,9 @@ static bool explain(const struct sampling_request *request, int cause, struct er
 static bool open_ring(struct rings *rings, const struct sampling_request *request, int cpu,
                       bool is_of_samples, int poller, struct error *error)
 {
-    size_t size = !is_of_samples ? MAPS_SIZE : request->has_stacks ? STACKS_SIZE : SAMPLES_SIZE;
+    size_t size = is_of_samples ? SAMPLES_SIZE : MAPS_SIZE;
+    if (is_of_samples && (request->has_stacks || request->data_event))
+        size = STACKS_SIZE;
     int fd = open_event(describe(request, is_of_samples, size), request->is_of_node ? -1 : 0, cpu);
     if (fd < 0)
         return errno == ENODEV || explain(request, errno, error); /* the first for an offline CPU */
@@ -173,13 +181,15 @@ bool rings_open(struct rings *rings, const struct sampling_request *request, int
                 struct error *error)
 {
     rings->has_stacks = request->has_stacks;
+    rings->is_of_data = request->data_event != NULL;
     cpu_set_t allowed;
     bool takes_all = request->is_of_node || sched_getaffinity(0, sizeof allowed, &allowed) != 0;
     for (int cpu = 0; cpu < sysconf(_SC_NPROCESSORS_CONF); cpu++) {
         if (!takes_all && !CPU_ISSET(cpu, &allowed))
             continue;
-        if (!open_ring(rings, request, cpu, false, poller, error) ||
-            !open_ring(rings, request, cpu, true, poller, error))
+        if (!rings->is_of_data && !open_ring(rings, request, cpu, false, poller, error))
+            return false;
+        if (!open_ring(rings, request, cpu, true, poller, error))
             return false;
     }
     return true;
@@ -204,7 +214,7 @@ static struct snapshot *snapshot_of(const struct kernel_sample *sample)
     return snapshot;
 }
 
-static struct note note_of_sample(const struct kernel_sample *sample, bool has_stacks)
+static struct note note_of_sample(const struct kernel_sample *sample, const struct rings *rings)
 {
     return (struct note){
         .kind = NOTE_SAMPLE,
@@ -213,8 +223,8 @@ static struct note note_of_sample(const struct kernel_sample *sample, bool has_s
         .other = (pid_t)sample->tid,
         .is_in_kernel =
             (sample->header.misc & PERF_RECORD_MISC_CPUMODE_MASK) != PERF_RECORD_MISC_USER,
-        .address = sample->address,
-        .data = has_stacks ? snapshot_of(sample) : NULL,
+        .address = rings->is_of_data ? sample->more[0] : sample->address,
+        .data = rings->has_stacks ? snapshot_of(sample) : NULL,
     };
 }
 
@@ -237,14 +247,15 @@ static struct note note_of_map(const struct kernel_map *map, uint64_t time)
 }
 
 /* All but samples end in their time. The starts and ends of further threads are of no interest. */
-static void add_note(struct ring *ring, const void *record, bool has_stacks, struct notes *notes)
+static void add_note(struct ring *ring, const void *record, const struct rings *rings,
+                     struct notes *notes)
 {
     const struct perf_event_header *header = record;
     const struct kernel_task *task = record;
     uint64_t time = ((const uint64_t *)record)[header->size / sizeof time - 1];
     struct note note = {.time = time, .pid = (pid_t)task->pid};
     if (header->type == PERF_RECORD_SAMPLE) {
-        note = note_of_sample(record, has_stacks);
+        note = note_of_sample(record, rings);
         ring->last_pid = note.pid;
     } else if (header->type == PERF_RECORD_LOST && ring->is_of_samples) {
         note = (struct note){.kind = NOTE_LOST,
@@ -266,7 +277,7 @@ static void add_note(struct ring *ring, const void *record, bool has_stacks, str
     notes_add(notes, note);
 }
 
-static void read_ring(struct ring *ring, bool has_stacks, struct notes *notes)
+static void read_ring(struct ring *ring, const struct rings *rings, struct notes *notes)
 {
     static uint64_t joined[RECORD_SIZE_LIMIT / sizeof(uint64_t)]; /* a record that wraps round */
     const char *data = (const char *)ring->control + page_size();
@@ -280,7 +291,7 @@ static void read_ring(struct ring *ring, bool has_stacks, struct notes *notes)
             memcpy((char *)joined + (ring->size - at), data, size - (ring->size - at));
             record = joined;
         }
-        add_note(ring, record, has_stacks, notes);
+        add_note(ring, record, rings, notes);
         tail += size;
     }
     __atomic_store_n(&ring->control->data_tail, head, __ATOMIC_RELEASE);
@@ -289,7 +300,7 @@ static void read_ring(struct ring *ring, bool has_stacks, struct notes *notes)
 void rings_read(struct rings *rings, struct notes *notes)
 {
     for (size_t i = 0; i < rings->count; i++)
-        read_ring(&rings->items[i], rings->has_stacks, notes);
+        read_ring(&rings->items[i], rings, notes);
 }
 
 void rings_release(struct rings *rings)

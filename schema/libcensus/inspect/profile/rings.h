@@ -1,12 +1,14 @@
 /* Samples and maps from perf_event_open, in two ring buffers for each CPU. */
 #pragma once
 
+#include "audit/record/timing.h"
 #include "schema/libcensus/inspect/profile/notes.h"
 
 struct sampling_request {
     bool is_of_node; /* else of the programs that the calling thread starts, outside the kernel */
     bool has_stacks;
-    uint64_t period; /* nanoseconds */
+    uint64_t period;                         /* nanoseconds, or events */
+    const struct timing_counter *data_event; /* if set, the addresses that cause it are sampled */
 };
 
 /* Start from all zero. */
@@ -14,6 +16,7 @@ struct rings {
     struct ring *items;
     size_t count;
     bool has_stacks;
+    bool is_of_data;
 };
 
 /* `poller` is an epoll descriptor, which becomes readable when a ring is half full. */

@@ -1,35 +1,20 @@
 #include "schema/libcensus/inspect/stacks/job_processes.h"
 
-#include <string.h>
-
 #include "audit/base/pattern.h"
 #include "audit/record/stack_request.h"
 #include "linkstamp/base/digest.h"
 #include "linkstamp/base/names.h"
+#include "schema/libcensus/inspect/stacks/job_names.h"
 #include "schema/libcensus/inspect/stacks/proc_files.h"
 #include "schema/libcensus/util/launchers.h"
 
-#define WRAPPERS SPAN("sh bash dash ksh zsh csh tcsh time timeout libcensus")
+#define WRAPPERS SPAN("sh bash dash ksh zsh csh tcsh time timeout libcensus recorder")
 
 struct found {
     pid_t pid;
     bool is_launcher;
     bool is_wrapper;
 };
-
-/* Such as 200, 200.1, 200_4, 101 for 101.server, or 300[2]. */
-static bool is_of_job(const struct job *job, const char *typed)
-{
-    AUTO_FREE char *id = span_to_string(job->id);
-    AUTO_FREE char *step = format("%s.%.*s", id, SPAN_ARGUMENTS(job->step));
-    AUTO_FREE char *index = format("%s[%.*s]", id, SPAN_ARGUMENTS(job->step));
-    AUTO_FREE char *task =
-        format("%.*s_%.*s", SPAN_ARGUMENTS(job->array_id), SPAN_ARGUMENTS(job->array_task));
-    size_t size = strlen(typed);
-    bool is_id = strncmp(id, typed, size) == 0 && (!id[size] || id[size] == '.');
-    return *id && (is_id || strcmp(step, typed) == 0 || strcmp(index, typed) == 0 ||
-                   strcmp(task, typed) == 0);
-}
 
 /* False if the process is not asked for. */
 static bool look_at(pid_t pid, const char *job, struct found *found, struct name_table *parents)
@@ -40,7 +25,9 @@ static bool look_at(pid_t pid, const char *job, struct found *found, struct name
         return false;
     AUTO(proc_identity_release) struct proc_identity identity;
     proc_identity_read(pid, &identity);
-    if (!is_of_job(&identity.job, job))
+    AUTO(strings_release) struct strings names = {0};
+    job_names_list(&identity.job, &names);
+    if (!strings_contain(&names, job))
         return false;
     name_table_add(parents, BYTES_OF(status.parent));
     struct span program = span_of(proc_identity_program(&identity));

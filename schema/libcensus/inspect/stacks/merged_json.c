@@ -66,12 +66,6 @@ json_t *merged_to_json(struct merged *merged)
                           "stacks", stacks));
 }
 
-static const char *text_in(const json_t *object, const char *key)
-{
-    const char *text = json_member(object, key).data;
-    return text ? text : "";
-}
-
 static uint64_t number_in(const json_t *object, const char *key)
 {
     json_int_t number = json_integer_value(json_object_get(object, key));
@@ -89,15 +83,15 @@ static bool add_stack(struct merged *merged, const json_t *object)
                                      number_in(frame, "offset")));
     }
     struct stack stack = {
-        .program = text_in(object, "program"),
-        .step = text_in(object, "step"),
-        .state = text_in(object, "state"),
-        .problem = text_in(object, "problem"),
+        .program = json_text_in(object, "program"),
+        .step = json_text_in(object, "step"),
+        .state = json_text_in(object, "state"),
+        .problem = json_text_in(object, "problem"),
         .is_main_thread = json_is_true(json_object_get(object, "is_main_thread")),
         .frames = frames,
     };
     for (size_t motion = 0; motion < MOTION_COUNT; motion++)
-        if (strcmp(text_in(object, "motion"), motion_names[motion]) == 0)
+        if (strcmp(json_text_in(object, "motion"), motion_names[motion]) == 0)
             stack.motion = motion;
     struct merged_stack *found = merged_find(merged, &stack);
     found->samples += number_in(object, "samples");
@@ -114,9 +108,9 @@ static void add_process(struct merged *merged, const json_t *object)
         .rank = has_rank ? (int64_t)number_in(object, "rank") : NO_RANK,
         .pid = (uint32_t)number_in(object, "pid"),
         .memory = number_in(object, "memory"),
-        .host = text_in(object, "host"),
-        .program = text_in(object, "program"),
-        .state = text_in(object, "state"),
+        .host = json_text_in(object, "host"),
+        .program = json_text_in(object, "program"),
+        .state = json_text_in(object, "state"),
     };
     merged_add_process(merged, &process);
 }
@@ -137,7 +131,7 @@ bool merged_add_json(struct merged *merged, struct span text)
         merged->process_count += number_in(whole, "process_count");
     const char *node;
     json_t *cause;
-    json_object_foreach(json_object_get(whole, "silent_nodes"), node, cause)
+    json_object_foreach (json_object_get(whole, "silent_nodes"), node, cause)
         merged_add_silent_node(merged, node, json_span(cause));
     return true;
 }

@@ -68,8 +68,7 @@ static Dwarf_Die *find_unit(Dwfl_Module *module, uint64_t address, Dwarf_Addr *b
     return NULL;
 }
 
-/* For the caller to free. A symbol may have a version after an @. */
-static char *readable_name(const char *symbol)
+char *symbols_readable_name(const char *symbol)
 {
     struct span rest = span_of(symbol);
     AUTO_FREE char *name = span_to_string(span_take_until(&rest, '@'));
@@ -139,7 +138,8 @@ static void look_up(Dwfl_Module *module, uint64_t address, struct span library,
     do {
         Dwarf_Die *scope = scopes.count ? &scopes.items[--scopes.count] : NULL;
         const char *name = scope ? name_of_scope(scope) : NULL;
-        AUTO_FREE char *function = readable_name(name ? name : name_of_symbol(module, address));
+        AUTO_FREE char *function =
+            symbols_readable_name(name ? name : name_of_symbol(module, address));
         frames_add(frames, frame_of(span_of(function), span_basename(span_of(source.file)),
                                     source.line, library, address - bias));
         if (scopes.count)

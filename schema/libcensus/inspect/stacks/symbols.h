@@ -10,3 +10,6 @@
  * Returns whether it has kept a module of `dwfl`, which must then stay until the program ends.
  */
 bool symbols_add_frames(Dwfl *dwfl, uint64_t address, struct frames *frames);
+
+/* For the caller to free. A symbol may have a version after an @. */
+char *symbols_readable_name(const char *symbol);

@@ -86,6 +86,7 @@ static OTF2_CallbackCode on_clock(void *context, uint64_t resolution, uint64_t o
 {
     struct archive *archive = context;
     archive->ticks_per_second = resolution;
+    archive->first_tick = offset;
     archive->ticks = length;
     archive->started_at = real_time == OTF2_UNDEFINED_TIMESTAMP ? 0 : real_time;
     return OTF2_CALLBACK_SUCCESS;
@@ -130,7 +131,7 @@ static OTF2_CallbackCode on_group(void *context, OTF2_LocationGroupRef self, OTF
     archive->processes += type == OTF2_LOCATION_GROUP_TYPE_PROCESS;
     if (node && type == OTF2_LOCATION_GROUP_TYPE_PROCESS)
         archive->nodes[node - 1].has_process = true;
-    return OTF2_CALLBACK_SUCCESS;
+    return define(archive, &archive->name_of_group, self, name + 1);
 }
 
 static OTF2_CallbackCode on_location(void *context, OTF2_LocationRef self, OTF2_StringRef name,
@@ -138,7 +139,8 @@ static OTF2_CallbackCode on_location(void *context, OTF2_LocationRef self, OTF2_
                                      OTF2_LocationGroupRef group)
 {
     struct archive *archive = context;
-    *APPEND(archive->locations, archive->location_count) = (struct location){self, events};
+    *APPEND(archive->locations, archive->location_count) =
+        (struct location){self, events, name, group};
     archive->is_past_limit |= archive->location_count > LOCATIONS_MAX;
     return archive->is_past_limit ? OTF2_CALLBACK_INTERRUPT : OTF2_CALLBACK_SUCCESS;
 }
@@ -159,6 +161,8 @@ static OTF2_CallbackCode on_region(void *context, OTF2_RegionRef self, OTF2_Stri
         *number = archive->functions.count;
     }
     archive->regions++;
+    if (role == OTF2_REGION_ROLE_ARTIFICIAL && paradigm == OTF2_PARADIGM_MEASUREMENT_SYSTEM)
+        define(archive, &archive->is_mark, (uint32_t)*number, true);
     note_paradigm(archive, paradigm, "");
     return define(archive, &archive->function_of_region, self, *number);
 }

@@ -17,6 +17,8 @@ struct by_reference {
 struct location {
     OTF2_LocationRef reference;
     uint64_t events;
+    OTF2_StringRef name;
+    OTF2_LocationGroupRef group;
 };
 
 struct metric {
@@ -48,6 +50,7 @@ struct archive {
     OTF2_Reader *reader;
     bool is_past_limit;
     uint64_t ticks_per_second;
+    uint64_t first_tick;
     uint64_t ticks;
     uint64_t started_at; /* in nanoseconds since 1970; 0 if unknown */
     uint64_t processes;
@@ -66,6 +69,8 @@ struct archive {
     size_t node_count;
     struct by_reference string_of, function_of_region, function_of_context, metric_of, class_of,
         node_of;
+    struct by_reference name_of_group; /* a string's reference, plus 1 */
+    struct by_reference is_mark; /* by function: it is the recorder's own, and not the program's */
 };
 
 static inline uint32_t by_reference(const struct by_reference *table, uint32_t reference)

@@ -38,6 +38,7 @@ struct frame {
 
 struct work {
     const struct archive *archive;
+    const struct timeline *timeline;
     pthread_mutex_t mutex; /* for all below */
     size_t next_location;
     struct progress progress;
@@ -55,13 +56,22 @@ struct worker {
     struct frame *stack;
     size_t depth;
     uint64_t latest;
+    struct timeline_row row;
 };
+
+static void move_to(struct worker *worker, uint64_t time)
+{
+    worker->latest = time > worker->latest ? time : worker->latest;
+    uint32_t innermost = worker->depth ? worker->stack[worker->depth - 1].function : 0;
+    timeline_row_advance(&worker->row, innermost, worker->latest);
+}
 
 static OTF2_CallbackCode enter(struct worker *worker, uint32_t function, uint64_t time)
 {
     if (!function || worker->depth == DEPTH_MAX)
         return OTF2_CALLBACK_INTERRUPT;
-    worker->latest = time > worker->latest ? time : worker->latest;
+    move_to(worker, time);
+    timeline_row_note(&worker->row, function);
     worker->stack[worker->depth++] = (struct frame){function, worker->latest, 0};
     worker->functions[function].calls++;
     worker->functions[function].depth++;
@@ -84,7 +94,7 @@ static uint32_t leave_innermost(struct worker *worker)
 /* What it has called ends with it, as after a longjmp. One that was never entered has no time. */
 static OTF2_CallbackCode leave(struct worker *worker, uint32_t function, uint64_t time)
 {
-    worker->latest = time > worker->latest ? time : worker->latest;
+    move_to(worker, time);
     if (worker->functions[function].depth)
         while (leave_innermost(worker) != function)
             continue;
@@ -268,9 +278,13 @@ static void *run_worker(void *context)
     bool is_open = reader && open_files(reader);
     const char *mistake = NULL;
     for (const struct location *location = NULL;
-         (location = take_location(worker->work, location, mistake));)
+         (location = take_location(worker->work, location, mistake));) {
+        worker->row =
+            timeline_row_begin(worker->work->timeline, (size_t)(location - archive->locations));
         mistake =
             is_open ? read_location(worker, reader, callbacks, location) : "they cannot be opened";
+        timeline_row_end(&worker->row);
+    }
     OTF2_EvtReaderCallbacks_Delete(callbacks);
     return NULL;
 }
@@ -348,10 +362,11 @@ static struct worker new_worker(struct work *work, const struct archive *archive
     };
 }
 
-bool events_summarize(const struct archive *archive, json_t *trace, struct error *error)
+bool events_summarize(const struct archive *archive, const struct timeline *timeline, json_t *trace,
+                      struct error *error)
 {
-    struct work work = {archive, PTHREAD_MUTEX_INITIALIZER, .progress.unit = "million events",
-                        .error = error};
+    struct work work = {archive, timeline, PTHREAD_MUTEX_INITIALIZER,
+                        .progress.unit = "million events", .error = error};
     for (size_t i = 0; i < archive->location_count; i++)
         work.progress.total += archive->locations[i].events / EVENTS_AT_ONCE;
     struct worker workers[WORKERS_MAX];

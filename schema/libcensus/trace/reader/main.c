@@ -2,7 +2,7 @@
  * Prints what an OTF2 trace holds as a JSON object, or one with only "error". It is a program of
  * its own, since the library may crash on a damaged file, and so that `libcensus` does not need it.
  *
- * usage: trace-reader ANCHOR [statistics]
+ * usage: trace-reader ANCHOR [statistics | timeline]
  */
 #include <fcntl.h>
 #include <inttypes.h>
@@ -57,14 +57,6 @@ static bool are_locations_whole(const struct archive *archive, struct span stem,
             missing = TAKE(own);
     }
     return !any_has_own || !missing || is_whole(missing, false, error);
-}
-
-static json_t *json_strings(const struct strings *strings)
-{
-    json_t *array = must(json_array());
-    for (size_t i = 0; i < strings->count; i++)
-        json_array_append_new(array, json_bytes(span_of(strings->items[i])));
-    return array;
 }
 
 /* As "machine::Linux/node::n1", from the root down. */
@@ -122,7 +114,16 @@ static json_t *describe(const struct archive *archive)
     return trace;
 }
 
-static json_t *read_trace(struct archive *archive, bool with_statistics, struct error *error)
+static bool add_timeline(const struct archive *archive, json_t *trace, struct error *error)
+{
+    struct timeline timeline;
+    timeline_prepare(&timeline, archive);
+    bool is_read = events_summarize(archive, &timeline, trace, error);
+    timeline_describe(&timeline, trace);
+    return is_read;
+}
+
+static json_t *read_trace(struct archive *archive, const char *wanted, struct error *error)
 {
     struct span stem = span_of(archive->anchor);
     stem = span_head(stem, stem.size - SPAN(".otf2").size);
@@ -135,16 +136,18 @@ static json_t *read_trace(struct archive *archive, bool with_statistics, struct 
     if (substrate == OTF2_SUBSTRATE_POSIX && !are_locations_whole(archive, stem, error))
         return NULL;
     json_auto_t *trace = describe(archive);
-    return !with_statistics || events_summarize(archive, trace, error) ? TAKE(trace) : NULL;
+    if (wanted && strcmp(wanted, "timeline") == 0)
+        return add_timeline(archive, trace, error) ? TAKE(trace) : NULL;
+    return !wanted || events_summarize(archive, NULL, trace, error) ? TAKE(trace) : NULL;
 }
 
 int main(int count, char **arguments)
 {
     static struct archive archive; /* all of which ends with the process */
-    struct error error = {.text = "usage: trace-reader ANCHOR [statistics]"};
+    struct error error = {.text = "usage: trace-reader ANCHOR [statistics | timeline]"};
     archive_silence_library();
     archive.anchor = arguments[count > 0];
-    json_t *trace = count > 1 ? read_trace(&archive, count > 2, &error) : NULL;
+    json_t *trace = count > 1 ? read_trace(&archive, arguments[2], &error) : NULL;
     if (!trace)
         trace = json_pack("{s:o}", "error", json_bytes(span_of(error.text)));
     bool is_written = json_dumpf(trace, stdout, JSON_COMPACT) == 0 && fflush(stdout) == 0;

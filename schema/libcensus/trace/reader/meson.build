@@ -5,6 +5,7 @@ if otf2.found()
     'archive.c',
     'events.c',
     'main.c',
+    'timeline.c',
     '../../util/map.c',
     '../../util/progress.c',
     dependencies: [linkstamp_dependency, otf2, threads],

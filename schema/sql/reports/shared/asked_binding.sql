@@ -10,7 +10,7 @@ WITH run AS MATERIALIZED (
         AND (census_asked.text('job_id') IS NULL OR job_id = census_asked.text('job_id'))
         AND (census_asked.text('step') IS NULL OR step = census_asked.text('step'))
 )
-SELECT run.*, function_id, package, was_called, processes, calls, least_calls, most_calls
+SELECT run.*, function_id, package, was_called, processes, calls, least_calls, most_calls, nanoseconds
 FROM run
 JOIN census_source.run_function USING (run_id, day)
 JOIN census_private.asked_file USING (file_id);

@@ -1,0 +1,243 @@
+/* What happens at the call of a library's function, and at its return. */
+#include <signal.h>
+
+#include "audit/timer/allocations.h"
+#include "audit/timer/frames.h"
+#include "audit/timer/io.h"
+#include "audit/timer/mpi.h"
+#include "audit/timer/tables.h"
+#include "audit/timer/threads.h"
+
+static bool is_call(const struct frame *frame)
+{
+    return frame->kind <= FRAME_TAIL_CALL;
+}
+
+RARE static bool is_on_signal_stack(void)
+{
+    stack_t stack = {0};
+    SYS_CALL(SYS_sigaltstack, NULL, &stack);
+    return stack.ss_flags & SS_ONSTACK;
+}
+
+RARE static void unwind_now(struct thread *thread, uint32_t index, bool is_timed)
+{
+    struct moment now;
+    moment_take(&now, thread);
+    frames_unwind(thread, index, &now, is_timed);
+}
+
+/* Ends the calls that lie below this place on the stack, and so were left without a return. */
+static void close_left_calls(struct thread *thread, uintptr_t stack, bool were_left_just_now)
+{
+    uint32_t first_left = thread->depth;
+    uint32_t calls = thread->call_depth;
+    for (uint32_t index = thread->depth; calls && index-- > 0;) {
+        const struct frame *frame = &thread->frames[index];
+        if (!is_call(frame))
+            continue;
+        if (frame->stack >= stack)
+            break;
+        first_left = index;
+        calls--;
+    }
+    if (first_left < thread->depth && !is_on_signal_stack())
+        unwind_now(thread, first_left, were_left_just_now);
+}
+
+static struct jump_target *jump_target_of(struct thread *thread, uint64_t buffer)
+{
+    return &thread->jump_targets[buffer / sizeof buffer % JUMP_TARGETS];
+}
+
+RARE static void follow_longjmp(struct thread *thread, uint64_t buffer)
+{
+    const struct jump_target *target = jump_target_of(thread, buffer);
+    uint32_t index = thread->depth;
+    while (target->buffer == buffer && index && thread->frames[index - 1].serial > target->serial)
+        index--;
+    unwind_now(thread, index, true);
+}
+
+/* The call that returns from here by the stub of this site; or the depth, if that is not open. */
+static uint32_t find_returning(const struct thread *thread, uintptr_t stack, uintptr_t address)
+{
+    for (uint32_t index = thread->depth; index-- > 0;) {
+        const struct frame *frame = &thread->frames[index];
+        if (frame->kind == FRAME_CALL && frame->stack == stack &&
+            timer_returns[frame->site].address == address)
+            return index;
+    }
+    return thread->depth;
+}
+
+/* A timed function has ended in a jump to one that must see the true caller, such as dlopen. */
+RARE static int give_back(struct thread *thread, struct call *call)
+{
+    uint32_t site = stub_site(call->return_address);
+    if (!site)
+        return ACTION_GO_ON;
+    call->return_address = timer_returns[site].address;
+    if (thread)
+        unwind_now(thread, find_returning(thread, (uintptr_t)call->stack, call->return_address),
+                   false);
+    return ACTION_GIVE_BACK;
+}
+
+static bool needs_its_caller(enum role role)
+{
+    return role == ROLE_NEEDS_ITS_CALLER || role == ROLE_SETJMP;
+}
+
+RARE static void note_exec(bool begins)
+{
+    if (sys_getpid() != timer.first_pid)
+        return;
+    timer.segment->ended = ticks_now();
+    STORE(timer.segment->ending, begins ? ENDING_EXEC : ENDING_UNKNOWN);
+}
+
+/* Returns whether the role needs the call's return. */
+static bool begin_role(struct thread *thread, struct frame *frame, struct call *call,
+                       enum timing_mode mode)
+{
+    switch (frame->role.role) {
+    case ROLE_EXEC:
+        note_exec(true);
+        return true;
+    case ROLE_MPI:
+        return mpi_begin(thread, frame, call);
+    case ROLE_IO:
+        return mode == MODE_TRACED && io_begin(thread, frame, call);
+    case ROLE_ALLOCATOR:
+        return allocation_begin(thread, frame, call);
+    default:
+        return false;
+    }
+}
+
+static void end_role(struct thread *thread, const struct frame *frame, uint64_t result,
+                     uint64_t now)
+{
+    switch (frame->role.role) {
+    case ROLE_EXEC:
+        note_exec(false);
+        break;
+    case ROLE_MPI:
+        mpi_end(thread, frame, (int)result, now);
+        break;
+    case ROLE_IO:
+        io_end(thread, frame, (int64_t)result, now);
+        break;
+    default:
+        allocation_end(thread, frame, result, now);
+    }
+}
+
+/* A tail call has the function that made it as its place, since no address of the jump is known. */
+static uintptr_t place_of_call(const struct thread *thread, const struct call *call, bool is_tail)
+{
+    if (!is_tail || !thread->depth)
+        return call->return_address;
+    return timer.segment->names[thread->frames[thread->depth - 1].name].address + 1;
+}
+
+/* What MPI calls of itself is part of the program's call, as is the C function below a Fortran one.
+ */
+static bool is_inside_mpi(const struct thread *thread, uint32_t site)
+{
+    const struct timing_segment *segment = timer.segment;
+    return thread->mpi_depth || segment->objects[segment->sites[site].object].is_mpi;
+}
+
+static int enter(struct thread *thread, const struct bound_function *function, struct call *call,
+                 enum timing_mode mode)
+{
+    enum role role = function->role.role;
+    uintptr_t stack = (uintptr_t)call->stack;
+    bool is_tail = stub_site(call->return_address);
+    close_left_calls(thread, stack + !is_tail, role == ROLE_CATCH);
+    uint32_t site = 0;
+    if (mode != MODE_OFF || role >= ROLE_EXEC)
+        site = site_of(place_of_call(thread, call, is_tail), function->name, frames_caller(thread));
+    if (role == ROLE_MPI && is_inside_mpi(thread, site))
+        mode = MODE_OFF;
+    struct timing_sums *sums = mode != MODE_OFF ? count_call(thread, site, function->name) : NULL;
+
+    if (role == ROLE_SETJMP)
+        *jump_target_of(thread, call->registers[0]) =
+            (struct jump_target){call->registers[0], thread->serial};
+    if (role == ROLE_LONGJMP)
+        follow_longjmp(thread, call->registers[0]);
+    if (needs_its_caller(role))
+        return give_back(thread, call);
+    if (!site || timer.segment->names[function->name].cannot_be_timed)
+        return ACTION_GO_ON;
+
+    struct frame *frame =
+        frame_prepare(thread, is_tail ? FRAME_TAIL_CALL : FRAME_CALL, function->name, site, stack);
+    if (!frame)
+        return ACTION_GO_ON;
+    frame->role = function->role;
+    frame->has_hook = role != ROLE_NONE && begin_role(thread, frame, call, mode);
+    if (mode < MODE_TIMED && !frame->has_hook)
+        return ACTION_GO_ON;
+    thread->mpi_depth += role == ROLE_MPI;
+    frame_open(thread, frame, mode, sums);
+    if (role == ROLE_IO && frame->has_hook)
+        io_put_begin(thread, frame);
+    return is_tail ? ACTION_GO_ON : call_take_return(call, site);
+}
+
+/* In the handler of a signal that has interrupted the timer, or in a thread that found no room. */
+RARE static int enter_without_thread(const struct bound_function *function, struct call *call,
+                                     enum timing_mode mode)
+{
+    bool is_own_call = own_thread && own_thread->is_asking_mpi;
+    if (mode != MODE_OFF && !is_own_call)
+        count_call(NULL, 0, function->name);
+    if (function->role.role == ROLE_LONGJMP && own_thread)
+        thread_release(own_thread); /* what the signal has interrupted will not go on */
+    return needs_its_caller(function->role.role) ? give_back(NULL, call) : ACTION_GO_ON;
+}
+
+__attribute__((used, flatten)) int timer_enter(struct call *call)
+{
+    const struct bound_function *function = &timer.functions[call->target];
+    call->target = function->address;
+    enum timing_mode mode = mode_of(function->name);
+    if (!timer.is_started || (mode == MODE_OFF && !function->role.is_watched))
+        return ACTION_GO_ON;
+    struct thread *thread = thread_take();
+    if (!thread)
+        return enter_without_thread(function, call, mode);
+    int action = enter(thread, function, call, mode);
+    thread_release(thread);
+    return action;
+}
+
+static void leave(struct thread *thread, const struct call *call)
+{
+    struct moment now;
+    moment_take(&now, thread);
+    uintptr_t stack = (uintptr_t)call->stack;
+    uint32_t returning = find_returning(thread, stack, call->return_address);
+    for (uint32_t above = thread->depth; above > returning; above--) {
+        const struct frame *frame = &thread->frames[above - 1];
+        if (frame->kind == FRAME_REGION)
+            continue;
+        bool returns_now = is_call(frame) && frame->stack == stack;
+        if (returns_now && frame->has_hook)
+            end_role(thread, frame, call_result(call), now.ticks);
+        frame_close(thread, above - 1, &now, returns_now);
+    }
+}
+
+__attribute__((used, flatten)) void timer_leave(const struct call *call)
+{
+    struct thread *thread = thread_take();
+    if (!thread)
+        return;
+    leave(thread, call);
+    thread_release(thread);
+}

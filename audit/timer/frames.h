@@ -1,0 +1,42 @@
+/*
+ * The calls and regions that are open in a thread, and the sums that they add to. The program's
+ * flow never depends on these: where they are wrong, a call is only counted.
+ */
+#pragma once
+
+#include "audit/timer/state.h"
+
+/* The time of an end, and the counters then. */
+struct moment {
+    uint64_t ticks;
+    bool has_counters;
+    uint64_t counters[TIMING_COUNTERS_MAX];
+};
+
+void moment_take(struct moment *moment, struct thread *thread);
+
+/* The name to which a call would now belong. */
+static inline uint32_t frames_caller(const struct thread *thread)
+{
+    return thread->depth ? thread->frames[thread->depth - 1].as_caller : 0;
+}
+
+/* Counts a call. `thread` may be NULL, and `site` 0. Returns the sums, if there are any. */
+struct timing_sums *count_call(struct thread *thread, uint32_t site, uint32_t name);
+
+/* The next frame, with only these members set; NULL if there is no room. It is not yet open. */
+struct frame *frame_prepare(struct thread *thread, enum frame_kind kind, uint32_t name,
+                            uint32_t site, uintptr_t stack);
+
+/* Opens that frame, and starts its clock. It is timed only if it has sums. */
+void frame_open(struct thread *thread, struct frame *frame, enum timing_mode mode,
+                struct timing_sums *sums);
+
+/* The frame need not be the innermost. Without `is_timed`, its true end is unknown. */
+void frame_close(struct thread *thread, uint32_t index, const struct moment *end, bool is_timed);
+
+/* Closes the calls and routines from this index on. Regions stay, since only their ends end them.
+ */
+void frames_unwind(struct thread *thread, uint32_t index, const struct moment *end, bool is_timed);
+
+RARE void frames_forget(struct thread *thread);

@@ -1,0 +1,58 @@
+# The entry saves only the general registers, so no other may be used.
+general_registers_only = ['-mgeneral-regs-only', '-DGENERAL_REGISTERS_ONLY']
+if host_machine.cpu_family() == 'aarch64'
+  general_registers_only += ['-ffixed-x18']
+endif
+
+custom_target(
+  'libcensus-timer.so',
+  input: builtins + files(
+    '../base/pattern.c',
+    '../record/hash.c',
+    '../record/timing.c',
+    'allocations.c',
+    'calls.c',
+    'counters.c',
+    'events.c',
+    'frames.c',
+    'functions.c',
+    'io.c',
+    'mpi_call.c',
+    'mpi_collectives.c',
+    'mpi_functions.c',
+    'mpi_library.c',
+    'mpi_requests.c',
+    'regions.c',
+    'stubs_@0@.S'.format(host_machine.cpu_family()),
+    'tables.c',
+    'threads.c',
+    'timer.c',
+  ),
+  output: 'libcensus-timer.so',
+  command: shared_command + general_registers_only + ['-T', files('layout.ld')],
+  depend_files: headers + files(
+    '../record/io_functions.h',
+    '../record/perf_counter.h',
+    '../record/timing_events.h',
+    'allocations.h',
+    'counters.h',
+    'events.h',
+    'frames.h',
+    'functions.h',
+    'io.h',
+    'layout.ld',
+    'lock.h',
+    'mpi.h',
+    'mpi_call.h',
+    'mpi_functions.h',
+    'mpi_library.h',
+    'mpi_requests.h',
+    'regions.h',
+    'state.h',
+    'stubs.h',
+    'tables.h',
+    'threads.h',
+  ),
+  install: true,
+  install_dir: private_dir,
+)

@@ -1,0 +1,118 @@
+#include "schema/libcensus/inspect/recorder/code_places.h"
+
+#include <inttypes.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "audit/base/atomic.h"
+#include "linkstamp/base/digest.h"
+#include "schema/libcensus/inspect/stacks/symbols.h"
+#include "schema/libcensus/util/map.h"
+
+static struct map by_path; /* the latest reader of each */
+
+struct reader {
+    Dwfl *dwfl;
+    struct stat status;
+};
+
+struct span segment_text(struct timing_segment *segment, struct timing_text text)
+{
+    const char *start = timing_arena(segment, text.start, text.size);
+    return start ? (struct span){start, text.size} : NO_SPAN;
+}
+
+struct span object_path(struct timing_segment *segment, uint32_t object)
+{
+    return segment_text(segment, segment->objects[object % TIMING_OBJECTS_MAX].path);
+}
+
+/* At the addresses that the file's own symbols have. A file that was built again is read again. */
+static Dwfl *reader_of_file(const char *path)
+{
+    static const Dwfl_Callbacks callbacks = {.find_debuginfo = dwfl_standard_find_debuginfo};
+    bool is_new;
+    struct reader *reader = map_get(&by_path, span_of(path), sizeof *reader, &is_new);
+    struct stat now = {0};
+    bool is_file = stat(path, &now) == 0 && S_ISREG(now.st_mode);
+    bool is_same = now.st_ino == reader->status.st_ino &&
+                   span_equals(BYTES_OF(now.st_mtim), BYTES_OF(reader->status.st_mtim));
+    if (!is_new && (is_same || !is_file))
+        return reader->dwfl;
+    *reader = (struct reader){must(dwfl_begin(&callbacks)), now};
+    if (is_file)
+        dwfl_report_elf(reader->dwfl, path, path, -1, 0, true);
+    dwfl_report_end(reader->dwfl, NULL, NULL);
+    return reader->dwfl;
+}
+
+static Dwfl *reader_of(struct timing_segment *segment, uint32_t object)
+{
+    static Dwfl **readers;
+    static size_t count;
+    uint32_t *number = &segment->objects[object % TIMING_OBJECTS_MAX].reader;
+    if (!*number || *number > count) {
+        AUTO_FREE char *path = span_to_string(object_path(segment, object));
+        Dwfl *reader = reader_of_file(path);
+        size_t place = 0;
+        while (place < count && readers[place] != reader)
+            place++;
+        if (place == count)
+            *APPEND(readers, count) = reader;
+        *number = (uint32_t)place + 1;
+    }
+    return readers[*number - 1];
+}
+
+void code_place_prepare(struct timing_segment *segment, uint32_t object)
+{
+    reader_of(segment, object);
+}
+
+struct code_place code_place_at(struct timing_segment *segment, uint32_t object, uint64_t address)
+{
+    AUTO(frames_release) struct frames frames = {0};
+    uint64_t base = segment->objects[object % TIMING_OBJECTS_MAX].base;
+    symbols_add_frames(reader_of(segment, object), address - base, &frames);
+    return (struct code_place){frames.items[0], frames.items[frames.count - 1]};
+}
+
+struct code_place code_place_of_site(struct timing_segment *segment, uint32_t site)
+{
+    const struct timing_site *found = &segment->sites[site % TIMING_SITES_MAX];
+    return code_place_at(segment, found->object, found->address - 1);
+}
+
+char *name_text(struct timing_segment *segment, uint32_t name)
+{
+    const struct timing_name *found = &segment->names[name % TIMING_NAMES_MAX];
+    AUTO_FREE char *text = span_to_string(segment_text(segment, found->text));
+    if (found->kind == NAME_FUNCTION)
+        return symbols_readable_name(text);
+    if (found->kind != NAME_ROUTINE)
+        return TAKE(text);
+    const struct frame *frame = code_place_at(segment, found->object, found->address).outer;
+    return must(strdup(*frame->function ? frame->function : frame->text));
+}
+
+/* gfortran writes __mesh_MOD_cells for what is mesh::cells to a debugger. */
+static char *variable_name(const char *symbol)
+{
+    struct span name = span_of(symbol);
+    size_t gnu = span_search(name, SPAN("_MOD_"));
+    if (span_starts_with(name, SPAN("__")) && gnu > 2 && gnu < name.size)
+        return format("%.*s::%s", (int)gnu - 2, symbol + 2, symbol + gnu + strlen("_MOD_"));
+    return symbols_readable_name(symbol);
+}
+
+struct variable variable_at(struct timing_segment *segment, uint32_t object, uint64_t address)
+{
+    uint64_t in_file = address - segment->objects[object % TIMING_OBJECTS_MAX].base;
+    Dwfl_Module *module = dwfl_addrmodule(reader_of(segment, object), in_file);
+    GElf_Off offset = 0;
+    GElf_Sym symbol = {0};
+    const char *name = dwfl_module_addrinfo(module, in_file, &offset, &symbol, NULL, NULL, NULL);
+    if (!name || offset >= symbol.st_size || GELF_ST_TYPE(symbol.st_info) != STT_OBJECT)
+        return (struct variable){NULL, address, 1};
+    return (struct variable){variable_name(name), address - offset, symbol.st_size};
+}

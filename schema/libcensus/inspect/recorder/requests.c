@@ -1,0 +1,84 @@
+#include "schema/libcensus/inspect/recorder/requests.h"
+
+#include "audit/base/atomic.h"
+#include "audit/base/ticks.h"
+#include "linkstamp/base/path.h"
+#include "schema/libcensus/inspect/recorder/modes.h"
+#include "schema/libcensus/inspect/recorder/recorder.h"
+
+enum {
+    ROUND_MICROSECONDS = 400000,
+    REQUESTS_SIZE_MAX = 64 << 20,
+    FIRST_REPORT_ROUNDS = 2,
+    REPORT_ROUNDS_MAX = 150,
+};
+
+static void reset(void)
+{
+    recorder.reset_at = ticks_now();
+    recorder.epoch++;
+    data_samples_reset();
+    size_t i;
+    json_t *process;
+    json_array_foreach (recorder.ended, i, process) {
+        json_array_clear(json_object_get(process, "rows"));
+        json_array_clear(json_object_get(process, "data"));
+        json_object_set_new(process, "is_before_reset", json_true());
+    }
+    for (i = 0; i < recorder.recording_count; i++) {
+        struct timing_segment *segment = recorder.recordings[i]->segment;
+        STORE(segment->epoch, recorder.epoch);
+        for (uint32_t name = timing_last(&segment->name_count, TIMING_NAMES_MAX); name; name--)
+            STORE(segment->names[name].unplaced_calls, 0);
+        data_objects_reset(&recorder.recordings[i]->data);
+    }
+}
+
+/* A recorder that starts late applies earlier rules, but has nothing to read or reset. */
+static void obey(struct span line, bool is_earlier)
+{
+    if (span_starts_with(line, SPAN(READ_REQUEST)) && !is_earlier) {
+        AUTO_FREE char *suffix = span_to_string(span_skip(line, SPAN(READ_REQUEST).size));
+        recorder_report(suffix);
+        return;
+    }
+    pthread_mutex_lock(&recorder.lock);
+    if (span_starts_with(line, SPAN(RULE_REQUEST)))
+        modes_add_rule(span_skip(line, SPAN(RULE_REQUEST).size));
+    else if (span_equals(line, SPAN(RESET_REQUEST)) && !is_earlier)
+        reset();
+    pthread_mutex_unlock(&recorder.lock);
+}
+
+/* The file is opened anew each time, since only then does NFS show what another node has written.
+ */
+static void obey_new_lines(const char *path, size_t *done, bool are_earlier)
+{
+    size_t size = 0;
+    AUTO_FREE char *text = read_file(path, REQUESTS_SIZE_MAX, &size);
+    struct span rest = span_skip((struct span){text, text ? size : 0}, *done);
+    while (span_index(rest, '\n') < rest.size) {
+        struct span line = span_take_until(&rest, '\n');
+        *done += line.size + 1;
+        obey(line, are_earlier);
+    }
+}
+
+void *requests_follow(void *unused)
+{
+    AUTO_FREE char *path = format("%s/" REQUESTS_FILE, recorder.directory);
+    size_t done = 0;
+    obey_new_lines(path, &done, true);
+    recorder_report(RUNNING_SUFFIX);
+    bool has_trace = json_object_get(recorder.plan, "events") != NULL;
+    unsigned next_report = FIRST_REPORT_ROUNDS;
+    for (unsigned round = 1; !LOAD(recorder.is_ending); round++) {
+        usleep(ROUND_MICROSECONDS);
+        obey_new_lines(path, &done, false);
+        if (!has_trace || round < next_report)
+            continue;
+        recorder_report(RUNNING_SUFFIX); /* without the names, the events would be of no use */
+        next_report += round < REPORT_ROUNDS_MAX ? round : REPORT_ROUNDS_MAX;
+    }
+    return unused;
+}

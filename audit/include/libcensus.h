@@ -47,16 +47,21 @@
 #include <sys/auxv.h>
 
 /* Whether the point is bound. The auditor leaves its address in place of the kernel's few flags. */
-__attribute__((cold, noinline, unused)) static int libcensus_reach(const char *name, int is_number,
-                                                                   double number, const char *text)
+__attribute__((cold, noinline, unused, no_instrument_function)) static int
+libcensus_reach(const char *name, int is_number, double number, const char *text)
 {
     const unsigned long up_to_nul = ~0UL;
     const unsigned long flags_max = 0xffff;
     int (*entry)(const char *, unsigned long, const double *, const char *, unsigned long);
     const double *given[2] = {NULL, NULL};
-    unsigned long address = getauxval(AT_FLAGS);
-    if (address <= flags_max)
-        return 0;
+    static unsigned long known;
+    unsigned long address = __atomic_load_n(&known, __ATOMIC_RELAXED);
+    if (!address) {
+        address = getauxval(AT_FLAGS);
+        if (address <= flags_max)
+            return 0;
+        __atomic_store_n(&known, address, __ATOMIC_RELAXED);
+    }
     given[1] = &number;
     __builtin_memcpy(&entry, &address, sizeof entry);
     return entry(name, up_to_nul, given[is_number], text, up_to_nul);

@@ -116,8 +116,8 @@ static bool begin_role(struct thread *thread, struct frame *frame, struct call *
     }
 }
 
-static void end_role(struct thread *thread, const struct frame *frame, uint64_t result,
-                     uint64_t now)
+__attribute__((noinline)) static void end_role(struct thread *thread, const struct frame *frame,
+                                               uint64_t result, uint64_t now)
 {
     switch (frame->role.role) {
     case ROLE_EXEC:
@@ -150,19 +150,19 @@ static bool is_inside_mpi(const struct thread *thread, uint32_t site)
     return thread->mpi_depth || segment->objects[segment->sites[site].object].is_mpi;
 }
 
-static int enter(struct thread *thread, const struct bound_function *function, struct call *call,
-                 enum timing_mode mode)
+static int enter(struct thread *thread, const struct bound_function *function, enum role role,
+                 struct call *call, enum timing_mode mode)
 {
-    enum role role = function->role.role;
     uintptr_t stack = (uintptr_t)call->stack;
     bool is_tail = stub_site(call->return_address);
     close_left_calls(thread, stack + !is_tail, role == ROLE_CATCH);
-    uint32_t site = 0;
+    struct own_site site = {0};
     if (mode != MODE_OFF || role >= ROLE_EXEC)
-        site = site_of(place_of_call(thread, call, is_tail), function->name, frames_caller(thread));
-    if (role == ROLE_MPI && is_inside_mpi(thread, site))
+        site = *own_site_of(thread, place_of_call(thread, call, is_tail), function->name);
+    if (role == ROLE_MPI && is_inside_mpi(thread, site.number))
         mode = MODE_OFF;
-    struct timing_sums *sums = mode != MODE_OFF ? count_call(thread, site, function->name) : NULL;
+    if (mode != MODE_OFF)
+        count_call(site.sums, function->name);
 
     if (role == ROLE_SETJMP)
         *jump_target_of(thread, call->registers[0]) =
@@ -171,11 +171,11 @@ static int enter(struct thread *thread, const struct bound_function *function, s
         follow_longjmp(thread, call->registers[0]);
     if (needs_its_caller(role))
         return give_back(thread, call);
-    if (!site || timer.segment->names[function->name].cannot_be_timed)
+    if (!site.number || !role_can_be_timed(role))
         return ACTION_GO_ON;
 
-    struct frame *frame =
-        frame_prepare(thread, is_tail ? FRAME_TAIL_CALL : FRAME_CALL, function->name, site, stack);
+    struct frame *frame = frame_prepare(thread, is_tail ? FRAME_TAIL_CALL : FRAME_CALL,
+                                        function->name, site.number, stack);
     if (!frame)
         return ACTION_GO_ON;
     frame->role = function->role;
@@ -183,10 +183,18 @@ static int enter(struct thread *thread, const struct bound_function *function, s
     if (mode < MODE_TIMED && !frame->has_hook)
         return ACTION_GO_ON;
     thread->mpi_depth += role == ROLE_MPI;
-    frame_open(thread, frame, mode, sums);
+    frame_open(thread, frame, mode, site.sums);
     if (role == ROLE_IO && frame->has_hook)
         io_put_begin(thread, frame);
-    return is_tail ? ACTION_GO_ON : call_take_return(call, site);
+    return is_tail ? ACTION_GO_ON : call_take_return(call, site.number);
+}
+
+__attribute__((noinline, flatten)) static int enter_with_role(struct thread *thread,
+                                                              const struct bound_function *function,
+                                                              struct call *call,
+                                                              enum timing_mode mode)
+{
+    return enter(thread, function, function->role.role, call, mode);
 }
 
 /* In the handler of a signal that has interrupted the timer, or in a thread that found no room. */
@@ -195,7 +203,7 @@ RARE static int enter_without_thread(const struct bound_function *function, stru
 {
     bool is_own_call = own_thread && own_thread->is_asking_mpi;
     if (mode != MODE_OFF && !is_own_call)
-        count_call(NULL, 0, function->name);
+        count_call(NULL, function->name);
     if (function->role.role == ROLE_LONGJMP && own_thread)
         thread_release(own_thread); /* what the signal has interrupted will not go on */
     return needs_its_caller(function->role.role) ? give_back(NULL, call) : ACTION_GO_ON;
@@ -211,7 +219,9 @@ __attribute__((used, flatten)) int timer_enter(struct call *call)
     struct thread *thread = thread_take();
     if (!thread)
         return enter_without_thread(function, call, mode);
-    int action = enter(thread, function, call, mode);
+    /* The common case gets code of its own, with no test of its role. */
+    int action = function->role.role == ROLE_NONE ? enter(thread, function, ROLE_NONE, call, mode)
+                                                  : enter_with_role(thread, function, call, mode);
     thread_release(thread);
     return action;
 }

@@ -10,11 +10,25 @@ void moment_take(struct moment *moment, struct thread *thread)
     moment->has_counters = timer.segment->counter_count && counters_read(thread, moment->counters);
 }
 
-RARE static struct timing_sums *add_chunk(struct thread *thread, uint32_t site)
+RARE static void look_up(struct own_site *site, struct thread *thread, uint32_t name)
 {
-    STORE(thread->shared->chunks[site / SITES_PER_CHUNK],
-          arena_take(SITES_PER_CHUNK * sizeof(struct timing_sums)));
-    return timing_sums_at(timer.segment, thread->shared, site);
+    site->number = site_of(site->address, name, frames_caller(thread));
+    arena_offset *chunk = &thread->shared->chunks[site->number / SITES_PER_CHUNK];
+    if (site->number && !*chunk)
+        STORE(*chunk, arena_take(SITES_PER_CHUNK * sizeof *site->sums));
+    site->sums = site->number ? timing_sums_at(timer.segment, thread->shared, site->number) : NULL;
+}
+
+const struct own_site *own_site_of(struct thread *thread, uintptr_t address, uint32_t name)
+{
+    uint32_t caller = frames_caller(thread);
+    uint64_t name_and_caller = (uint64_t)caller << 32 | name;
+    struct own_site *site = &thread->recent_sites[(address + name + 5 * caller) % RECENT_SITES];
+    if (site->address != address || site->name_and_caller != name_and_caller) {
+        *site = (struct own_site){.address = address, .name_and_caller = name_and_caller};
+        look_up(site, thread, name);
+    }
+    return site;
 }
 
 RARE static void reset(struct timing_sums *sums, uint64_t epoch)
@@ -23,24 +37,17 @@ RARE static void reset(struct timing_sums *sums, uint64_t epoch)
     STORE(sums->epoch, epoch);
 }
 
-struct timing_sums *count_call(struct thread *thread, uint32_t site, uint32_t name)
+void count_call(struct timing_sums *sums, uint32_t name)
 {
     struct timing_segment *segment = timer.segment;
-    struct timing_sums *sums = NULL;
-    if (thread && site) {
-        sums = timing_sums_at(segment, thread->shared, site);
-        if (!sums)
-            sums = add_chunk(thread, site);
-    }
     if (!sums) {
         FETCH_ADD(segment->names[name].unplaced_calls, 1);
-        return NULL;
+        return;
     }
     uint64_t epoch = LOAD(segment->epoch);
     if (sums->epoch != epoch)
         reset(sums, epoch);
     sums->calls++;
-    return sums;
 }
 
 struct frame *frame_prepare(struct thread *thread, enum frame_kind kind, uint32_t name,

@@ -21,8 +21,11 @@ static inline uint32_t frames_caller(const struct thread *thread)
     return thread->depth ? thread->frames[thread->depth - 1].as_caller : 0;
 }
 
-/* Counts a call. `thread` may be NULL, and `site` 0. Returns the sums, if there are any. */
-struct timing_sums *count_call(struct thread *thread, uint32_t site, uint32_t name);
+/* Where a call from this address would now be counted. It holds until the next such question. */
+const struct own_site *own_site_of(struct thread *thread, uintptr_t address, uint32_t name);
+
+/* `sums` may be NULL. */
+void count_call(struct timing_sums *sums, uint32_t name);
 
 /* The next frame, with only these members set; NULL if there is no room. It is not yet open. */
 struct frame *frame_prepare(struct thread *thread, enum frame_kind kind, uint32_t name,

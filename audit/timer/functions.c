@@ -24,8 +24,8 @@
     "_Unwind_Resume* _Unwind_ForcedUnwind __pthread_unwind_next _ZSt*__throw_* _gfortran_stop_* " \
     "_gfortran_error_stop_*"
 
-/* Their calls are seen as routines. */
-#define NEVER_BOUND "__cyg_profile_func_*"
+/* The calls of the first are seen as routines, and the others are made only for an auditor. */
+#define NEVER_BOUND "__cyg_profile_func_* _dl_audit_*"
 
 static enum role fixed_role(struct span symbol)
 {
@@ -81,7 +81,7 @@ enum timer_interest functions_interest_in(struct span symbol)
 {
     struct description description;
     describe(symbol, &description);
-    if (is_chosen(symbol, &description) && !pattern_matches(SPAN(NEVER_BOUND), symbol))
+    if (is_chosen(symbol, &description) && !pattern_list_matches(SPAN(NEVER_BOUND), symbol))
         return TIMER_MEASURES;
     return description.role.is_watched ? TIMER_WATCHES : TIMER_IGNORES;
 }
@@ -108,7 +108,7 @@ static uint32_t add_name(uint64_t key, struct span symbol, const struct descript
         .key = key,
         .address = address,
         .kind = NAME_FUNCTION,
-        .cannot_be_timed = role >= ROLE_NEVER_RETURNS && role <= ROLE_LONGJMP,
+        .cannot_be_timed = !role_can_be_timed(role),
     };
     if (role == ROLE_MPI)
         name.kind = NAME_MPI;

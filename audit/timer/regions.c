@@ -11,19 +11,18 @@ static void begin(enum frame_kind kind, uint32_t name, uintptr_t place)
     if (mode == MODE_OFF && kind == FRAME_ROUTINE && !own_thread)
         return;
     struct thread *thread = thread_take();
-    uint32_t site = 0;
-    struct timing_sums *sums = NULL;
-    if (mode != MODE_OFF) {
-        site = thread ? site_of(place, name, frames_caller(thread)) : 0;
-        sums = count_call(thread, site, name);
-    }
+    struct own_site site = {0};
+    if (thread && mode != MODE_OFF)
+        site = *own_site_of(thread, place, name);
+    if (mode != MODE_OFF)
+        count_call(site.sums, name);
     if (!thread)
         return;
     /* Within a timed one of its own name it needs a frame, or its end would end that one. */
-    bool needs_frame = (sums && mode >= MODE_TIMED) || thread->open_frames[name];
-    struct frame *frame = needs_frame ? frame_prepare(thread, kind, name, site, 0) : NULL;
+    bool needs_frame = (site.sums && mode >= MODE_TIMED) || thread->open_frames[name];
+    struct frame *frame = needs_frame ? frame_prepare(thread, kind, name, site.number, 0) : NULL;
     if (frame)
-        frame_open(thread, frame, mode, sums);
+        frame_open(thread, frame, mode, site.sums);
     else if (needs_frame)
         thread->frames_without_room++;
     thread_release(thread);
@@ -63,7 +62,7 @@ static void reach_point(uint32_t name)
     if (mode == MODE_OFF)
         return;
     struct thread *thread = thread_take();
-    count_call(thread, thread ? site_of(0, name, frames_caller(thread)) : 0, name);
+    count_call(thread ? own_site_of(thread, 0, name)->sums : NULL, name);
     if (!thread)
         return;
     if (mode == MODE_TRACED) {
@@ -85,7 +84,7 @@ static void switch_recording(bool is_on)
 }
 
 /* The name 0 is always off. */
-void regions_reach(struct span name, struct span text)
+__attribute__((flatten)) void regions_reach(struct span name, struct span text)
 {
     if (!span_starts_with(name, SPAN(RESERVED_POINTS)))
         reach_point(name_of_text(NAME_POINT, name));
@@ -110,7 +109,7 @@ RARE static uint32_t add_routine(uintptr_t routine)
         NO_SPAN);
 }
 
-void routine_enter(uintptr_t routine, uintptr_t return_address)
+__attribute__((flatten)) void routine_enter(uintptr_t routine, uintptr_t return_address)
 {
     if (!timer.is_started)
         return;
@@ -120,7 +119,7 @@ void routine_enter(uintptr_t routine, uintptr_t return_address)
           stub ? timer_returns[stub].address : return_address);
 }
 
-void routine_exit(uintptr_t routine, uintptr_t return_address)
+__attribute__((flatten)) void routine_exit(uintptr_t routine, uintptr_t return_address)
 {
     (void)return_address;
     if (timer.is_started)

@@ -11,6 +11,7 @@
 enum {
     DEPTH_MAX = 4096,
     JUMP_TARGETS = 64,
+    RECENT_SITES = 512,
 };
 
 _Static_assert(STUB_COUNT == TIMING_SITES_MAX, "each site has a stub");
@@ -28,6 +29,11 @@ enum role {
     ROLE_IO,
     ROLE_ALLOCATOR,
 };
+
+static inline bool role_can_be_timed(enum role role)
+{
+    return role < ROLE_NEVER_RETURNS || role > ROLE_LONGJMP;
+}
 
 struct function_role {
     uint8_t role;
@@ -69,6 +75,14 @@ struct frame {
     uint64_t counters[TIMING_COUNTERS_MAX];
 };
 
+/* A site as one thread sees it. Without room in the tables, its number is 0 or its sums NULL. */
+struct own_site {
+    uintptr_t address;
+    uint64_t name_and_caller;
+    struct timing_sums *sums;
+    uint32_t number;
+};
+
 struct jump_target {
     uint64_t buffer;
     uint64_t serial;
@@ -98,6 +112,7 @@ struct thread {
     struct mpi_call *mpi;
     struct thread_counters counters;
     struct jump_target jump_targets[JUMP_TARGETS];
+    struct own_site recent_sites[RECENT_SITES];
     char path[SYS_PATH_MAX];
     uint16_t open_frames[TIMING_NAMES_MAX];
     struct frame frames[DEPTH_MAX];

@@ -1,11 +1,14 @@
 """The auditor's own file, and the loaders and processors that centres run."""
 
 import re
+import shlex
 
 import pytest
 from detail import CALLS_IN_THREADS_AND_FORKS, NEXT, POINTS, counted
+from hard_returns import CASES, build_case, check_case, patterns_of
 from harness import SOURCE, installed_tool, names, succeed, sysroot
 from programs import HEADERS, HELLO, INTROSPECTS, OPENS_PLUGIN, tls_library
+from timed_runs import figures
 
 STARTS = INTROSPECTS.replace("int main(", "int show(") + (
     'int main(int c, char **v, char **e) { show(c, v, e); return !dlopen("libplugin.so", 2); }'
@@ -131,3 +134,9 @@ def test_it_cross_builds_for_aarch64_and_records_under_qemu(site):
     site.collect()
     assert site.query("SELECT sum(calls)::int FROM census.run_functions") == [(2 * 800_000,)]
     assert site.query("SELECT mean_number FROM census.run_points WHERE point = 'size'") == [(5.5,)]
+
+    site.configure("")
+    emulated = "env -u LD_AUDIT " + shlex.join(audited)
+    for case in CASES.values():
+        build_case(site, case, gcc + " -mbranch-protection=standard")
+        check_case(case, figures(site, f"--time {patterns_of(case)} {emulated} ./program"))

@@ -57,10 +57,22 @@ static json_t *describe_count(struct span fields)
     return object;
 }
 
+static json_t *describe_function(struct span fields)
+{
+    json_t *object = describe_count(fields);
+    if (!field_find(fields, FIELD_TIMED_CALLS).size)
+        return object;
+    set_number(object, "timed_calls", fields, FIELD_TIMED_CALLS);
+    set_number(object, "nanoseconds", fields, FIELD_TOTAL_TIME);
+    set_number(object, "own_nanoseconds", fields, FIELD_OWN_TIME);
+    return object;
+}
+
 static json_t *describe_bound(struct span fields)
 {
     json_t *library = describe_file(fields);
-    json_object_set_new(library, "functions", describe_all(fields, FIELD_FUNCTION, describe_count));
+    json_object_set_new(library, "functions",
+                        describe_all(fields, FIELD_FUNCTION, describe_function));
     return library;
 }
 

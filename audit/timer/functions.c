@@ -97,7 +97,8 @@ struct symbol_wish functions_note_symbol(struct span symbol, uintptr_t address)
     struct function_role role;
     bool is_mpi = mpi_describe(symbol, buffer, &role).size;
     bool is_allocator = timer.segment->has_allocations && allocation_variant(symbol);
-    return (struct symbol_wish){.is_always_bound = is_mpi || is_allocator};
+    bool is_io = timer.segment->has_trace && io_variant(symbol);
+    return (struct symbol_wish){.is_always_bound = is_mpi || is_allocator || is_io};
 }
 
 static uint32_t add_name(uint64_t key, struct span symbol, const struct description *description,

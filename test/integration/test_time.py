@@ -5,6 +5,7 @@ import json
 import pytest
 from detail import CALLS_IN_THREADS_AND_FORKS, NEXT
 from harness import succeed
+from programs import tls_library
 from timed_runs import (
     build,
     calls_in,
@@ -174,6 +175,12 @@ def test_threads_and_forked_children_add_up(site):
     site.program(CALLS_IN_THREADS_AND_FORKS, site.library("next", NEXT))
     row = figures(site, "--time next ./program")["next"]
     assert (row["calls"], row["note"]) == (800_000, None)
+
+
+def test_a_program_that_the_tls_guard_restarts_is_measured_without_a_remark(site):
+    libraries = site.library("next", NEXT), tls_library(site, "large", 40000, 16, "initial-exec")
+    site.program("int next(int); int main(void) { return next(-1); }", *libraries)
+    assert calls_in(figures(site, "--time next ./program")) == {"next": 1}
 
 
 def test_only_a_run_that_asks_for_it_has_the_timer(site):

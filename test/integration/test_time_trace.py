@@ -114,8 +114,9 @@ def test_a_ping_pong_has_its_messages_and_collectives(site, name):
     assert [event.location for event in balls] == [0, 1, 1, 0] * 2
 
 
-def test_files_threads_and_counters(site):
-    site.program(FILES_AND_THREADS, with_header(site))
+@pytest.mark.parametrize("calls", ["-fplt", "-fno-plt"])
+def test_files_threads_and_counters(site, calls):
+    site.program(FILES_AND_THREADS, calls, with_header(site))
     succeed(traced(site, "--counters context-switches ./program"))
     events = events_of(site)
     assert (entered(events), entered(events, 1)) == (["write", "pread"], ["<b>work"])

@@ -46,7 +46,7 @@ static Dwfl *reader_of_file(const char *path)
     return reader->dwfl;
 }
 
-static Dwfl *reader_of(struct timing_segment *segment, uint32_t object)
+Dwfl *object_reader(struct timing_segment *segment, uint32_t object)
 {
     static Dwfl **readers;
     static size_t count;
@@ -64,16 +64,11 @@ static Dwfl *reader_of(struct timing_segment *segment, uint32_t object)
     return readers[*number - 1];
 }
 
-void code_place_prepare(struct timing_segment *segment, uint32_t object)
-{
-    reader_of(segment, object);
-}
-
 struct code_place code_place_at(struct timing_segment *segment, uint32_t object, uint64_t address)
 {
     AUTO(frames_release) struct frames frames = {0};
     uint64_t base = segment->objects[object % TIMING_OBJECTS_MAX].base;
-    symbols_add_frames(reader_of(segment, object), address - base, &frames);
+    symbols_add_frames(object_reader(segment, object), address - base, &frames);
     return (struct code_place){frames.items[0], frames.items[frames.count - 1]};
 }
 
@@ -93,26 +88,4 @@ char *name_text(struct timing_segment *segment, uint32_t name)
         return TAKE(text);
     const struct frame *frame = code_place_at(segment, found->object, found->address).outer;
     return must(strdup(*frame->function ? frame->function : frame->text));
-}
-
-/* gfortran writes __mesh_MOD_cells for what is mesh::cells to a debugger. */
-static char *variable_name(const char *symbol)
-{
-    struct span name = span_of(symbol);
-    size_t gnu = span_search(name, SPAN("_MOD_"));
-    if (span_starts_with(name, SPAN("__")) && gnu > 2 && gnu < name.size)
-        return format("%.*s::%s", (int)gnu - 2, symbol + 2, symbol + gnu + strlen("_MOD_"));
-    return symbols_readable_name(symbol);
-}
-
-struct variable variable_at(struct timing_segment *segment, uint32_t object, uint64_t address)
-{
-    uint64_t in_file = address - segment->objects[object % TIMING_OBJECTS_MAX].base;
-    Dwfl_Module *module = dwfl_addrmodule(reader_of(segment, object), in_file);
-    GElf_Off offset = 0;
-    GElf_Sym symbol = {0};
-    const char *name = dwfl_module_addrinfo(module, in_file, &offset, &symbol, NULL, NULL, NULL);
-    if (!name || offset >= symbol.st_size || GELF_ST_TYPE(symbol.st_info) != STT_OBJECT)
-        return (struct variable){NULL, address, 1};
-    return (struct variable){variable_name(name), address - offset, symbol.st_size};
 }

@@ -1,6 +1,8 @@
 /* Names the addresses of a timed process. The recorder's lock must be held. */
 #pragma once
 
+#include <elfutils/libdwfl.h>
+
 #include "audit/record/timing.h"
 #include "schema/libcensus/inspect/stacks/frame.h"
 
@@ -10,7 +12,7 @@ struct span segment_text(struct timing_segment *segment, struct timing_text text
 struct span object_path(struct timing_segment *segment, uint32_t object);
 
 /* Opens an object's file, but reads little of it. */
-void code_place_prepare(struct timing_segment *segment, uint32_t object);
+Dwfl *object_reader(struct timing_segment *segment, uint32_t object);
 
 /* The innermost function there, which may be inlined; and the one that holds it. */
 struct code_place {
@@ -25,11 +27,3 @@ struct code_place code_place_of_site(struct timing_segment *segment, uint32_t si
 
 /* As people read it, for the caller to free. */
 char *name_text(struct timing_segment *segment, uint32_t name);
-
-struct variable {
-    char *name; /* for the caller to free; NULL if no symbol holds the address */
-    uint64_t start;
-    uint64_t size;
-};
-
-struct variable variable_at(struct timing_segment *segment, uint32_t object, uint64_t address);

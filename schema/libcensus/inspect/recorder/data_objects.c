@@ -8,6 +8,7 @@
 #include "linkstamp/base/json.h"
 #include "schema/libcensus/inspect/recorder/code_places.h"
 #include "schema/libcensus/inspect/recorder/recorder.h"
+#include "schema/libcensus/inspect/recorder/variables.h"
 
 enum {
     SMALL_BLOCKS_MAX = 1 << 20, /* with more blocks than these, small ones are not followed */

@@ -40,6 +40,7 @@ static bool prepare(struct error *error)
     recorder.name = format("%s.%d", proc_host(), getpid());
     recorder.started = clock_pair_now(CLOCK_MONOTONIC);
     recorder.ended = must(json_array());
+    recorder.unstarted = must(json_array());
     recorder.matched = must(json_object());
     fputs(json_text_in(recorder.plan, "rules"), buffer_open(&recorder.rules));
     recorder.first_rules_size = buffer_span(&recorder.rules).size;

@@ -14,6 +14,7 @@ if libdw_for_timing.found()
     'recorder.c',
     'recording.c',
     'requests.c',
+    'variables.c',
     '../profile/notes.c',
     '../profile/rings.c',
     '../stacks/job_names.c',

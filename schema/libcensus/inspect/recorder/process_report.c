@@ -185,7 +185,9 @@ json_t *process_report(struct recording *recording, bool is_gone)
     struct timing_segment *segment = recording->segment;
     uint64_t started = LOAD(segment->started);
     if (is_gone && !started)
-        recorder.unserved++;
+        json_array_append_new(recorder.unstarted,
+                              json_pack("{s:i, s:o}", "pid", recording->pid, "program",
+                                        json_bytes(object_path(segment, PROGRAM_OBJECT))));
     if (!started)
         return NULL;
     struct clock_pair now = clock_pair_now(CLOCK_MONOTONIC);

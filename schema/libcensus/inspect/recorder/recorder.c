@@ -38,6 +38,24 @@ static json_t *list_job_names(void)
     return json_strings(&names);
 }
 
+/* The auditor's TLS guard starts some programs a second time, and then the first is no loss. */
+static size_t count_unserved(const json_t *processes)
+{
+    size_t count = recorder.unserved;
+    for (size_t i = 0; i < json_array_size(recorder.unstarted); i++) {
+        const json_t *first = json_array_get(recorder.unstarted, i);
+        bool was_restarted = false;
+        for (size_t place = 0; place < json_array_size(processes); place++) {
+            const json_t *other = json_array_get(processes, place);
+            was_restarted |=
+                json_number_in(other, "pid") == json_number_in(first, "pid") &&
+                span_equals(json_member(other, "program"), json_member(first, "program"));
+        }
+        count += !was_restarted;
+    }
+    return count;
+}
+
 bool recorder_report(const char *suffix)
 {
     pthread_mutex_lock(&recorder.lock);
@@ -47,7 +65,7 @@ bool recorder_report(const char *suffix)
     json_t *report = must(json_pack("{s:s, s:o, s:o, s:O, s:I, s:I, s:b, s:b}", "host", proc_host(),
                                     "clock", describe_clock(), "processes", processes, "matched",
                                     recorder.matched, "seen", (json_int_t)recorder.processes_seen,
-                                    "unserved", (json_int_t)recorder.unserved, "was_reset",
+                                    "unserved", (json_int_t)count_unserved(processes), "was_reset",
                                     recorder.reset_at != 0, "has_run_srun", recorder.has_run_srun));
     json_object_set_new(report, "job_names", list_job_names());
     data_samples_describe(report);

@@ -18,7 +18,8 @@ struct recorder {
     size_t recording_count;
     size_t processes_seen;
     pthread_cond_t has_fewer;
-    json_t *ended; /* the reports on processes that are gone */
+    json_t *ended;     /* the reports on processes that are gone */
+    json_t *unstarted; /* the pid and program of those that ended before their code ran */
     struct buffer rules;
     size_t first_rules_size;
     json_t *matched;   /* the patterns of later rules that have found a name, as keys */

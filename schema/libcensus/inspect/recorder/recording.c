@@ -71,7 +71,7 @@ static void open_new_files(struct recording *recording)
 {
     struct timing_segment *segment = recording->segment;
     while (recording->sites_followed < timing_last(&segment->site_count, TIMING_SITES_MAX))
-        code_place_prepare(segment, segment->sites[++recording->sites_followed].object);
+        object_reader(segment, segment->sites[++recording->sites_followed].object);
 }
 
 /* The kernel counts who has the segment. A process has it until it ends, or runs another program.

@@ -184,6 +184,20 @@ static char *note_on(const struct figures *figures, const struct row *row)
     return NULL;
 }
 
+/* The parameters of a C++ function would make the table too wide to read. */
+static struct span without_parameters(struct span function)
+{
+    size_t depth = 0;
+    bool has_them =
+        span_ends_with(function, SPAN(")")) || span_ends_with(function, SPAN(") const"));
+    for (size_t place = function.size; has_them && place-- > 1;) {
+        depth += function.data[place] == ')';
+        if (function.data[place] == '(' && --depth == 0)
+            return span_head(function, place);
+    }
+    return function;
+}
+
 static void put_row(PGresult *table, const struct figures *figures, const struct row *row)
 {
     const struct subject *subject = &row->subject;
@@ -205,7 +219,8 @@ static void put_row(PGresult *table, const struct figures *figures, const struct
     table_text(&cells, subject->function);
     table_text(&cells, subject->file);
     table_count_unless_zero(&cells, subject->line);
-    table_text(&cells, subject->place);
+    table_text(&cells,
+               figures->is_for_people ? without_parameters(subject->place) : subject->place);
     table_text(&cells, figures->is_for_people ? span_basename(subject->library) : subject->library);
     AUTO_FREE char *note = note_on(figures, row);
     table_text(&cells, span_of(note));

@@ -7,10 +7,19 @@ const MARK_COLOUR = "#ff2d55";
 const PICTURE_HEIGHT = 480;
 const FEWEST_BINS = 8;
 const FIRST_FUNCTIONS = 50;
-const { bins, bin_seconds: binSeconds, stride, rows } = data.timeline;
+const { bins, bin_seconds: binSeconds, stride } = data.timeline;
+const rows = shownRows();
 const profile = [...data.functions].sort((a, b) => b.exclusive_seconds - a.exclusive_seconds);
 const colours = new Map(profile.filter((row) => row.exclusive_seconds).slice(0, COLOURS.length).map((row, index) => [row.function, COLOURS[index]]));
 const rowHeight = Math.max(16, Math.min(64, Math.floor(PICTURE_HEIGHT / rows.length)));
+
+// Each process's threads stand together. One with nothing to show has no row.
+function shownRows() {
+  const processes = [...new Set(data.timeline.rows.map((row) => row.process))];
+  return data.timeline.rows
+    .filter((row) => row.cells.length || row.marks.length)
+    .sort((a, b) => processes.indexOf(a.process) - processes.indexOf(b.process));
+}
 
 function nameOf(number) {
   return number ? data.defined[number - 1] : "others";

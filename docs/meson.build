@@ -32,6 +32,7 @@ install_data(
   'reports.md',
   'scaling.md',
   'site.md',
+  'timing.md',
   'traces.md',
   'views.md',
   'xalt.md',

@@ -75,9 +75,11 @@ fi
 %{private}/doctor
 %{private}/estimate
 %{private}/profiler
+%{private}/recorder
 %{private}/stack-reader
 %if %{with traces}
 %{private}/trace-reader
+%{private}/trace-writer
 %endif
 /usr/lib/systemd/system/libcensus-*.service
 /usr/lib/sysusers.d/libcensus.conf

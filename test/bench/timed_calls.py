@@ -38,6 +38,27 @@ MODES = {
     "traced": "--time next --trace trace",
 }
 
+# Ten million events: 16 threads, each of which passes 24 regions of uneven lengths.
+VARIED = r"""#include <libcensus.h>
+#include <pthread.h>
+#include <stdlib.h>
+static void *work(void *first) {
+    unsigned seed = (unsigned long)first;
+    for (int i = 0; i < CALLS / 16; i++) {
+        int kind = rand_r(&seed) % 24;
+        char name[] = {'a' + kind, 0};
+        LIBCENSUS_BEGIN(name);
+        for (volatile int step = 0; step < 20 * kind; step++) continue;
+        LIBCENSUS_END(name);
+    }
+    return NULL;
+}
+int main(void) {
+    pthread_t threads[16];
+    for (long i = 0; i < 16; i++) pthread_create(&threads[i], NULL, work, (void *)i);
+    for (int i = 0; i < 16; i++) pthread_join(threads[i], NULL);
+}"""
+
 # Atoms fill three quarters of the box, so one rank waits for the other. Under `timer sync`, LAMMPS
 # does that waiting in MPI_Barrier, and prints it as Sync.
 MELT = """units lj
@@ -64,10 +85,11 @@ def quietly(bench: Bench, line: str) -> subprocess.CompletedProcess[str]:
     return subprocess.run(line.split(), env=env, text=True, capture_output=True, check=True)
 
 
-def build_loop(bench: Bench) -> None:
+def build_programs(bench: Bench) -> None:
     compile_c = ["gcc", "-O2", f"-DCALLS={CALLS}", f"-I{bench.work}/include", "-xc", "-"]
     call(*compile_c, "-shared", "-olibnext.so", stdin="int next(int i) { return i + 1; }")
     call(*compile_c, "-oloop", "-L.", "-lnext", f"-Wl,-rpath,{bench.work}", stdin=LOOP)
+    call(*compile_c, "-ovaried", stdin=VARIED)
 
 
 def added_nanoseconds(bench: Bench, command: str, tools: dict[str, str]) -> dict[str, float]:
@@ -116,7 +138,7 @@ def time_page(bench: Bench) -> None:
         subprocess.run(line.split(), env=bench.plain, capture_output=True, check=True)
         return time.perf_counter() - began
 
-    quietly(bench, f"{bench.libcensus} run {MODES['traced']} ./loop")
+    quietly(bench, f"{bench.libcensus} run --trace trace ./varied")
     writing = seconds_of(f"{bench.libcensus} trace show trace --html page.html")
     chromium = (
         f"chromium --headless --no-sandbox --user-data-dir={bench.work}/chromium --screenshot"
@@ -175,7 +197,7 @@ def compare_with_lammps(bench: Bench) -> None:
 
 def run(bench: Bench) -> None:
     install_packages("uftrace", "chromium")
-    build_loop(bench)
+    build_programs(bench)
     if bench.only in "modes":
         time_modes(bench)
     if bench.only in "page":

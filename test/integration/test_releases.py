@@ -155,3 +155,14 @@ def test_its_samples_are_read(site, release):
     shutil.copy(release / "samples.records", site.spool / "0-0.records")
     site.collect()
     assert site.report("hours", "name")[0] == ("/opt/work/busy",)
+
+
+@pytest.mark.parametrize(
+    "release", [r for r in RELEASES if (r / "times.records").exists()], ids=lambda path: path.name
+)
+def test_its_times_load(site, release):
+    shutil.copy(release / "times.records", site.spool / "0-0.records")
+    assert "aside" not in site.collect()
+    (row,) = site.query("SELECT * FROM census.run_functions")
+    assert (row.function, row.calls, row.timed_calls) == ("usleep", 2, 2)
+    assert row.seconds == row.own_seconds == pytest.approx(0.05, rel=0.1)

@@ -113,6 +113,7 @@ struct timing_sums {
 };
 
 /* The place of a thread. After its end, another may take it and add to its sums. */
+// NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): each writer has its own cache lines
 struct __attribute__((aligned(CACHE_LINE_SIZE))) timing_thread {
     uint64_t owner;  /* the pid above the tid */
     uint64_t head;   /* words that were written to the ring */
@@ -135,6 +136,7 @@ struct timing_counter {
     uint64_t config;
 };
 
+// NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): as above
 struct timing_segment {
     /* The recorder writes these. */
     uint32_t version;

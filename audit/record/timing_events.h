@@ -35,7 +35,8 @@ struct timing_event {
 };
 
 enum {
-    EVENT_HEADER_WORDS = sizeof(struct timing_event) / sizeof(uint64_t),
+    WORD_SIZE = sizeof(uint64_t),
+    EVENT_HEADER_WORDS = sizeof(struct timing_event) / WORD_SIZE,
 };
 
 struct __attribute__((may_alias)) message {

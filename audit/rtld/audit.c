@@ -99,8 +99,10 @@ EXPORTED unsigned la_objopen(struct link_map *map, Lmid_t namespace, uintptr_t *
         main_map = map;
         main_cookie = cookie;
         image_calibrate(map);
-        if (CAN_BE_DETAILED && detailed_by && phase == PHASE_STARTING)
-            detail_start(detailed_by, map);
+        if (CAN_BE_DETAILED && detailed_by && phase == PHASE_STARTING) {
+            detail_start(detailed_by);
+            timing_prepare(map);
+        }
     }
     if (phase == PHASE_STARTING && namespace == LM_ID_BASE)
         guard_inspect(map);
@@ -108,7 +110,11 @@ EXPORTED unsigned la_objopen(struct link_map *map, Lmid_t namespace, uintptr_t *
         backtrace_note_object(map);
     if (phase == PHASE_RUNNING && !first_unrecorded)
         first_unrecorded = map;
-    return CAN_BE_DETAILED && detailed_by ? detail_note_object(map, map == main_map, cookie) : 0;
+    if (!CAN_BE_DETAILED || !detailed_by)
+        return 0;
+    unsigned flags = detail_note_object(map, map == main_map, cookie);
+    timing_note_object(map, flags & LA_FLG_BINDTO ? (uint32_t)*cookie : 0);
+    return flags;
 }
 
 #if CAN_BE_DETAILED

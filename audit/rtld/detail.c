@@ -28,7 +28,7 @@ void detail_offer(bool is_wanted)
     }
 }
 
-void detail_start(const struct policy *policy, struct link_map *main_map)
+void detail_start(const struct policy *policy)
 {
     struct span functions = span_of(environment_value(process.environment, SPAN(COUNT_VARIABLE)));
     struct span spool = span_of(environment_value(process.environment, SPAN(COUNT_SPOOL_VARIABLE)));
@@ -53,9 +53,7 @@ void detail_start(const struct policy *policy, struct link_map *main_map)
     detail = own;
     sandbox_remember();
     tables_announce();
-    if (functions.size && own->can_count)
-        own->timing = timing_prepare(main_map);
-    if (policy->counted_points.size || policy->summarized_points.size || own->timing)
+    if (policy->counted_points.size || policy->summarized_points.size)
         points_offer();
 }
 
@@ -130,8 +128,6 @@ unsigned detail_note_object(const struct link_map *map, bool is_main, uintptr_t 
     if (!detail)
         return 0;
     uint32_t number = is_main ? 0 : detail_number_library(map);
-    if (detail->timing)
-        timing_note_object(map, number);
     if (!number)
         return LA_FLG_BINDFROM;
     *cookie = number;

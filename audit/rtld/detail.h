@@ -15,7 +15,7 @@
 void detail_offer(bool is_wanted);
 
 /* Call before the first library is relocated. The policy's spans must stay valid. */
-RARE void detail_start(const struct policy *policy, struct link_map *main_map);
+RARE void detail_start(const struct policy *policy);
 
 /* Its number in the tables; 0 if its functions are of no interest. */
 RARE uint32_t detail_number_library(const struct link_map *map);

@@ -4,12 +4,13 @@
  */
 #pragma once
 
+#include <link.h>
 #include <sys/types.h>
 
 #include "audit/base/atomic.h"
 #include "audit/base/sys.h"
 #include "audit/policy/policy.h"
-#include "audit/rtld/timing.h"
+#include "audit/record/timer.h"
 
 enum {
     LIBRARIES_MAX = 4096,
@@ -70,6 +71,15 @@ struct detail_tables {
     char text[TEXT_ROOM]; /* with only points to record, the mapping ends soon after its start */
     uint32_t function_index[2 * FUNCTIONS_MAX];
     struct function functions[FUNCTIONS_MAX];
+};
+
+struct timing {
+    const struct timer_interface *timer; /* NULL until that is mapped, and has found its recorder */
+    struct timer_interface interface;
+    struct link_map *main_map;
+    ElfW(Dyn) * own_dynamic; /* the program's, while a copy stands in for it */
+    struct span socket_name;
+    char path[];
 };
 
 /* This process's own. */

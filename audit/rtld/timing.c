@@ -26,7 +26,7 @@ RARE static bool need_timer(struct timing *timing)
     return true;
 }
 
-struct timing *timing_prepare(struct link_map *main_map)
+RARE static struct timing *new_timing(struct link_map *main_map)
 {
     char **environment = process.environment;
     struct span socket_name = span_of(environment_value(environment, SPAN(RECORDER_VARIABLE)));
@@ -41,6 +41,15 @@ struct timing *timing_prepare(struct link_map *main_map)
     process_write_companion_path(timing->path, SPAN(TIMER_NAME));
     bool is_there = SYS_CALL(SYS_faccessat, AT_FDCWD, timing->path, R_OK) == 0;
     return is_there && need_timer(timing) ? timing : NULL;
+}
+
+void timing_prepare(struct link_map *main_map)
+{
+    if (!detail || !detail->users_functions.size || !detail->can_count)
+        return;
+    detail->timing = new_timing(main_map);
+    if (detail->timing)
+        points_offer();
 }
 
 RARE static bool defines_any(const struct image *image, const char (*names)[sizeof "mpi_init_f08_"],
@@ -119,7 +128,9 @@ RARE static void open_timer(const struct link_map *map)
 
 void timing_note_object(const struct link_map *map, uint32_t library)
 {
-    const struct timing *timing = detail->timing;
+    const struct timing *timing = detail ? detail->timing : NULL;
+    if (!timing)
+        return;
     if (timing->timer)
         describe_object(map, library);
     else if (timing->own_dynamic && image_is_timer(map))

@@ -1,27 +1,17 @@
 /*
  * Adds the timer to a program that `libcensus run` times, and tells it of libraries and bindings.
  * It is a library of the program's own namespace, since unwinders look for its frames only there.
- * All but the first of these need a detailed process.
+ * Each of these does nothing in another process.
  */
 #pragma once
 
 #include <link.h>
 #include <signal.h>
 
-#include "audit/record/timer.h"
+#include "audit/base/span.h"
 
-struct timing {
-    const struct timer_interface *timer; /* NULL until that is mapped, and has found its recorder */
-    struct timer_interface interface;
-    struct link_map *main_map;
-    ElfW(Dyn) * own_dynamic; /* the program's, while a copy stands in for it */
-    struct span socket_name;
-    char path[];
-};
-
-/* Makes the loader take the timer for the program's first library. NULL if it is not to be timed.
- */
-RARE struct timing *timing_prepare(struct link_map *main_map);
+/* Makes the loader take the timer for the program's first library. Call after detail_start. */
+RARE void timing_prepare(struct link_map *main_map);
 
 /* `library` is its number in the tables, or 0. Call before it is relocated. */
 RARE void timing_note_object(const struct link_map *map, uint32_t library);

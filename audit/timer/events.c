@@ -85,6 +85,7 @@ void event_put(struct thread *thread, enum event_kind kind, uint64_t ticks, uint
         return;
     }
     uint64_t *ring = thread->ring;
+    // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): without a ring, there is never room
     ring[head++ % RING_WORDS] = ticks;
     ring[head++ % RING_WORDS] = subject | (uint64_t)kind << 8 * sizeof subject |
                                 word_count << 8 * (sizeof subject + sizeof(uint16_t));

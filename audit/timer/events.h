@@ -3,7 +3,7 @@
 
 #include "audit/timer/state.h"
 
-#define WORDS_OF(variable) (const uint64_t *)&(variable), sizeof(variable) / (sizeof(uint64_t))
+#define WORDS_OF(variable) (const uint64_t *)&(variable), sizeof(variable) / WORD_SIZE
 
 RARE void events_prepare(struct thread *thread);
 

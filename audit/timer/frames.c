@@ -23,7 +23,8 @@ const struct own_site *own_site_of(struct thread *thread, uintptr_t address, uin
 {
     uint32_t caller = frames_caller(thread);
     uint64_t name_and_caller = (uint64_t)caller << 32 | name;
-    struct own_site *site = &thread->recent_sites[(address + name + 5 * caller) % RECENT_SITES];
+    struct own_site *site =
+        &thread->recent_sites[(address + name + 5 * (size_t)caller) % RECENT_SITES];
     if (site->address != address || site->name_and_caller != name_and_caller) {
         *site = (struct own_site){.address = address, .name_and_caller = name_and_caller};
         look_up(site, thread, name);

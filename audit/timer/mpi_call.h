@@ -18,7 +18,7 @@ struct mpi_call {
     bool has_probed_peer;
     size_t request_count;
     mpi_handle requests[MPI_REQUESTS_AT_ONCE_MAX]; /* MPI overwrites those that it completes */
-    uint64_t statuses[MPI_REQUESTS_AT_ONCE_MAX * MPI_STATUS_SIZE_MAX / sizeof(uint64_t)];
+    uint64_t statuses[MPI_REQUESTS_AT_ONCE_MAX * MPI_STATUS_SIZE_MAX / WORD_SIZE];
 };
 
 static inline bool mpi_has(const struct mpi_call *call, char letter)

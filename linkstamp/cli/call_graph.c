@@ -29,8 +29,7 @@ static void add_edges(struct graph *graph, json_t *functions, const char *librar
 {
     size_t i;
     json_t *function;
-    json_array_foreach(functions, i, function)
-    {
+    json_array_foreach (functions, i, function) {
         json_t *callers = json_object_get(function, "callers");
         for (size_t k = 0; k == 0 || k < json_array_size(callers); k++)
             *APPEND(graph->edges, graph->count) =
@@ -44,7 +43,7 @@ static void add_libraries(struct graph *graph, json_t *libraries)
 {
     size_t i;
     json_t *library;
-    json_array_foreach(libraries, i, library)
+    json_array_foreach (libraries, i, library)
         add_edges(graph, json_object_get(library, "functions"),
                   text_or(json_object_get(library, "path"), UNKNOWN_LIBRARY));
 }
@@ -150,8 +149,7 @@ void call_graph_print(json_t *binary, bool as_dot)
         print_tree(&graph, file);
     size_t i;
     json_t *note;
-    json_array_foreach(json_object_get(binary, "unread"), i, note)
-    {
+    json_array_foreach (json_object_get(binary, "unread"), i, note) {
         const char *text = text_or(note, "");
         if (strncmp(text, "callers", strlen("callers")) == 0 ||
             strncmp(text, "functions", strlen("functions")) == 0)

@@ -45,8 +45,7 @@ static void replace_by_lines(json_t *object, const char *key)
     json_t *lines = must(json_array());
     const char *name;
     json_t *value;
-    json_object_foreach(json_object_get(object, key), name, value)
-    {
+    json_object_foreach (json_object_get(object, key), name, value) {
         AUTO_FREE char *number = json_dumps(value, JSON_ENCODE_ANY);
         if (!json_is_null(value))
             json_array_append_new(
@@ -60,13 +59,12 @@ static void print_text(json_t *object, bool with_members)
 {
     size_t i;
     json_t *library;
-    json_array_foreach(json_object_get(object, "archives"), i, library)
-    {
+    json_array_foreach (json_object_get(object, "archives"), i, library) {
         if (!with_members)
             replace_by_count(library, "members");
         replace_by_count(library, "functions");
     }
-    json_array_foreach(json_object_get(object, "shared_objects"), i, library)
+    json_array_foreach (json_object_get(object, "shared_objects"), i, library)
         replace_by_count(library, "functions");
     replace_by_count(object, "other_functions");
     replace_by_lines(object, "altd");
@@ -79,8 +77,7 @@ static void add_families(json_t *functions, const struct families *families)
 {
     size_t i;
     json_t *function;
-    json_array_foreach(functions, i, function)
-    {
+    json_array_foreach (functions, i, function) {
         const char *name = json_string_value(json_object_get(function, "name"));
         json_object_set_new(function, "family",
                             json_bytes(span_of(name ? families_find(families, name) : NULL)));
@@ -95,9 +92,9 @@ static bool name_families(json_t *object, const char *site_file, struct error *e
     families_add_built_in(&families);
     size_t i;
     json_t *library;
-    json_array_foreach(json_object_get(object, "archives"), i, library)
+    json_array_foreach (json_object_get(object, "archives"), i, library)
         add_families(json_object_get(library, "functions"), &families);
-    json_array_foreach(json_object_get(object, "shared_objects"), i, library)
+    json_array_foreach (json_object_get(object, "shared_objects"), i, library)
         add_families(json_object_get(library, "functions"), &families);
     add_families(json_object_get(object, "other_functions"), &families);
     return true;

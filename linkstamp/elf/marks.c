@@ -76,8 +76,7 @@ static json_t *describe_package(struct span note)
     json_t *mark = must(json_object());
     const char *key;
     json_t *value;
-    json_object_foreach(given, key, value)
-    {
+    json_object_foreach (given, key, value) {
         if (!json_is_object(value) && !json_is_array(value))
             json_object_set(mark, key, value);
     }

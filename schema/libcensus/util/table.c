@@ -10,7 +10,7 @@
 PGresult *table_new(const struct table_column *columns, size_t count)
 {
     PGresult *table = must(PQmakeEmptyPGresult(NULL, PGRES_TUPLES_OK));
-    AUTO_FREE PGresAttDesc *described = must(calloc(count, sizeof *described));
+    AUTO_FREE PGresAttDesc *described = must(calloc(count + 1, sizeof *described));
     for (size_t i = 0; i < count; i++)
         described[i] = (PGresAttDesc){.name = (char *)columns[i].name, .typid = columns[i].type};
     if (!PQsetResultAttrs(table, (int)count, described))

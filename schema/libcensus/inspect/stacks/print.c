@@ -268,8 +268,7 @@ void print_problems(FILE *stream, struct merged *merged, bool is_full)
     }
     const char *node;
     json_t *cause;
-    json_object_foreach(merged->silent_nodes, node, cause)
-    {
+    json_object_foreach (merged->silent_nodes, node, cause) {
         fprintf(stream, "No answer from %s: ", node);
         text_print_visible(stream, json_span(cause));
         fputc('\n', stream);

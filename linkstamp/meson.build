@@ -45,6 +45,7 @@ elf_library = static_library(
   'base/names.c',
   'base/path.c',
   'base/text.c',
+  'base/witness.c',
   'elf/archive.c',
   'elf/binary.c',
   'elf/bitcode.c',

@@ -36,7 +36,7 @@ struct timer_interface {
     bool (*bind)(uint32_t number, struct span symbol, uintptr_t address);
 
     /* Call once all is relocated, and before any of the program's code runs. */
-    void (*start)(void);
+    void (*start)(struct span trampolines);
 
     /* A point of libcensus.h, with the blanks taken off both texts. */
     void (*reach)(struct span name, struct span text);

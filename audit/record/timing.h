@@ -92,6 +92,7 @@ struct timing_site {
     uint32_t caller; /* the name of the enclosing call or region */
     uint32_t object;
     bool is_ready;
+    bool is_retired; /* another library has its address now */
 };
 
 struct call_times {
@@ -108,6 +109,7 @@ struct timing_sums {
     uint64_t least;
     uint64_t most;
     struct call_times ever; /* which no reset clears */
+    uint64_t unended;       /* regions that were timed up to the exit */
     uint64_t readings;      /* the timed calls for which the counters could be read */
     uint64_t counters[TIMING_COUNTERS_MAX];
 };
@@ -165,6 +167,7 @@ struct timing_segment {
     uint32_t arena_end;
     uint32_t object_count; /* these may be past their limits */
     uint32_t name_count;
+    uint32_t file_count; /* among the names */
     uint32_t site_count;
     uint32_t thread_count;
     uint32_t communicator_count;

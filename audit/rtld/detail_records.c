@@ -108,12 +108,12 @@ static void write_record(char *buffer, bool is_first_process)
 
 void tables_report(bool also_in_child)
 {
+    if (detail_timer())
+        detail_timer()->finish();
     char *buffer = sys_map(RECORD_SIZE_MAX);
     if (!buffer)
         return;
     if (sandbox_status_if_unchanged(buffer).size) {
-        if (detail_timer())
-            detail_timer()->finish();
         bool is_first_process = sys_getpid() == detail->first_pid;
         if (is_first_process ? !EXCHANGE(detail->has_reported, true) : also_in_child)
             write_record(buffer, is_first_process);

@@ -5,6 +5,7 @@
 #include "audit/rtld/image.h"
 #include "audit/rtld/process.h"
 #include "audit/rtld/run.h"
+#include "audit/rtld/trampoline.h"
 
 /* The loader finds what a program needs through this public member, and all else by other ways. */
 RARE static bool need_timer(struct timing *timing)
@@ -18,9 +19,10 @@ RARE static bool need_timer(struct timing *timing)
     ElfW(Dyn) *copy = sys_map((count + 1) * sizeof *copy);
     if (!strings || !copy)
         return false;
-    copy[0] = (ElfW(Dyn)){DT_NEEDED, {(uintptr_t)timing->path - (uintptr_t)strings}};
     for (size_t i = 0; i < count; i++)
-        copy[i + 1] = map->l_ld[i];
+        copy[i] = map->l_ld[i];
+    /* In place of the DT_NULL, since AddressSanitizer's library must stay the first. */
+    copy[count - 1] = (ElfW(Dyn)){DT_NEEDED, {(uintptr_t)timing->path - (uintptr_t)strings}};
     timing->own_dynamic = map->l_ld;
     map->l_ld = copy;
     return true;
@@ -112,7 +114,7 @@ RARE static void describe_object(const struct link_map *map, uint32_t library)
         redirect_symbols(&image, library);
 }
 
-/* Those before it are the program, the loader and any that are preloaded. */
+/* Those before it are mapped, but not yet relocated. */
 RARE static void open_timer(const struct link_map *map)
 {
     struct timing *timing = detail->timing;
@@ -145,7 +147,7 @@ void timing_start(void)
     timing->main_map->l_ld = timing->own_dynamic;
     timing->own_dynamic = NULL;
     if (timing->timer)
-        timing->timer->start();
+        timing->timer->start(trampoline_entrances());
 }
 
 void timing_note_trap(const siginfo_t *info, const ucontext_t *context)

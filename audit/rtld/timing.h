@@ -10,7 +10,7 @@
 
 #include "audit/base/span.h"
 
-/* Makes the loader take the timer for the program's first library. Call after detail_start. */
+/* Makes the loader take the timer for one of the program's libraries. Call after detail_start. */
 RARE void timing_prepare(struct link_map *main_map);
 
 /* `library` is its number in the tables, or 0. Call before it is relocated. */

@@ -257,10 +257,16 @@ uintptr_t trampoline_to(uintptr_t address, uint32_t number)
     return (uintptr_t)&trampolines.entrances[number];
 }
 
+struct span trampoline_entrances(void)
+{
+    size_t size = trampolines.entrances ? FUNCTIONS_MAX * sizeof(struct entrance) : 0;
+    return (struct span){(const char *)trampolines.entrances, size};
+}
+
 bool trampoline_is_at(uintptr_t address)
 {
-    return trampolines.entrances &&
-           address - (uintptr_t)trampolines.entrances < FUNCTIONS_MAX * sizeof(struct entrance);
+    struct span all = trampoline_entrances();
+    return address - (uintptr_t)all.data < all.size;
 }
 
 uint64_t trampoline_calls(uint32_t number)

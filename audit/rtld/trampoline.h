@@ -13,6 +13,9 @@ RARE bool trampolines_prepare(void);
 /* The code that counts a call under this number, and then goes to `address`. */
 RARE uintptr_t trampoline_to(uintptr_t address, uint32_t number);
 
+/* The code of all numbers, each of one size. */
+struct span trampoline_entrances(void);
+
 bool trampoline_is_at(uintptr_t address);
 
 RARE uint64_t trampoline_calls(uint32_t number);

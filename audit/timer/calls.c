@@ -1,6 +1,4 @@
 /* What happens at the call of a library's function, and at its return. */
-#include <signal.h>
-
 #include "audit/timer/allocations.h"
 #include "audit/timer/frames.h"
 #include "audit/timer/io.h"
@@ -11,38 +9,6 @@
 static bool is_call(const struct frame *frame)
 {
     return frame->kind <= FRAME_TAIL_CALL;
-}
-
-RARE static bool is_on_signal_stack(void)
-{
-    stack_t stack = {0};
-    SYS_CALL(SYS_sigaltstack, NULL, &stack);
-    return stack.ss_flags & SS_ONSTACK;
-}
-
-RARE static void unwind_now(struct thread *thread, uint32_t index, bool is_timed)
-{
-    struct moment now;
-    moment_take(&now, thread);
-    frames_unwind(thread, index, &now, is_timed);
-}
-
-/* Ends the calls that lie below this place on the stack, and so were left without a return. */
-static void close_left_calls(struct thread *thread, uintptr_t stack, bool were_left_just_now)
-{
-    uint32_t first_left = thread->depth;
-    uint32_t calls = thread->call_depth;
-    for (uint32_t index = thread->depth; calls && index-- > 0;) {
-        const struct frame *frame = &thread->frames[index];
-        if (!is_call(frame))
-            continue;
-        if (frame->stack >= stack)
-            break;
-        first_left = index;
-        calls--;
-    }
-    if (first_left < thread->depth && !is_on_signal_stack())
-        unwind_now(thread, first_left, were_left_just_now);
 }
 
 static struct jump_target *jump_target_of(struct thread *thread, uint64_t buffer)
@@ -56,7 +22,7 @@ RARE static void follow_longjmp(struct thread *thread, uint64_t buffer)
     uint32_t index = thread->depth;
     while (target->buffer == buffer && index && thread->frames[index - 1].serial > target->serial)
         index--;
-    unwind_now(thread, index, true);
+    frames_unwind_now(thread, index, true);
 }
 
 /* The call that returns from here by the stub of this site; or the depth, if that is not open. */
@@ -79,8 +45,8 @@ RARE static int give_back(struct thread *thread, struct call *call)
         return ACTION_GO_ON;
     call->return_address = timer_returns[site].address;
     if (thread)
-        unwind_now(thread, find_returning(thread, (uintptr_t)call->stack, call->return_address),
-                   false);
+        frames_unwind_now(
+            thread, find_returning(thread, (uintptr_t)call->stack, call->return_address), false);
     return ACTION_GIVE_BACK;
 }
 
@@ -155,7 +121,7 @@ static int enter(struct thread *thread, const struct bound_function *function, e
 {
     uintptr_t stack = (uintptr_t)call->stack;
     bool is_tail = stub_site(call->return_address);
-    close_left_calls(thread, stack + !is_tail, role == ROLE_CATCH);
+    frames_close_left(thread, stack + !is_tail, role == ROLE_CATCH);
     struct own_site site = {0};
     if (mode != MODE_OFF || role >= ROLE_EXEC)
         site = *own_site_of(thread, place_of_call(thread, call, is_tail), function->name);
@@ -173,6 +139,8 @@ static int enter(struct thread *thread, const struct bound_function *function, e
         return give_back(thread, call);
     if (!site.number || !role_can_be_timed(role))
         return ACTION_GO_ON;
+    if (role == ROLE_EXEC && sys_getpid() != thread->pid) /* the frames are its vfork parent's */
+        return ACTION_GO_ON;
 
     struct frame *frame = frame_prepare(thread, is_tail ? FRAME_TAIL_CALL : FRAME_CALL,
                                         function->name, site.number, stack);
@@ -180,7 +148,8 @@ static int enter(struct thread *thread, const struct bound_function *function, e
         return ACTION_GO_ON;
     frame->role = function->role;
     frame->has_hook = role != ROLE_NONE && begin_role(thread, frame, call, mode);
-    if (mode < MODE_TIMED && !frame->has_hook)
+    bool hides_c_call = role == ROLE_MPI && function->role.is_fortran && mode == MODE_COUNTED;
+    if (mode < MODE_TIMED && !frame->has_hook && !hides_c_call)
         return ACTION_GO_ON;
     thread->mpi_depth += role == ROLE_MPI;
     frame_open(thread, frame, mode, site.sums);
@@ -204,9 +173,19 @@ RARE static int enter_without_thread(const struct bound_function *function, stru
     bool is_own_call = own_thread && own_thread->is_asking_mpi;
     if (mode != MODE_OFF && !is_own_call)
         count_call(NULL, function->name);
-    if (function->role.role == ROLE_LONGJMP && own_thread)
-        thread_release(own_thread); /* what the signal has interrupted will not go on */
+    if (function->role.role == ROLE_LONGJMP && own_thread) {
+        frames_recount(own_thread); /* what the signal has interrupted will not go on */
+        thread_release(own_thread);
+    }
     return needs_its_caller(function->role.role) ? give_back(NULL, call) : ACTION_GO_ON;
+}
+
+/* A pointer to a redirected function leads to its trampoline, which is in no library. */
+RARE static void look_past_trampoline(uint64_t *address)
+{
+    uint64_t offset = *address - (uintptr_t)timer.trampolines.data;
+    if (offset < timer.trampolines.size)
+        *address = timer.functions[offset / (timer.trampolines.size / FUNCTIONS_MAX)].address;
 }
 
 __attribute__((used, flatten)) int timer_enter(struct call *call)
@@ -216,6 +195,8 @@ __attribute__((used, flatten)) int timer_enter(struct call *call)
     enum timing_mode mode = mode_of(function->name);
     if (!timer.is_started || (mode == MODE_OFF && !function->role.is_watched))
         return ACTION_GO_ON;
+    if (function->role.role == ROLE_DLADDR)
+        look_past_trampoline(&call->registers[0]);
     struct thread *thread = thread_take();
     if (!thread)
         return enter_without_thread(function, call, mode);

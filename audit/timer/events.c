@@ -7,6 +7,7 @@
 
 enum {
     BELL_WORDS = RING_WORDS / 4, /* so many are written between two rings of the bell */
+    ROOM_FOR_SUMS = 32 << 20,
     WAIT_NANOSECONDS = 100000,
     PATIENCE_SECONDS = 30,
 #ifdef __x86_64__
@@ -29,7 +30,7 @@ void events_prepare(struct thread *thread)
     thread->ring_room_end = 0;
     if (!segment->has_trace && !segment->has_allocations)
         return;
-    if (!shared->ring)
+    if (!shared->ring && LOAD(segment->arena_end) < segment->size - ROOM_FOR_SUMS)
         STORE(shared->ring, arena_take(size));
     if (!shared->ring)
         STORE(shared->has_lost_events, true);

@@ -1,5 +1,7 @@
 #include "audit/timer/frames.h"
 
+#include <signal.h>
+
 #include "audit/timer/counters.h"
 #include "audit/timer/events.h"
 #include "audit/timer/tables.h"
@@ -22,11 +24,12 @@ RARE static void look_up(struct own_site *site, struct thread *thread, uint32_t 
 const struct own_site *own_site_of(struct thread *thread, uintptr_t address, uint32_t name)
 {
     uint32_t caller = frames_caller(thread);
-    uint64_t name_and_caller = (uint64_t)caller << 32 | name;
+    uint64_t key =
+        ((uint64_t)LOAD(timer.generation) * TIMING_NAMES_MAX + caller) * TIMING_NAMES_MAX + name;
     struct own_site *site =
         &thread->recent_sites[(address + name + 5 * (size_t)caller) % RECENT_SITES];
-    if (site->address != address || site->name_and_caller != name_and_caller) {
-        *site = (struct own_site){.address = address, .name_and_caller = name_and_caller};
+    if (site->address != address || site->key != key) {
+        *site = (struct own_site){.address = address, .key = key};
         look_up(site, thread, name);
     }
     return site;
@@ -94,7 +97,7 @@ void frame_open(struct thread *thread, struct frame *frame, enum timing_mode mod
     frame->serial = ++thread->serial;
     frame->own = 0;
     thread->open_frames[frame->name] += is_timed;
-    thread->call_depth += frame->kind <= FRAME_TAIL_CALL;
+    thread->stacked += frame->kind != FRAME_REGION;
     frame->has_counters =
         is_timed && timer.segment->counter_count && counters_read(thread, frame->counters);
     frame->start = ticks_now();
@@ -112,15 +115,26 @@ static void add_times(struct call_times *times, uint64_t total, uint64_t own)
     times->own += own;
 }
 
-static void add_to_sums(const struct frame *frame, const struct moment *end, bool is_outermost)
+/* Whether its time is already part of a call around it, which has begun since the last reset. */
+static bool is_inside_itself(const struct thread *thread, const struct frame *frame)
+{
+    for (const struct frame *outer = frame; outer-- > thread->frames;)
+        if (outer->name == frame->name && outer->mode >= MODE_TIMED)
+            return outer->epoch == frame->epoch;
+    return false;
+}
+
+static void add_to_sums(const struct thread *thread, const struct frame *frame,
+                        const struct moment *end)
 {
     struct timing_sums *sums = frame->sums;
     uint64_t ticks = ticks_between(frame->start, end->ticks);
-    uint64_t total = is_outermost ? ticks : 0;
-    add_times(&sums->ever, total, frame->own);
+    bool is_recursive = thread->open_frames[frame->name] > 0;
+    add_times(&sums->ever, is_recursive ? 0 : ticks, frame->own);
     if (sums->epoch != frame->epoch)
         return;
-    add_times(&sums->timed, total, frame->own);
+    bool is_outermost = !is_recursive || !is_inside_itself(thread, frame);
+    add_times(&sums->timed, is_outermost ? ticks : 0, frame->own);
     if (ticks < sums->least)
         sums->least = ticks;
     if (ticks > sums->most)
@@ -135,7 +149,7 @@ static void add_to_sums(const struct frame *frame, const struct moment *end, boo
 static void remove_frame(struct thread *thread, uint32_t index)
 {
     const struct frame *frame = &thread->frames[index];
-    thread->call_depth -= frame->kind <= FRAME_TAIL_CALL;
+    thread->stacked -= frame->kind != FRAME_REGION;
     if (frame->role.role == ROLE_MPI)
         thread->mpi_depth--;
     if (frame->role.role == ROLE_MPI && frame->has_hook)
@@ -150,9 +164,9 @@ void frame_close(struct thread *thread, uint32_t index, const struct moment *end
     struct frame *frame = &thread->frames[index];
     add_own_time(thread, end->ticks);
     if (frame->mode >= MODE_TIMED) {
-        bool is_outermost = --thread->open_frames[frame->name] == 0;
+        thread->open_frames[frame->name]--;
         if (is_timed)
-            add_to_sums(frame, end, is_outermost);
+            add_to_sums(thread, frame, end);
     } else if (index) {
         frame[-1].own += frame->own;
     }
@@ -169,11 +183,60 @@ void frames_unwind(struct thread *thread, uint32_t index, const struct moment *e
             frame_close(thread, above - 1, end, is_timed);
 }
 
-void frames_forget(struct thread *thread)
+void frames_unwind_now(struct thread *thread, uint32_t index, bool is_timed)
 {
-    for (; thread->depth; thread->depth--)
-        thread->open_frames[thread->frames[thread->depth - 1].name] = 0;
-    thread->call_depth = 0;
+    struct moment now;
+    moment_take(&now, thread);
+    frames_unwind(thread, index, &now, is_timed);
+}
+
+RARE static bool is_on_signal_stack(void)
+{
+    stack_t stack = {0};
+    SYS_CALL(SYS_sigaltstack, NULL, &stack);
+    return stack.ss_flags & SS_ONSTACK;
+}
+
+void frames_close_left(struct thread *thread, uintptr_t stack, bool were_left_just_now)
+{
+    uint32_t first_left = thread->depth;
+    uint32_t stacked = thread->stacked;
+    for (uint32_t index = thread->depth; stacked && index-- > 0;) {
+        const struct frame *frame = &thread->frames[index];
+        if (frame->kind == FRAME_REGION)
+            continue;
+        if (frame->stack >= stack)
+            break;
+        first_left = index;
+        stacked--;
+    }
+    if (first_left < thread->depth && !is_on_signal_stack())
+        frames_unwind_now(thread, first_left, were_left_just_now);
+}
+
+void frames_close_at_exit(struct thread *thread, const struct moment *end)
+{
+    while (thread->depth) {
+        const struct frame *frame = &thread->frames[thread->depth - 1];
+        if (frame->kind == FRAME_REGION && frame->mode >= MODE_TIMED &&
+            frame->epoch == frame->sums->epoch)
+            frame->sums->unended++;
+        frame_close(thread, thread->depth - 1, end, frame->kind >= FRAME_ROUTINE);
+    }
+}
+
+void frames_recount(struct thread *thread)
+{
+    for (uint32_t name = timing_last(&timer.segment->name_count, TIMING_NAMES_MAX); name; name--)
+        thread->open_frames[name] = 0;
+    thread->stacked = 0;
     thread->mpi_depth = 0;
     thread->has_mpi_hook = false;
+    for (const struct frame *frame = thread->frames; frame < thread->frames + thread->depth;
+         frame++) {
+        thread->open_frames[frame->name] += frame->mode >= MODE_TIMED;
+        thread->stacked += frame->kind != FRAME_REGION;
+        thread->mpi_depth += frame->role.role == ROLE_MPI;
+        thread->has_mpi_hook |= frame->role.role == ROLE_MPI && frame->has_hook;
+    }
 }

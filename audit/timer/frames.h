@@ -42,4 +42,13 @@ void frame_close(struct thread *thread, uint32_t index, const struct moment *end
  */
 void frames_unwind(struct thread *thread, uint32_t index, const struct moment *end, bool is_timed);
 
-RARE void frames_forget(struct thread *thread);
+RARE void frames_unwind_now(struct thread *thread, uint32_t index, bool is_timed);
+
+/* Closes the calls and routines that lie below this place on the stack, and so were left unseen. */
+void frames_close_left(struct thread *thread, uintptr_t stack, bool were_left_just_now);
+
+/* A call that is still open may have been left long ago, so it gets no time. */
+RARE void frames_close_at_exit(struct thread *thread, const struct moment *end);
+
+/* Makes the thread's counts agree with its frames. */
+RARE void frames_recount(struct thread *thread);

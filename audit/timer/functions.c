@@ -9,13 +9,16 @@
 
 #define SETJMPS "setjmp _setjmp sigsetjmp __sigsetjmp"
 #define LONGJMPS "longjmp _longjmp siglongjmp __longjmp_chk"
+#define LOADER_FUNCTIONS "dlopen dlmopen dlsym dlvsym"
+#define DLADDRS "dladdr dladdr1"
 #define EXECS "execl execle execlp execv execve execveat execvp execvpe fexecve"
 
 /* The first of these return twice, or on another stack. The rest look at their return address. */
 #define NEEDING_THEIR_CALLER                                                                     \
     "vfork __vfork getcontext swapcontext clone __clone syscall _U*_getcontext* unw_getcontext " \
-    "__unw_getcontext jump_fcontext ontop_fcontext _ITM_beginTransaction __morestack* "          \
-    "dlopen dlmopen dlsym dlvsym dl_iterate_phdr backtrace _Unwind_Backtrace mcount _mcount "    \
+    "__unw_getcontext jump_fcontext ontop_fcontext _ITM_beginTransaction "                       \
+    "__morestack* " LOADER_FUNCTIONS                                                             \
+    " dl_iterate_phdr backtrace _Unwind_Backtrace mcount _mcount "                               \
     "__fentry__"
 
 #define NEVER_RETURNING                                                                           \
@@ -39,6 +42,8 @@ static enum role fixed_role(struct span symbol)
         return ROLE_NEEDS_ITS_CALLER;
     if (pattern_list_matches(SPAN(NEVER_RETURNING), symbol))
         return ROLE_NEVER_RETURNS;
+    if (pattern_list_matches(SPAN(DLADDRS), symbol))
+        return ROLE_DLADDR;
     return span_equals(symbol, SPAN("__cxa_begin_catch")) ? ROLE_CATCH : ROLE_NONE;
 }
 
@@ -98,7 +103,8 @@ struct symbol_wish functions_note_symbol(struct span symbol, uintptr_t address)
     bool is_mpi = mpi_describe(symbol, buffer, &role).size;
     bool is_allocator = timer.segment->has_allocations && allocation_variant(symbol);
     bool is_io = timer.segment->has_trace && io_variant(symbol);
-    return (struct symbol_wish){.is_always_bound = is_mpi || is_allocator || is_io};
+    bool is_loaders = pattern_list_matches(SPAN(LOADER_FUNCTIONS " " DLADDRS), symbol);
+    return (struct symbol_wish){.is_always_bound = is_mpi || is_allocator || is_io || is_loaders};
 }
 
 static uint32_t add_name(uint64_t key, struct span symbol, const struct description *description,

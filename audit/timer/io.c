@@ -9,6 +9,7 @@ enum {
     IO_READS = 1,
     IO_WRITES = 2,
     IO_HAS_VECTOR = 4,
+    FILES_MAX = TIMING_NAMES_MAX / 2,
 };
 
 enum kept {
@@ -24,6 +25,19 @@ uint8_t io_variant(struct span symbol)
            (span_contains(symbol, SPAN("v")) ? IO_HAS_VECTOR : 0);
 }
 
+/* All pipes are one, as are all sockets. Files must not use up the names of functions. */
+static uint32_t name_of_file(struct span path)
+{
+    if (path.data[0] != '/')
+        path = span_head(path, span_index(path, ':'));
+    uint32_t known = name_find(record_hash(path, NAME_FILE));
+    if (known)
+        return known;
+    bool has_room = LOAD(timer.segment->file_count) < FILES_MAX;
+    FETCH_ADD(timer.segment->file_count, has_room);
+    return name_of_text(NAME_FILE, has_room ? path : SPAN("(further files)"));
+}
+
 /* The kernel is asked each time, since the C library closes and opens descriptors unseen. */
 bool io_begin(struct thread *thread, struct frame *frame, struct call *call)
 {
@@ -32,7 +46,7 @@ bool io_begin(struct thread *thread, struct frame *frame, struct call *call)
     long size = SYS_CALL(SYS_readlinkat, AT_FDCWD, link, thread->path, sizeof thread->path);
     if (size <= 0)
         return false;
-    frame->kept[KEPT_FILE] = name_of_text(NAME_FILE, (struct span){thread->path, (size_t)size});
+    frame->kept[KEPT_FILE] = name_of_file((struct span){thread->path, (size_t)size});
     /* A vector is not read, since its address may be bad. */
     frame->kept[KEPT_SIZE] = frame->role.variant & IO_HAS_VECTOR ? UINT64_MAX : call->registers[2];
     return frame->kept[KEPT_FILE] != 0;

@@ -45,17 +45,21 @@ static bool is_traced(const struct thread *thread, const struct frame *frame)
 
 bool mpi_begin(struct thread *thread, struct frame *frame, struct call *call)
 {
-    if (!frame->role.variant || thread->has_mpi_hook || !mpi_is_known())
+    if (!frame->role.variant || !mpi_is_known())
+        return false;
+    const struct mpi_function *function = mpi_function(frame->role.variant);
+    /* Also from a callback within another call, since the handle will be used again. */
+    if (function->action == MPI_FREES_COMMUNICATOR && call->registers[0])
+        mpi_forget_communicator(mpi_handle_at(call->registers[0], 0));
+    if (thread->has_mpi_hook)
         return false;
     if (!thread->mpi)
         thread->mpi = sys_map(sizeof *thread->mpi);
     struct mpi_call *own = thread->mpi;
     if (!own)
         return false;
-    keep_arguments(own, mpi_function(frame->role.variant), call);
+    keep_arguments(own, function, call);
     own->has_large_counts = frame->role.has_large_counts;
-    if (own->function->action == MPI_FREES_COMMUNICATOR && mpi_argument(own, 'C'))
-        mpi_forget_communicator(mpi_handle_at(mpi_argument(own, 'C'), 0));
     if (mpi_has(own, 'Q') && !keep_requests(own))
         return false;
     size_t status = own->places['S'];
@@ -114,7 +118,7 @@ static bool names_peer(const struct mpi_call *own)
 static void end_receive(struct thread *thread, uint32_t communicator, uint64_t start, uint64_t now)
 {
     const struct mpi_call *own = thread->mpi;
-    if (!(mpi_has(own, 's') ? names_peer(own) : own->has_probed_peer))
+    if (mpi_has(own, 's') && !names_peer(own))
         return;
     if (makes_request(own)) {
         add_request(thread, (struct request){.kind = REQUEST_RECEIVE, .communicator = communicator},
@@ -126,24 +130,33 @@ static void end_receive(struct thread *thread, uint32_t communicator, uint64_t s
     event_put(thread, EVENT_RECEIVE, now, communicator, WORDS_OF(message));
 }
 
-static void end_exchange(struct thread *thread, uint64_t start, uint64_t now)
+static uint32_t communicator_of(const struct mpi_call *own)
+{
+    return mpi_communicator(mpi_handle_of(mpi_argument(own, 'C'))).number;
+}
+
+static void end_exchange(struct thread *thread, bool has_events, uint64_t start, uint64_t now)
 {
     const struct mpi_call *own = thread->mpi;
-    uint32_t communicator = own->probed;
+    uint32_t communicator = mpi_has(own, 'C') ? 0 : request_take_message(thread, own->requests[0]);
+    if (!has_events && !mpi_has(own, 'p'))
+        return;
     if (mpi_has(own, 'C'))
-        communicator = mpi_communicator(mpi_handle_of(mpi_argument(own, 'C'))).number;
+        communicator = communicator_of(own);
     if (communicator && mpi_has(own, 'd'))
         end_send(thread, communicator, start);
     if (communicator && (mpi_has(own, 's') || !mpi_has(own, 'd')))
         end_receive(thread, communicator, start, now);
 }
 
-static void end_probe(struct mpi_call *own)
+static void end_probe(struct thread *thread)
 {
-    if (mpi_has(own, 'f') && !int_at(own, 'f', 0))
+    const struct mpi_call *own = thread->mpi;
+    if ((mpi_has(own, 'f') && !int_at(own, 'f', 0)) || !names_peer(own))
         return;
-    own->probed = mpi_communicator(mpi_handle_of(mpi_argument(own, 'C'))).number;
-    own->has_probed_peer = names_peer(own);
+    struct request message = {mpi_handle_at(mpi_argument(own, 'h'), 0), REQUEST_RECEIVE,
+                              .communicator = communicator_of(own)};
+    request_add(thread, message, false, 0);
 }
 
 static void end_collective(struct thread *thread, uint64_t start, uint64_t now)
@@ -190,13 +203,13 @@ void mpi_end(struct thread *thread, const struct frame *frame, int result, uint6
     if (action == MPI_INITIALIZES)
         mpi_note_world();
     else if (action == MPI_PROBES)
-        end_probe(own);
+        end_probe(thread);
     else if (action == MPI_COMPLETES)
         end_completion(thread, now);
     else if (action == MPI_FREES_REQUEST)
         request_free(thread, own->requests[0], now);
-    else if (action == MPI_EXCHANGES && (has_events || mpi_has(own, 'p')))
-        end_exchange(thread, frame->start, now);
+    else if (action == MPI_EXCHANGES)
+        end_exchange(thread, has_events, frame->start, now);
     else if (action == MPI_COLLECTS && has_events)
         end_collective(thread, frame->start, now);
     for (size_t i = 0; action == MPI_STARTS && has_events && i < own->request_count; i++)

@@ -14,8 +14,6 @@ struct mpi_call {
     bool has_large_counts;
     uint8_t places[LETTERS]; /* of the arguments, by their letters, from 1 */
     uint64_t arguments[1 + MPI_ARGUMENTS_MAX];
-    uint32_t probed; /* the communicator of the last message that was matched */
-    bool has_probed_peer;
     size_t request_count;
     mpi_handle requests[MPI_REQUESTS_AT_ONCE_MAX]; /* MPI overwrites those that it completes */
     uint64_t statuses[MPI_REQUESTS_AT_ONCE_MAX * MPI_STATUS_SIZE_MAX / WORD_SIZE];

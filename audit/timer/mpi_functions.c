@@ -32,10 +32,10 @@ static const struct mpi_function functions[] = {
     {"Recv_init", "...s.Cp", MPI_EXCHANGES, 0},
     {"Sendrecv", "bntdg...s.CS", MPI_EXCHANGES, 0},
     {"Sendrecv_replace", "bntdgs.CS", MPI_EXCHANGES, 0},
-    {"Mprobe", "s.C", MPI_PROBES, 0},
-    {"Improbe", "s.Cf", MPI_PROBES, 0},
-    {"Mrecv", "....S", MPI_EXCHANGES, 0},
-    {"Imrecv", "....q", MPI_EXCHANGES, 0},
+    {"Mprobe", "s.Ch", MPI_PROBES, 0},
+    {"Improbe", "s.Cfh", MPI_PROBES, 0},
+    {"Mrecv", "...QS", MPI_EXCHANGES, 0},
+    {"Imrecv", "...Qq", MPI_EXCHANGES, 0},
     {"Start", "Q", MPI_STARTS, 0},
     {"Startall", "kQ", MPI_STARTS, 0},
     {"Wait", "QS", MPI_COMPLETES, 0},
@@ -120,6 +120,6 @@ struct span mpi_describe(struct span symbol, char *buffer, struct function_role 
     bool initializes = variant && functions[variant].action == MPI_INITIALIZES;
     if (!initializes && !timer.segment->has_trace)
         variant = 0;
-    *role = (struct function_role){ROLE_MPI, variant, variant != 0, has_large_counts};
+    *role = (struct function_role){ROLE_MPI, variant, variant != 0, has_large_counts, is_fortran};
     return described;
 }

@@ -26,7 +26,8 @@ enum mpi_action {
  *     d, g, s   the destination and tag of a send; the source of a receive
  *     r, C      the root and the communicator
  *     q, p      the request that it makes; a persistent one
- *     k, Q      the count of requests, and those that it takes
+ *     k, Q      the count of requests, and those that it takes; or a matched message
+ *     h         the message that a probe has matched
  *     f, i, o   whether any has completed; the index of each; how many
  *     S         the status, or one for each request
  *     .         anything else

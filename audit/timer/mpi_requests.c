@@ -8,9 +8,13 @@ enum {
     BUCKETS = 16381,
 };
 
-/* Handles are not unique: all sends that complete at once may have the same. */
+/*
+ * Handles are not unique. All sends that complete at once may have the same, and MPI may give one
+ * to another thread before this one has noted its end.
+ */
 struct entry {
     struct request request;
+    const struct thread *maker;
     struct entry *next;
 };
 
@@ -23,12 +27,17 @@ static struct {
     struct entry *buckets[BUCKETS];
 } requests;
 
-static struct entry **link_to(mpi_handle handle)
+/* To the thread's own latest entry, or else to the oldest; NULL if there is none. */
+static struct entry **link_to(const struct thread *thread, mpi_handle handle)
 {
-    struct entry **link = &requests.buckets[handle % BUCKETS];
-    while (*link && (*link)->request.handle != handle)
-        link = &(*link)->next;
-    return link;
+    struct entry **found = NULL;
+    for (struct entry **link = &requests.buckets[handle % BUCKETS]; *link; link = &(*link)->next) {
+        if ((*link)->request.handle == handle)
+            found = link;
+        if (found == link && (*link)->maker == thread)
+            break;
+    }
+    return found;
 }
 
 static struct entry *take_entry(void)
@@ -65,7 +74,7 @@ void request_add(struct thread *thread, struct request request, bool begins, uin
     struct entry *entry = take_entry();
     if (entry) {
         struct entry **bucket = &requests.buckets[request.handle % BUCKETS];
-        *entry = (struct entry){request, *bucket};
+        *entry = (struct entry){request, thread, *bucket};
         *bucket = entry;
     }
     lock_release(&requests.lock);
@@ -77,7 +86,8 @@ void request_start(struct thread *thread, mpi_handle handle, uint64_t ticks)
 {
     struct request request = {.id = 0};
     lock_take(&requests.lock);
-    struct entry *entry = *link_to(handle);
+    struct entry **link = link_to(thread, handle);
+    struct entry *entry = link ? *link : NULL;
     if (entry) {
         entry->request.id = ++requests.last_id;
         request = entry->request;
@@ -88,12 +98,12 @@ void request_start(struct thread *thread, mpi_handle handle, uint64_t ticks)
 }
 
 /* Ends its current use. The result has no id if it had none. */
-static struct request end_use(mpi_handle handle, bool is_freed)
+static struct request end_use(const struct thread *thread, mpi_handle handle, bool is_freed)
 {
     struct request request = {.id = 0};
     lock_take(&requests.lock);
-    struct entry **link = link_to(handle);
-    struct entry *entry = *link;
+    struct entry **link = link_to(thread, handle);
+    struct entry *entry = link ? *link : NULL;
     if (entry) {
         request = entry->request;
         entry->request.id = 0;
@@ -110,7 +120,7 @@ static struct request end_use(mpi_handle handle, bool is_freed)
 void request_complete(struct thread *thread, mpi_handle handle, uint64_t statuses, size_t index,
                       uint64_t ticks)
 {
-    struct request request = end_use(handle, false);
+    struct request request = end_use(thread, handle, false);
     if (!request.id)
         return;
     if (request.kind == REQUEST_COLLECTIVE) {
@@ -132,7 +142,12 @@ void request_complete(struct thread *thread, mpi_handle handle, uint64_t statuse
 
 void request_free(struct thread *thread, mpi_handle handle, uint64_t ticks)
 {
-    struct request request = end_use(handle, true);
+    struct request request = end_use(thread, handle, true);
     if (request.id && request.kind == REQUEST_SEND)
         event_put(thread, EVENT_SEND_DONE, ticks, 0, WORDS_OF(request.id));
+}
+
+uint32_t request_take_message(struct thread *thread, mpi_handle handle)
+{
+    return end_use(thread, handle, true).communicator;
 }

@@ -29,3 +29,6 @@ void request_start(struct thread *thread, mpi_handle handle, uint64_t ticks);
 void request_complete(struct thread *thread, mpi_handle handle, uint64_t statuses, size_t index,
                       uint64_t ticks);
 void request_free(struct thread *thread, mpi_handle handle, uint64_t ticks);
+
+/* The communicator of a matched message, which was added as a request that never begins; or 0. */
+uint32_t request_take_message(struct thread *thread, mpi_handle handle);

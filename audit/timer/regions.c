@@ -5,12 +5,14 @@
 #include "audit/timer/tables.h"
 #include "audit/timer/threads.h"
 
-static void begin(enum frame_kind kind, uint32_t name, uintptr_t place)
+static void begin(enum frame_kind kind, uint32_t name, uintptr_t place, uintptr_t stack)
 {
     enum timing_mode mode = mode_of(name);
     if (mode == MODE_OFF && kind == FRAME_ROUTINE && !own_thread)
         return;
     struct thread *thread = thread_take();
+    if (thread && kind == FRAME_ROUTINE)
+        frames_close_left(thread, stack, false);
     struct own_site site = {0};
     if (thread && mode != MODE_OFF)
         site = *own_site_of(thread, place, name);
@@ -20,7 +22,8 @@ static void begin(enum frame_kind kind, uint32_t name, uintptr_t place)
         return;
     /* Within a timed one of its own name it needs a frame, or its end would end that one. */
     bool needs_frame = (site.sums && mode >= MODE_TIMED) || thread->open_frames[name];
-    struct frame *frame = needs_frame ? frame_prepare(thread, kind, name, site.number, 0) : NULL;
+    struct frame *frame =
+        needs_frame ? frame_prepare(thread, kind, name, site.number, stack) : NULL;
     if (frame)
         frame_open(thread, frame, mode, site.sums);
     else if (needs_frame)
@@ -89,7 +92,7 @@ __attribute__((flatten)) void regions_reach(struct span name, struct span text)
     if (!span_starts_with(name, SPAN(RESERVED_POINTS)))
         reach_point(name_of_text(NAME_POINT, name));
     else if (span_equals(name, SPAN(BEGIN_POINT)) && text.size)
-        begin(FRAME_REGION, name_of_text(NAME_REGION, text), 0);
+        begin(FRAME_REGION, name_of_text(NAME_REGION, text), 0, 0);
     else if (span_equals(name, SPAN(END_POINT)) && text.size)
         end(name_of_text(NAME_REGION, text));
     else if (span_equals(name, SPAN(OFF_POINT)))
@@ -114,9 +117,10 @@ __attribute__((flatten)) void routine_enter(uintptr_t routine, uintptr_t return_
     if (!timer.is_started)
         return;
     uint32_t name = name_find(routine);
+    uintptr_t stack = (uintptr_t)__builtin_dwarf_cfa() + 1; /* just above the routine's own */
     uint32_t stub = stub_site(return_address);
     begin(FRAME_ROUTINE, name ? name : add_routine(routine),
-          stub ? timer_returns[stub].address : return_address);
+          stub ? timer_returns[stub].address : return_address, stack);
 }
 
 __attribute__((flatten)) void routine_exit(uintptr_t routine, uintptr_t return_address)

@@ -24,6 +24,7 @@ enum role {
     ROLE_SETJMP,
     ROLE_LONGJMP,
     ROLE_CATCH,
+    ROLE_DLADDR,
     ROLE_EXEC,
     ROLE_MPI,
     ROLE_IO,
@@ -40,6 +41,7 @@ struct function_role {
     uint8_t variant; /* in the role's own table; for MPI, 0 where the arguments are not read */
     bool is_watched; /* also while its mode is off */
     bool has_large_counts;
+    bool is_fortran;
 };
 
 struct bound_function {
@@ -65,7 +67,7 @@ struct frame {
     uint32_t name;
     uint32_t site;
     uint32_t as_caller; /* the name that calls within it have as their caller */
-    uintptr_t stack;
+    uintptr_t stack;    /* it has been left once the stack pointer is here, or above */
     uint64_t serial;
     uint64_t epoch;
     uint64_t start;
@@ -78,7 +80,7 @@ struct frame {
 /* A site as one thread sees it. Without room in the tables, its number is 0 or its sums NULL. */
 struct own_site {
     uintptr_t address;
-    uint64_t name_and_caller;
+    uint64_t key; /* the timer's generation, the caller and the name */
     struct timing_sums *sums;
     uint32_t number;
 };
@@ -105,7 +107,7 @@ struct thread {
     uint32_t float_flags;
     uint32_t depth;
     uint32_t frames_without_room; /* regions and routines beyond DEPTH_MAX */
-    uint32_t call_depth;          /* of those frames, the calls */
+    uint32_t stacked;             /* of the frames, those that are not regions */
     uint32_t mpi_depth;           /* and the calls of MPI */
     uint64_t serial;
     uint64_t last; /* the tick up to which own times are added */
@@ -124,6 +126,8 @@ struct timer {
     uint64_t first_pid;
     uint64_t started_nanoseconds;
     bool is_started;
+    uint32_t generation; /* rises when a library takes the place of another */
+    struct span trampolines;
     struct bound_function *functions; /* by the auditor's numbers */
 };
 

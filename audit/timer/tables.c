@@ -35,9 +35,37 @@ static struct timing_text keep_text(struct span directory, struct span text)
     return (struct timing_text){start, (uint32_t)size};
 }
 
+/* Their figures stay, but they are not found again. */
+static void retire(uint32_t object)
+{
+    struct timing_segment *segment = timer.segment;
+    for (uint32_t name = timing_last(&segment->name_count, TIMING_NAMES_MAX); name; name--)
+        if (segment->names[name].object == object)
+            STORE(segment->names[name].key, 0);
+    for (uint32_t site = timing_last(&segment->site_count, TIMING_SITES_MAX); site; site--)
+        if (segment->sites[site].object == object)
+            STORE(segment->sites[site].is_retired, true);
+    FETCH_ADD(timer.generation, 1);
+}
+
+/* As when a library is closed and opened again. */
+static bool is_known(struct span path, const struct timing_object *object)
+{
+    const struct timing_object *known =
+        &timer.segment->objects[timing_object_at(timer.segment, object->start)];
+    return known->start == object->start && known->end == object->end &&
+           span_ends_with(
+               (struct span){(char *)timer.segment + known->path.start, known->path.size}, path);
+}
+
 void object_add(struct span path, struct span directory, struct timing_object object)
 {
     struct timing_segment *segment = timer.segment;
+    if (is_known(path, &object))
+        return;
+    for (uint32_t old = timing_last(&segment->object_count, TIMING_OBJECTS_MAX); old; old--)
+        if (segment->objects[old].start < object.end && object.start < segment->objects[old].end)
+            retire(old);
     uint32_t number = table_take(&segment->object_count, TIMING_OBJECTS_MAX);
     if (!number)
         return;
@@ -111,7 +139,7 @@ RARE static uint32_t add_site(uint64_t key, uintptr_t address, uint32_t name, ui
     if (!number)
         return 0;
     segment->sites[number] =
-        (struct timing_site){address, name, caller, timing_object_at(segment, address), false};
+        (struct timing_site){address, name, caller, .object = timing_object_at(segment, address)};
     STORE(segment->sites[number].is_ready, true);
     index_add(segment->site_index, COUNT_OF(segment->site_index), key, number);
     return number;
@@ -127,7 +155,8 @@ uint32_t site_of(uintptr_t address, uint32_t name, uint32_t caller)
         if (!number)
             return add_site(key, address, name, caller);
         const struct timing_site *site = &segment->sites[number];
-        if (site->address == address && site->name == name && site->caller == caller)
+        if (site->address == address && site->name == name && site->caller == caller &&
+            !site->is_retired)
             return number;
     }
 }

@@ -49,7 +49,8 @@ static struct thread *prepare(void)
     struct thread *thread = states[place];
     if (!thread)
         return NULL;
-    frames_forget(thread);
+    thread->depth = 0;
+    frames_recount(thread);
     thread->pid = *timer.pid;
     thread->shared = &timer.segment->threads[place];
     thread->is_busy = false;

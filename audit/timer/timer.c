@@ -52,8 +52,9 @@ static struct timing_segment *ask_for_segment(int connection, struct span socket
     return NULL;
 }
 
-static void start(void)
+static void start(struct span trampolines)
 {
+    timer.trampolines = trampolines;
     timer.first_pid = sys_getpid();
     timer.started_nanoseconds = sys_clock(CLOCK_MONOTONIC);
     STORE(timer.segment->started, ticks_now());
@@ -107,8 +108,7 @@ static void finish(void)
     if (thread && thread->pid == sys_getpid()) { /* a child of vfork has its parent's */
         struct moment now;
         moment_take(&now, thread);
-        while (thread->depth)
-            frame_close(thread, thread->depth - 1, &now, true);
+        frames_close_at_exit(thread, &now);
         if (segment->has_trace)
             events_put_float_flags(thread, now.ticks);
     }

@@ -10,6 +10,7 @@
 #include <sys/wait.h>
 
 #include "linkstamp/base/path.h"
+#include "linkstamp/base/witness.h"
 
 enum {
     STATUS_NOT_EXECUTABLE = 126,
@@ -56,6 +57,12 @@ int command_status_number(int status)
     return WIFEXITED(status) ? WEXITSTATUS(status) : STATUS_SIGNAL_BASE + WTERMSIG(status);
 }
 
+/* What the terminal sends has, and what was sent to all of the job. */
+static bool has_reached(pid_t child, const siginfo_t *sent, const struct witness *witness)
+{
+    return (witness_has_seen(witness, sent) && getpgid(child) == getpgrp()) || sent->si_code > 0;
+}
+
 bool command_run_in_foreground(char *const *arguments, int *status, struct error *error)
 {
     static const int passed_on[] = {SIGCHLD, SIGHUP,  SIGINT,  SIGQUIT,
@@ -67,6 +74,7 @@ bool command_run_in_foreground(char *const *arguments, int *status, struct error
         sigaddset(&awaited, passed_on[i]);
     sigprocmask(SIG_BLOCK, &awaited, &old_mask);
     sighandler_t on_child = signal(SIGCHLD, SIG_DFL); /* where it is ignored, no status is left */
+    AUTO(witness_release) struct witness witness = witness_start();
     int failure[2] = {-1, -1};
     pid_t child = pipe2(failure, O_CLOEXEC) == 0 ? fork() : -1;
     if (child == 0) {
@@ -81,9 +89,9 @@ bool command_run_in_foreground(char *const *arguments, int *status, struct error
     if (child > 0 && read(failure[0], &cause, sizeof cause) < 0)
         cause = 0;
     release_descriptor(&failure[0]);
-    /* What the terminal sends has reached the child as well. */
     for (siginfo_t sent; child > 0 && waitpid(child, status, WNOHANG) == 0;)
-        if (sigwaitinfo(&awaited, &sent) > 0 && sent.si_signo != SIGCHLD && sent.si_code <= 0)
+        if (sigwaitinfo(&awaited, &sent) > 0 && sent.si_signo != SIGCHLD &&
+            !has_reached(child, &sent, &witness))
             kill(child, sent.si_signo);
     if (cause)
         *status = W_EXITCODE(cause == ENOENT ? STATUS_NOT_STARTED : STATUS_NOT_EXECUTABLE, 0);

@@ -87,7 +87,7 @@ FORKS = Case(
         assert(wait(&status) > 0 && WEXITSTATUS(status) == 8);
     }""",
     {"call": 1, "wait": 4},
-    {"vfork": 3},
+    {"vfork": 3, "execl": 3},
 )
 
 CANCELLATION = Case(
@@ -137,6 +137,7 @@ SIGNALS = Case(
         for (int i = 0; handled < 200; i++) assert(next(i) == i + 1);
         signal(SIGALRM, SIG_IGN);
         for (int i = 0; i < 3; i++) assert(getppid());
+        for (int i = 0; i < 100000;) i = next(i);
     }""",
     {"getppid": 3},
     {"siglongjmp": 20},
@@ -152,6 +153,19 @@ TAIL_CALLS = Case(
         assert(open_it("libplugin.so"));
     }""",
     {"first": 4, "puts": 4},
+    {"dlopen": 1, "open_it": 1},
+)
+
+TAIL_CALL_WITHOUT_PLT = Case(
+    """__attribute__((noplt)) void *dlopen(const char *, int);
+    void *open_it(const char *name) { return dlopen(name, RTLD_NOW); }""",
+    """void *open_it(const char *);
+    int main(void) {
+        Dl_info place;
+        assert(open_it("libplugin.so"));
+        assert(dladdr(dlsym(RTLD_DEFAULT, "dlopen"), &place) && strstr(place.dli_fname, "libc.so"));
+    }""",
+    {},
     {"dlopen": 1, "open_it": 1},
 )
 
@@ -200,6 +214,7 @@ CASES = {
     "cancellation": CANCELLATION,
     "signals": SIGNALS,
     "tail calls": TAIL_CALLS,
+    "a tail call without the PLT": TAIL_CALL_WITHOUT_PLT,
     "coroutines": COROUTINES,
     "backtraces": BACKTRACES,
 }
@@ -223,6 +238,8 @@ def patterns_of(case):
 
 
 def check_case(case, rows):
+    if "next" in rows:
+        assert rows["next"]["seconds"] >= 0.9 * rows["next"]["own"]
     for name, calls in case.timed.items():
         assert (name, rows[name]["calls"], rows[name]["note"]) == (name, calls, None)
     for name, calls in case.counted.items():

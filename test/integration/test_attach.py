@@ -84,3 +84,13 @@ def test_one_of_several_runs_is_named_by_its_job(site):
         assert status == 1 and stderr.count("./program") == 2
         assert "next" in attach(site, "--job", "7")
         assert "no run of yours" in site.libcensus("attach", "1").stderr
+
+
+def test_a_recursion_that_is_open_across_a_reset_keeps_its_inner_times(site):
+    source = ROUNDS.replace("int main(void) {", 'int main(void) { LIBCENSUS_BEGIN("step");')
+    site.program(source, with_header(site), "-lnext")
+    with running(site, "--regions") as run:
+        assert attach(site, "--reset")["step"]["note"] == "1 still open, or only counted"
+        work(run)
+        step = attach(site)["step"]
+        assert step["calls"] == 10 and step["seconds"] == step["own"] > 0

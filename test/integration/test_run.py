@@ -1,6 +1,7 @@
 """libcensus run."""
 
 import json
+import os
 import signal
 import subprocess
 
@@ -13,6 +14,16 @@ int main(int count, char **words) {
     for (int i = 0; i < 3;) i = next(i);
     puts(words[1]);
     return idle() + 5;
+}"""
+
+COUNTS_SIGNALS = """static volatile int count;
+static void note(int number) { count++; }
+int main(void) {
+    signal(SIGTERM, note);
+    write(1, "\\n", 1);
+    while (!count) usleep(1000);
+    usleep(300000);
+    return count;
 }"""
 
 
@@ -75,6 +86,18 @@ def test_a_signal_and_stdin_reach_the_command(site, line):
         running.stdout.readline()
         running.terminate()
     assert running.returncode == 3
+
+
+@pytest.mark.parametrize("option", ["--count=puts", "--time=puts"])
+@pytest.mark.parametrize("send", [os.kill, os.killpg])
+def test_a_signal_arrives_once_whether_it_is_sent_to_the_job_or_to_us(site, line, option, send):
+    site.program(COUNTS_SIGNALS)
+    words = [*line.split(), option, "./program"]
+    options = {"stdout": subprocess.PIPE, "start_new_session": True, "cwd": site.dir}
+    with subprocess.Popen(words, env=site.plain_env, **options) as running:
+        running.stdout.readline()
+        send(running.pid, signal.SIGTERM)
+    assert running.returncode == 1
 
 
 def test_the_least_counts_a_rank_that_never_called_and_a_straggler_is_awaited(site, line):

@@ -88,6 +88,24 @@ int fibonacci(int n) { return n < 2 ? n : fibonacci(n - 1) + fibonacci(n - 2); }
 void middle(void) { for (int i = 0; i < 4;) i = leaf(i); }
 int main(void) { middle(); middle(); leaf(0); return fibonacci(10) != 55; }"""
 
+THROWS = """extern "C" {
+void fails() { throw 1; }
+void after() {}
+}
+int main() {
+    for (int i = 0; i < 5000; i++) try { fails(); } catch (...) {}
+    after();
+}"""
+
+PLUGINS = """int main(void) {
+    const char *names[] = {"liba.so", "libb.so", "liba.so", "liba.so"};
+    for (int i = 0; i < 4; i++) {
+        void *plugin = dlopen(names[i], RTLD_NOW);
+        ((void (*)(void))dlsym(plugin, "run"))();
+        dlclose(plugin);
+    }
+}"""
+
 IMBALANCE = """#include <mpi.h>
 #include <unistd.h>
 int main(void) {
@@ -103,9 +121,9 @@ int main(void) {
 
 FORTRAN_MPI = """program sums
   {}
-  integer :: round, one = 1, total, state
+  integer :: round, one = 1, total, state; real(8) :: now
   call mpi_init(state)
-  do round = 1, 3
+  do round = 1, 3; now = mpi_wtime()
     call mpi_allreduce(one, total, 1, MPI_INTEGER, MPI_SUM, MPI_COMM_WORLD, state)
   end do
   call mpi_finalize(state)
@@ -227,6 +245,29 @@ def test_instrumented_routines_give_the_call_graph_as_it_ran(site):
 
 
 @pytest.mark.needs_packages
+@pytest.mark.parametrize("compiler", ["g++", "clang++"])
+def test_an_exception_ends_the_routines_that_it_leaves(site, compiler):
+    build(site, compiler + " -finstrument-functions", "a.cc", THROWS)
+    rows = figures(site, "--regions --by caller ./program")
+    for name, calls in [("fails", 5000), ("after", 1)]:
+        assert [rows[name][key] for key in ("caller", "calls", "note")] == ["main", calls, None]
+
+
+def test_a_region_without_an_end_says_so_and_its_name_may_be_any_bytes(site):
+    source = '#include <libcensus.h>\nint main(void) { LIBCENSUS_BEGIN("a\\xff"); }'
+    site.program(source, with_header(site))
+    assert "never ended" in figures(site, "--regions ./program")["a\\xff"]["note"]
+
+
+def test_a_library_in_the_place_of_a_closed_one_has_its_own_sites(site):
+    for name in "ab":
+        site.library(name, "void run(void) { getppid(); }", "-g")
+    site.program(PLUGINS)
+    rows = rows_of(site, "--time getppid --by site ./program")
+    assert {row["file"]: row["calls"] for row in rows} == {"liba.so.c": 3, "libb.so.c": 1}
+
+
+@pytest.mark.needs_packages
 @pytest.mark.parametrize("name", ["mpich", "open-mpi"])
 def test_an_mpi_profile_names_the_rank_that_waits(site, name):
     mpi = mpi_named(name)
@@ -258,6 +299,8 @@ def test_a_fortran_call_of_mpi_counts_once_and_at_its_own_line(site, name, bindi
     calls = [rows[name]["calls"] for name in ("MPI_Init", "MPI_Allreduce", "MPI_Finalize")]
     assert (calls, rows["MPI_Allreduce"]["line"]) == ([2, 6, 2], 6)
     assert len(details_of(events_of(site), "MPI_COLLECTIVE_END", 1)) == 3
+    rows = rows_of(site, f"--regions --count 'MPI_*' {mpi.launcher} ./program")
+    assert sorted(row["calls"] for row in rows) == [2, 2, 6, 6]
 
 
 @pytest.mark.parametrize(
@@ -266,6 +309,7 @@ def test_a_fortran_call_of_mpi_counts_once_and_at_its_own_line(site, name, bindi
         ("--time absent true", 0, "no call or region matched"),
         ("--time '*' ./missing", 127, "No such file"),
         ("--time '' true", 2, "--time must name the functions"),
+        ("--trace -- true", 2, "must name a directory"),
         ("--time a --profile true", 2, "would distort --profile"),
         ("--time a --by line true", 2, "site"),
         ("--time a --by data true", 2, "needs --by-data"),

@@ -91,3 +91,9 @@ print(json.dumps(subprocess.check_output(["echo", "well"]).decode()))"""
     site.write("script.py", script)
     rows = figures(site, f"--time '*' {PYTHON} script.py", stdout='"well\\n"\n')
     assert calls_in(rows)["pthread_create"] == 5 and len(rows) > 50
+
+
+def test_a_program_with_address_sanitizer_runs_and_is_said_to_be_unmeasured(site):
+    site.program('int main(void) { puts("well"); }', "-fsanitize=address")
+    status, stdout, stderr = site.plain(run_line(site, "--time puts ./program"))
+    assert (status, stdout) == (0, "well\n") and "sanitizer" in stderr

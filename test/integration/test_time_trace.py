@@ -44,6 +44,39 @@ int main(void) {
     return sum != 1;
 }"""
 
+# A callback frees a communicator, whose handle MPI then uses again; and two messages wait, matched.
+HANDLES = """#include <mpi.h>
+static MPI_Comm inner;
+static int drop(MPI_Comm outer, int key, void *value, void *state) { return MPI_Comm_free(&inner); }
+int main(void) {
+    int rank, key, number = 0;
+    MPI_Comm outer, alone, reversed;
+    MPI_Message first, second;
+    MPI_Init(0, 0);
+    MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+    MPI_Comm_dup(MPI_COMM_WORLD, &outer);
+    MPI_Comm_dup(outer, &inner);
+    MPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, drop, &key, 0);
+    MPI_Comm_set_attr(outer, key, 0);
+    MPI_Barrier(inner);
+    MPI_Comm_free(&outer);
+    for (int i = 0; i < 4; i++) {
+        MPI_Comm_dup(MPI_COMM_SELF, &alone);
+        MPI_Allgather(&rank, 1, MPI_INT, &number, 1, MPI_INT, alone);
+    }
+    MPI_Comm_split(MPI_COMM_WORLD, 0, -rank, &reversed);
+    if (rank == 1) {
+        MPI_Send(&rank, 1, MPI_INT, 0, 1, MPI_COMM_WORLD);
+        MPI_Send(&rank, 1, MPI_INT, 1, 2, reversed);
+    } else {
+        MPI_Mprobe(1, 1, MPI_COMM_WORLD, &first, MPI_STATUS_IGNORE);
+        MPI_Mprobe(0, 2, reversed, &second, MPI_STATUS_IGNORE);
+        MPI_Mrecv(&number, 1, MPI_INT, &first, MPI_STATUS_IGNORE);
+        MPI_Mrecv(&number, 1, MPI_INT, &second, MPI_STATUS_IGNORE);
+    }
+    return MPI_Finalize();
+}"""
+
 FILES_AND_THREADS = """#include <libcensus.h>
 static void *work(void *unused) {
     LIBCENSUS_BEGIN("<b>work");
@@ -114,6 +147,17 @@ def test_a_ping_pong_has_its_messages_and_collectives(site, name):
     assert [event.location for event in balls] == [0, 1, 1, 0] * 2
 
 
+@pytest.mark.parametrize("name", ["mpich", "open-mpi"])
+def test_each_event_has_its_own_communicator(site, name):
+    mpi = mpi_named(name)
+    build(site, mpi.c, "a.c", HANDLES)
+    succeed(traced(site, f"{mpi.launcher} ./program"))
+    events = events_of(site)
+    in_world = ["MPI_COMM_WORLD" in text for text in details_of(events, "MPI_COLLECTIVE_END")]
+    assert in_world == [True] + [False] * 4
+    assert ["MPI_COMM_WORLD" in text for text in details_of(events, "MPI_RECV")] == [True, False]
+
+
 @pytest.mark.parametrize("calls", ["-fplt", "-fno-plt"])
 def test_files_threads_and_counters(site, calls):
     site.program(FILES_AND_THREADS, calls, with_header(site))
@@ -140,7 +184,7 @@ def test_files_threads_and_counters(site, calls):
             [
                 "next",
                 "floating-point trap (SIGFPE): division by zero",
-                "trace ends: the process was killed",
+                "trace ends: the process was killed, or did not call exit",
             ],
         ),
     ],
@@ -164,7 +208,9 @@ def test_trace_add_ties_it_to_its_run(site, traces, loop):
 def test_a_killed_program_leaves_all_its_events_and_a_mark(site, loop):
     status, _, stderr = traced(site, "--time next ./program 50000 kill")
     assert status == -signal.SIGKILL and "the trace ends early" in stderr
-    assert entered(events_of(site)) == ["next"] * 50000 + ["trace ends: the process was killed"]
+    assert entered(events_of(site)) == ["next"] * 50000 + [
+        "trace ends: the process was killed, or did not call exit"
+    ]
 
 
 def test_a_run_that_is_killed_whole_can_be_finished(site, loop):

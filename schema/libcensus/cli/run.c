@@ -77,7 +77,7 @@ static bool check(const struct request *request, struct error *error)
         !check_list("--standby", &patterns[MODE_OFF], "functions", FUNCTIONS, error) ||
         !check_list("--counters", &timing->counters, "counters", "cycles,page-faults", error))
         return false;
-    if (timing->trace && !*timing->trace)
+    if (timing->trace && (!*timing->trace || *timing->trace == '-'))
         return FAIL_USAGE(error, "--trace must name a directory");
     return *request->command || FAIL_USAGE(error, "name the command to run, " EXAMPLE);
 }

@@ -36,6 +36,12 @@ void table_text(struct table_row *row, struct span bytes)
     table_text_as_it_is(row, text);
 }
 
+void table_utf8(struct table_row *row, struct span utf8)
+{
+    AUTO_FREE char *text = utf8.size ? span_to_string(utf8) : NULL;
+    table_text_as_it_is(row, text);
+}
+
 void table_count(struct table_row *row, uint64_t count)
 {
     AUTO_FREE char *digits = format("%" PRIu64, count);

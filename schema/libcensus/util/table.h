@@ -32,6 +32,7 @@ struct table_row table_add_row(PGresult *table);
 /* These fill a row from the left. Empty text and NAN are NULL. */
 void table_text(struct table_row *row, struct span bytes);
 void table_text_as_it_is(struct table_row *row, const char *utf8);
+void table_utf8(struct table_row *row, struct span utf8); /* that has been made safe before */
 void table_count(struct table_row *row, uint64_t count);
 void table_count_unless_zero(struct table_row *row, uint64_t count);
 void table_decimal(struct table_row *row, double number, int places);

@@ -27,6 +27,7 @@ static void add_sums(struct timing_sums *all, const struct timing_sums *more)
     all->timed.own += more->timed.own;
     all->least = more->least < all->least ? more->least : all->least;
     all->most = more->most > all->most ? more->most : all->most;
+    all->unended += more->unended;
     all->readings += more->readings;
     for (size_t i = 0; i < TIMING_COUNTERS_MAX; i++)
         all->counters[i] += more->counters[i];
@@ -84,6 +85,8 @@ static json_t *list_rows(struct timing_segment *segment, double tick)
             continue;
         json_t *row = new_row(segment, site->name, sums.calls);
         json_object_set_new(row, "caller", name_as_json(segment, site->caller));
+        if (sums.unended)
+            json_object_set_new(row, "unended", json_integer((json_int_t)sums.unended));
         if (site->address)
             add_place(row, code_place_of_site(segment, number).inner);
         if (sums.timed.calls)

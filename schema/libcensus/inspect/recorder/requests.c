@@ -9,8 +9,7 @@
 enum {
     ROUND_MICROSECONDS = 400000,
     REQUESTS_SIZE_MAX = 64 << 20,
-    FIRST_REPORT_ROUNDS = 2,
-    REPORT_ROUNDS_MAX = 150,
+    REPORT_ROUNDS = 150,
 };
 
 static void reset(void)
@@ -64,6 +63,17 @@ static void obey_new_lines(const char *path, size_t *done, bool are_earlier)
     }
 }
 
+/* It changes whenever there is something new to name. */
+static size_t count_sites(void)
+{
+    pthread_mutex_lock(&recorder.lock);
+    size_t count = recorder.processes_seen * TIMING_SITES_MAX;
+    for (size_t i = 0; i < recorder.recording_count; i++)
+        count += LOAD(recorder.recordings[i]->segment->site_count);
+    pthread_mutex_unlock(&recorder.lock);
+    return count;
+}
+
 void *requests_follow(void *unused)
 {
     AUTO_FREE char *path = format("%s/" REQUESTS_FILE, recorder.directory);
@@ -71,14 +81,14 @@ void *requests_follow(void *unused)
     obey_new_lines(path, &done, true);
     recorder_report(RUNNING_SUFFIX);
     bool has_trace = json_object_get(recorder.plan, "events") != NULL;
-    unsigned next_report = FIRST_REPORT_ROUNDS;
+    size_t reported_sites = 0;
     for (unsigned round = 1; !LOAD(recorder.is_ending); round++) {
         usleep(ROUND_MICROSECONDS);
         obey_new_lines(path, &done, false);
-        if (!has_trace || round < next_report)
-            continue;
-        recorder_report(RUNNING_SUFFIX); /* without the names, the events would be of no use */
-        next_report += round < REPORT_ROUNDS_MAX ? round : REPORT_ROUNDS_MAX;
+        size_t sites = count_sites();
+        if (has_trace && (sites != reported_sites || round % REPORT_ROUNDS == 0))
+            recorder_report(RUNNING_SUFFIX); /* without the names, the events would be of no use */
+        reported_sites = sites;
     }
     return unused;
 }

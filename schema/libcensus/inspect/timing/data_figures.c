@@ -62,11 +62,11 @@ PGresult *data_figures_tabulate(const json_t *plan, const json_t *processes, boo
         table_count(&cells, row->samples * period);
         table_decimal(&cells, 100 * (double)row->samples / samples, 2);
         table_count_unless_zero(&cells, row->bytes);
-        table_text(&cells, json_member(row->first, "kind"));
-        table_text(&cells, json_member(row->first, "name"));
-        table_text(&cells, json_member(row->first, "file"));
+        table_utf8(&cells, json_member(row->first, "kind"));
+        table_utf8(&cells, json_member(row->first, "name"));
+        table_utf8(&cells, json_member(row->first, "file"));
         table_count_unless_zero(&cells, (uint64_t)json_number_in(row->first, "line"));
-        table_text(&cells, is_for_people ? span_basename(library) : library);
+        table_utf8(&cells, is_for_people ? span_basename(library) : library);
     }
     return table;
 }

@@ -33,6 +33,8 @@ struct row {
     uint64_t calls;
     uint64_t timed;
     uint64_t readings;
+    uint64_t unended;
+    bool may_be_open;
     double seconds;
     double own;
     double least;
@@ -92,9 +94,11 @@ static struct row *row_for(struct figures *figures, const json_t *given, int64_t
     return row;
 }
 
-static void add_row(struct figures *figures, const json_t *given, int64_t rank)
+static void add_row(struct figures *figures, const json_t *given, int64_t rank, bool is_running)
 {
     struct row *row = row_for(figures, given, rank);
+    row->may_be_open |= is_running && json_number_in(given, "mode") >= MODE_TIMED;
+    row->unended += (uint64_t)json_number_in(given, "unended");
     row->calls += (uint64_t)json_number_in(given, "calls");
     if (!json_number_in(given, "timed"))
         return;
@@ -123,8 +127,9 @@ static void add_process(struct figures *figures, const json_t *process)
         *rank = (struct rank){number, rank->seconds + seconds};
     }
     const json_t *rows = json_object_get(process, "rows");
+    bool is_running = span_equals(json_member(process, "ending"), SPAN("running"));
     for (size_t i = 0; i < json_array_size(rows); i++)
-        add_row(figures, json_array_get(rows, i), number);
+        add_row(figures, json_array_get(rows, i), number, is_running);
 }
 
 static int compare_rows(const void *left, const void *right)
@@ -175,6 +180,10 @@ static char *note_on(const struct figures *figures, const struct row *row)
         return format("a point");
     if (row->cannot_be_timed)
         return format("only counted: it cannot be timed safely");
+    if (row->unended)
+        return format("%" PRIu64 " never ended, so timed up to the exit", row->unended);
+    if (row->may_be_open && row->timed < row->calls)
+        return format("%" PRIu64 " still open, or only counted", row->calls - row->timed);
     if (!row->timed)
         return format("only counted");
     if (row->timed < row->calls)
@@ -215,15 +224,15 @@ static void put_row(PGresult *table, const struct figures *figures, const struct
     put_spread(&cells, figures, row);
     for (size_t i = 0; i < json_array_size(figures->counters); i++)
         table_decimal(&cells, row->readings ? (double)row->counters[i] : NAN, 0);
-    table_text(&cells, subject->caller);
-    table_text(&cells, subject->function);
-    table_text(&cells, subject->file);
+    table_utf8(&cells, subject->caller);
+    table_utf8(&cells, subject->function);
+    table_utf8(&cells, subject->file);
     table_count_unless_zero(&cells, subject->line);
-    table_text(&cells,
+    table_utf8(&cells,
                figures->is_for_people ? without_parameters(subject->place) : subject->place);
-    table_text(&cells, figures->is_for_people ? span_basename(subject->library) : subject->library);
+    table_utf8(&cells, figures->is_for_people ? span_basename(subject->library) : subject->library);
     AUTO_FREE char *note = note_on(figures, row);
-    table_text(&cells, span_of(note));
+    table_utf8(&cells, span_of(note));
 }
 
 static PGresult *new_table(const json_t *counters)

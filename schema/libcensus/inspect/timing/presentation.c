@@ -125,6 +125,6 @@ void presentation_print(FILE *stream, const struct presentation *presentation, c
     fflush(stream);
     if (!json_array_size(processes))
         print_warning("no process could be measured. A static or 32-bit one cannot be, nor one "
-                      "built with a sanitizer");
+                      "with a sanitizer, a cleared environment or a tight ulimit -v");
     remarks_print(reports, processes, has_ended);
 }

@@ -82,9 +82,9 @@ void remarks_print(const json_t *reports, const json_t *processes, bool has_ende
     remark_on_recorders(reports, has_ended);
     remark_on_ranks(processes);
     if (count_endings(processes, "killed"))
-        print_warning(
-            "%zu of the processes were killed; the calls that they were in are only counted",
-            count_endings(processes, "killed"));
+        print_warning("%zu of the processes were killed, or did not call exit; the calls that they "
+                      "were in are only counted",
+                      count_endings(processes, "killed"));
     if (has_ended && count_endings(processes, "running"))
         print_warning("%zu of the processes still run; these are their figures so far",
                       count_endings(processes, "running"));

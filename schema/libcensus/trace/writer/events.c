@@ -258,7 +258,8 @@ static const char *put_end(struct conversion *conversion, const struct layout *l
     if (!cause && (conversion->depth || location->place == 1))
         move_to(conversion, process->ended - layout->started);
     if (!cause && strcmp(ending, "ended") != 0)
-        cause = strcmp(ending, "killed") == 0 ? "the process was killed" : "the process still ran";
+        cause = strcmp(ending, "killed") == 0 ? "the process was killed, or did not call exit"
+                                              : "the process still ran";
     if (cause)
         mark(conversion, "trace ends", cause, NULL);
     leave_down_to(conversion, 0);

@@ -184,7 +184,9 @@ static bool finish(struct work *work, struct error *error)
     bool is_written = work->layout.process_count && write_archive(work, error);
     if (is_written || !work->layout.process_count)
         remove_tree(work->events);
-    return work->layout.process_count ? is_written : FAIL(error, "no process was recorded");
+    return work->layout.process_count
+               ? is_written
+               : FAIL(error, "no process was recorded, or the run was killed in its first second");
 }
 
 int main(int count, char **arguments)

@@ -12,7 +12,7 @@ from timing import BUILD, Bench, call, install_packages, print_heading, print_ro
 
 CALLS = 5_000_000
 TIMED_TARGET, EVENT_TARGET, DEFAULT_TARGET = 50, 100, 0.5  # nanoseconds
-PAGE_SECONDS_TARGET = 2
+PAGE_SECONDS_TARGET, SWITCH_SECONDS_TARGET = 2, 1
 AGREEMENT_TARGET = 0.02
 
 # Prints the nanoseconds of a call, or with a word those of a region.
@@ -153,6 +153,21 @@ def time_page(bench: Bench) -> None:
     bench.expect(writing + opening < PAGE_SECONDS_TARGET, "the page of a trace is too slow")
 
 
+def time_switches(bench: Bench) -> None:
+    """`attach` returns once the change holds."""
+    env = bench.plain | {"XDG_STATE_HOME": str(bench.work / "runs")}
+    line = f"{bench.libcensus} run --standby read cat".split()
+    waits = []
+    with subprocess.Popen(line, env=env, stdin=subprocess.PIPE, stderr=subprocess.DEVNULL):
+        time.sleep(1)
+        for option in ["--time", "--count", "--off"] * 4:
+            began = time.perf_counter()
+            call(bench.libcensus, "attach", option, "read", env=env)
+            waits.append(time.perf_counter() - began)
+    print(f"\nThe slowest of {len(waits)} switches by attach took {max(waits):.2f} s.")
+    bench.expect(max(waits) < SWITCH_SECONDS_TARGET, "a switch is too slow")
+
+
 def lammps_times(output: str, section: str) -> list[float]:
     """The least and the most of any rank."""
     (cells,) = re.findall(rf"^{section} +\| (\S+) +\| \S+ +\| (\S+)", output, re.MULTILINE)
@@ -202,5 +217,7 @@ def run(bench: Bench) -> None:
         time_modes(bench)
     if bench.only in "page":
         time_page(bench)
+    if bench.only in "attach":
+        time_switches(bench)
     if bench.only in "lammps":
         compare_with_lammps(bench)

@@ -23,7 +23,8 @@ int main(void) {
     return MPI_Finalize();
 }"""
 
-SCRIPT = """export UCX_TLS=tcp,self UCX_NET_DEVICES=lo XDG_STATE_HOME=$PWD/state
+# Over TCP, this MPICH hangs in MPI_Finalize at times.
+SCRIPT = """export UCX_TLS=sysv,self XDG_STATE_HOME=$PWD/state
 as alice libcensus run --trace trace --format json \\
     srun -p pair --nodes=2 --ntasks-per-node=2 --mpi=pmi2 ./program >out 2>end.json &
 until [ "$(grep -c ready out)" = 4 ]; do kill -0 $!; sleep 0.1; done

@@ -4,7 +4,7 @@
 
 #include "linkstamp/base/json.h"
 #include "schema/libcensus/inspect/profile/rings.h"
-#include "schema/libcensus/inspect/recorder/recorder.h"
+#include "schema/libcensus/util/threads.h"
 
 enum {
     EVENTS_AT_ONCE = 256,
@@ -63,9 +63,8 @@ static void *read_when_full(void *unused)
     return unused;
 }
 
-void data_samples_start(void)
+void data_samples_start(const json_t *data)
 {
-    const json_t *data = json_object_get(recorder.plan, "data");
     if (!data)
         return;
     const struct timing_counter event = {(uint32_t)json_number_in(data, "type"),
@@ -74,7 +73,7 @@ void data_samples_start(void)
                                              .data_event = &event};
     sampler.poller = epoll_create1(EPOLL_CLOEXEC);
     if (rings_open(&sampler.rings, &request, sampler.poller, &sampler.problem))
-        recorder_start_thread(read_when_full, NULL);
+        thread_start_without_signals(&(pthread_t){0}, read_when_full, NULL);
 }
 
 void sample_queue_open(struct sample_queue *queue, pid_t pid)

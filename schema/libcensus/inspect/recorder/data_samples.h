@@ -18,8 +18,8 @@ struct sample_queue {
     size_t count;
 };
 
-/* Call in the thread that will start the command. It does nothing unless the plan asks for it. */
-void data_samples_start(void);
+/* Call in the thread that will start the command. `data` is the plan's; NULL for no samples. */
+void data_samples_start(const json_t *data);
 
 /* The queue must stay where it is until it is closed. */
 void sample_queue_open(struct sample_queue *queue, pid_t pid);

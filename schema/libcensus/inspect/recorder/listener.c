@@ -6,8 +6,8 @@
 #include <sys/un.h>
 
 #include "audit/base/pattern.h"
+#include "schema/libcensus/inspect/recorder/follow.h"
 #include "schema/libcensus/inspect/recorder/recorder.h"
-#include "schema/libcensus/inspect/recorder/recording.h"
 #include "schema/libcensus/inspect/stacks/proc_files.h"
 #include "schema/libcensus/util/launchers.h"
 

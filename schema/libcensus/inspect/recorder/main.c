@@ -9,9 +9,10 @@
 
 #include "linkstamp/base/command.h"
 #include "schema/libcensus/inspect/recorder/data_samples.h"
+#include "schema/libcensus/inspect/recorder/follow.h"
 #include "schema/libcensus/inspect/recorder/listener.h"
 #include "schema/libcensus/inspect/recorder/recorder.h"
-#include "schema/libcensus/inspect/recorder/recording.h"
+#include "schema/libcensus/inspect/recorder/report.h"
 #include "schema/libcensus/inspect/recorder/requests.h"
 #include "schema/libcensus/inspect/stacks/proc_files.h"
 
@@ -44,11 +45,11 @@ static bool prepare(struct error *error)
     recorder.matched = must(json_object());
     fputs(json_text_in(recorder.plan, "rules"), buffer_open(&recorder.rules));
     recorder.first_rules_size = buffer_span(&recorder.rules).size;
-    data_samples_start();
+    data_samples_start(json_object_get(recorder.plan, "data"));
     if (!listener_start(error))
         return false;
     set_variables();
-    if (!recorder_start_thread(requests_follow, NULL))
+    if (!requests_start())
         print_warning("cannot start a thread, so `libcensus attach` will get no answer");
     return true;
 }

@@ -33,9 +33,3 @@ extern struct recorder recorder;
 
 /* Its signals are blocked, since the main thread passes those on to the command. */
 bool recorder_start_thread(void *(*function)(void *), void *argument);
-
-/* Adds what is known of all processes so far, and writes it under this suffix. */
-bool recorder_report(const char *suffix);
-
-/* Takes back its report, and writes no other. For a command that could not be started. */
-void recorder_withdraw(void);

@@ -1,5 +1,4 @@
-/* One program in one process, with its forked children. A thread follows it until all have ended.
- */
+/* What the recorder keeps of one program in one process, with its forked children. */
 #pragma once
 
 #include <sys/types.h>
@@ -20,9 +19,3 @@ struct recording {
     struct event_files files;
     struct data_objects data;
 };
-
-/* Returns the id of its segment, or -1. The recorder's lock must be held. */
-int recording_start(pid_t pid, int64_t rank);
-
-/* Gives processes that still run a moment to end, and then stops following them. */
-void recordings_finish(void);

@@ -5,6 +5,7 @@
 #include "linkstamp/base/path.h"
 #include "schema/libcensus/inspect/recorder/modes.h"
 #include "schema/libcensus/inspect/recorder/recorder.h"
+#include "schema/libcensus/inspect/recorder/report.h"
 
 enum {
     ROUND_MICROSECONDS = 400000,
@@ -51,14 +52,16 @@ static void obey(struct span line, bool is_earlier)
 
 /* The file is opened anew each time, since only then does NFS show what another node has written.
  */
-static void obey_new_lines(const char *path, size_t *done, bool are_earlier)
+static void obey_new_lines(bool are_earlier)
 {
+    static size_t done;
+    AUTO_FREE char *path = format("%s/" REQUESTS_FILE, recorder.directory);
     size_t size = 0;
     AUTO_FREE char *text = read_file(path, REQUESTS_SIZE_MAX, &size);
-    struct span rest = span_skip((struct span){text, text ? size : 0}, *done);
+    struct span rest = span_skip((struct span){text, text ? size : 0}, done);
     while (span_index(rest, '\n') < rest.size) {
         struct span line = span_take_until(&rest, '\n');
-        *done += line.size + 1;
+        done += line.size + 1;
         obey(line, are_earlier);
     }
 }
@@ -74,21 +77,24 @@ static size_t count_sites(void)
     return count;
 }
 
-void *requests_follow(void *unused)
+static void *follow(void *unused)
 {
-    AUTO_FREE char *path = format("%s/" REQUESTS_FILE, recorder.directory);
-    size_t done = 0;
-    obey_new_lines(path, &done, true);
-    recorder_report(RUNNING_SUFFIX);
     bool has_trace = json_object_get(recorder.plan, "events") != NULL;
     size_t reported_sites = 0;
     for (unsigned round = 1; !LOAD(recorder.is_ending); round++) {
         usleep(ROUND_MICROSECONDS);
-        obey_new_lines(path, &done, false);
+        obey_new_lines(false);
         size_t sites = count_sites();
         if (has_trace && (sites != reported_sites || round % REPORT_ROUNDS == 0))
             recorder_report(RUNNING_SUFFIX); /* without the names, the events would be of no use */
         reported_sites = sites;
     }
     return unused;
+}
+
+bool requests_start(void)
+{
+    obey_new_lines(true);
+    recorder_report(RUNNING_SUFFIX);
+    return recorder_start_thread(follow, NULL);
 }

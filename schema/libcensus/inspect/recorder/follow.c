@@ -1,4 +1,4 @@
-#include "schema/libcensus/inspect/recorder/recording.h"
+#include "schema/libcensus/inspect/recorder/follow.h"
 
 #include <linux/futex.h>
 #include <signal.h>

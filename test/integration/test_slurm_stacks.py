@@ -31,7 +31,7 @@ int main(int count, char **words) {
     if (rank == 2 && words[1][0] == 's') compute();
     if (rank == 2 && words[1][0] == 'c') spoil();
     meet();
-    return MPI_Finalize();
+    return sleep(1); /* over TCP, this MPICH hangs in MPI_Finalize at times */
 }"""
 
 SCRIPT = """export UCX_TLS=tcp,self UCX_NET_DEVICES=lo

@@ -20,11 +20,10 @@ int main(void) {
     MPI_Sendrecv_replace(&token, 1, MPI_INT, (rank + 1) % 4, 0, (rank + 3) % 4, 0, MPI_COMM_WORLD,
                          MPI_STATUS_IGNORE);
     MPI_Barrier(MPI_COMM_WORLD);
-    return MPI_Finalize();
+    return sleep(1); /* over TCP, this MPICH hangs in MPI_Finalize at times */
 }"""
 
-# Over TCP, this MPICH hangs in MPI_Finalize at times.
-SCRIPT = """export UCX_TLS=sysv,self XDG_STATE_HOME=$PWD/state
+SCRIPT = """export UCX_TLS=tcp,self UCX_NET_DEVICES=lo XDG_STATE_HOME=$PWD/state
 as alice libcensus run --trace trace --format json \\
     srun -p pair --nodes=2 --ntasks-per-node=2 --mpi=pmi2 ./program >out 2>end.json &
 until [ "$(grep -c ready out)" = 4 ]; do kill -0 $!; sleep 0.1; done

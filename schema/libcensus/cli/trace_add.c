@@ -15,9 +15,8 @@ enum {
 
 static void print_outcome(const json_t *added)
 {
-    trace_say("Trace %lld %s. %s", json_integer_value(json_object_get(added, "trace_id")),
-              json_is_true(json_object_get(added, "is_new")) ? "is added"
-                                                             : "was there already, and is updated",
+    trace_say("Trace %lld %s. %s", json_number_in(added, "trace_id"),
+              json_true_in(added, "is_new") ? "is added" : "was there already, and is updated",
               json_member(added, "tie").data);
 }
 
@@ -31,7 +30,7 @@ static bool inherit(json_t *trace, const json_t *known, struct error *error)
         return FAIL(error,
                     "this is trace %lld, but its file %s has changed; to add it as it is "
                     "now, remove that trace first",
-                    json_integer_value(json_object_get(known, "trace_id")), changed);
+                    json_number_in(known, "trace_id"), changed);
     return true;
 }
 
@@ -63,8 +62,7 @@ static bool store(const struct settings *settings, PGconn *db, json_t *trace, bo
     if (copy && old_copy)
         remove_tree(old_copy);
     print_outcome(added);
-    return !copy ||
-           store_open_to_others(copy, json_is_true(json_object_get(known, "is_shared")), error);
+    return !copy || store_open_to_others(copy, json_true_in(known, "is_shared"), error);
 }
 
 bool trace_add(const struct settings *settings, char **words, struct error *error)

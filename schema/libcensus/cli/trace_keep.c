@@ -152,7 +152,7 @@ bool trace_share(const struct settings *settings, char **words, struct error *er
     json_auto_t *trace = trace_call(db, sql_share_trace, change, error);
     if (!trace)
         return false;
-    bool is_shared = json_is_true(json_object_get(trace, "is_shared"));
+    bool is_shared = json_true_in(trace, "is_shared");
     trace_say("Trace %s is %s.%s", operands[0], json_member(trace, "readers").data,
               is_shared && !folder ? " To fetch it, they must also be able to read its files."
                                    : "");

@@ -42,7 +42,7 @@ static void warn_of_gaps(const json_t *parts)
             problem = json_member(part, "problem").data;
             unsampled++;
         }
-        has_run_srun |= json_is_true(json_object_get(part, "has_run_srun"));
+        has_run_srun |= json_true_in(part, "has_run_srun");
     }
     if (!json_array_size(parts))
         print_warning(

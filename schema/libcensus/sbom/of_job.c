@@ -37,7 +37,7 @@ static void describe(struct part *part, const json_t *row)
         part_hash(part);
     if (!part->sha256)
         part->doubt = "the file may have changed since, or cannot be read, so it has no hash";
-    if (json_is_true(json_object_get(row, "is_inferred")))
+    if (json_true_in(row, "is_inferred"))
         part->doubt = DOUBT_INFERRED;
     if (!part->is_static)
         part->build_id = TAKE(id);

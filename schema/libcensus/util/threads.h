@@ -1,10 +1,11 @@
 #pragma once
 
+#include <errno.h>
 #include <pthread.h>
 #include <signal.h>
 #include <stdbool.h>
 
-/* For a program whose main thread awaits its signals. */
+/* For a program whose main thread awaits its signals. A failure sets errno. */
 static inline bool thread_start_without_signals(pthread_t *thread, void *(*function)(void *),
                                                 void *argument)
 {
@@ -12,7 +13,8 @@ static inline bool thread_start_without_signals(pthread_t *thread, void *(*funct
     sigset_t before;
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &before);
-    bool has_started = pthread_create(thread, NULL, function, argument) == 0;
+    int cause = pthread_create(thread, NULL, function, argument);
     pthread_sigmask(SIG_SETMASK, &before, NULL);
-    return has_started;
+    errno = cause;
+    return cause == 0;
 }

@@ -136,7 +136,7 @@ static bool start_thread(struct watcher *watcher, struct epoll_event *alarm, str
     if (epoll_ctl(watcher->live.poller, EPOLL_CTL_ADD, watcher->alarm, alarm) != 0)
         return FAIL(error, "cannot start to watch processes: %m");
     if (!thread_start_without_signals(&watcher->thread, watch, watcher))
-        return FAIL(error, "cannot start a thread to watch processes");
+        return FAIL(error, "cannot start to watch processes: %m");
     return true;
 }
 

@@ -165,7 +165,7 @@ static void fold(const struct stack_count *stack, json_t *folded)
         frames_add(&frames, frame_named(UNKNOWN_CALLERS));
     frames_cut_start(&frames);
     AUTO_FREE char *line = frames_fold(stack->program, &frames);
-    json_int_t before = json_integer_value(json_object_get(folded, line));
+    json_int_t before = json_number_in(folded, line);
     json_object_set_new(folded, line, json_integer(before + (json_int_t)stack->samples));
 }
 

@@ -19,7 +19,6 @@ static struct {
     struct sample_queue **queues;
     size_t queue_count;
     uint64_t lost;
-    uint64_t elsewhere;
 } sampler = {.lock = PTHREAD_MUTEX_INITIALIZER};
 
 /* The latest, since a process that runs another program keeps its id. */
@@ -43,8 +42,8 @@ static void hand_out(void)
             continue;
         struct sample_queue *queue = queue_of(note->pid);
         if (!queue)
-            sampler.elsewhere++;
-        else if (queue->count == QUEUE_MAX)
+            continue;
+        if (queue->count == QUEUE_MAX)
             sampler.lost++;
         else
             *APPEND(queue->items, queue->count) = (struct data_sample){note->time, note->address};
@@ -111,9 +110,8 @@ void data_samples_describe(json_t *report)
 {
     pthread_mutex_lock(&sampler.lock);
     hand_out();
-    json_object_update_new(report, json_pack("{s:I, s:I, s:o}", "samples_lost",
-                                             (json_int_t)sampler.lost, "samples_elsewhere",
-                                             (json_int_t)sampler.elsewhere, "sampling_problem",
+    json_object_update_new(report, json_pack("{s:I, s:o}", "samples_lost", (json_int_t)sampler.lost,
+                                             "sampling_problem",
                                              json_bytes(span_of(sampler.problem.text))));
     pthread_mutex_unlock(&sampler.lock);
 }
@@ -122,6 +120,5 @@ void data_samples_reset(void)
 {
     pthread_mutex_lock(&sampler.lock);
     sampler.lost = 0;
-    sampler.elsewhere = 0;
     pthread_mutex_unlock(&sampler.lock);
 }

@@ -28,6 +28,6 @@ void sample_queue_close(struct sample_queue *queue);
 /* Moves all its samples so far to the result, whose items are the caller's to free. */
 struct sample_queue sample_queue_take(struct sample_queue *queue);
 
-/* Adds what was lost, what was in no timed process, and any problem. */
+/* Adds what was lost, and any problem. */
 void data_samples_describe(json_t *report);
 void data_samples_reset(void);

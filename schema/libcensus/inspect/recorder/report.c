@@ -52,11 +52,10 @@ bool recorder_report(const char *suffix)
     json_t *processes = must(json_copy(recorder.ended));
     for (size_t i = 0; i < recorder.recording_count; i++)
         json_array_append_new(processes, process_report(recorder.recordings[i], false));
-    json_t *report = must(json_pack("{s:s, s:o, s:o, s:O, s:I, s:I, s:b, s:b}", "host", proc_host(),
-                                    "clock", describe_clock(), "processes", processes, "matched",
-                                    recorder.matched, "seen", (json_int_t)recorder.processes_seen,
-                                    "unserved", (json_int_t)count_unserved(processes), "was_reset",
-                                    recorder.reset_at != 0, "has_run_srun", recorder.has_run_srun));
+    json_t *report = must(
+        json_pack("{s:s, s:o, s:o, s:O, s:I, s:b}", "host", proc_host(), "clock", describe_clock(),
+                  "processes", processes, "matched", recorder.matched, "unserved",
+                  (json_int_t)count_unserved(processes), "has_run_srun", recorder.has_run_srun));
     json_object_set_new(report, "job_names", list_job_names());
     data_samples_describe(report);
     AUTO_FREE char *name = format("%s%s", recorder.name, suffix);

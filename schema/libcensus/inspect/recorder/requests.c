@@ -84,8 +84,10 @@ static void *follow(void *unused)
     for (unsigned round = 1; !LOAD(recorder.is_ending); round++) {
         usleep(ROUND_MICROSECONDS);
         obey_new_lines(false);
+        if (!has_trace)
+            continue;
         size_t sites = count_sites();
-        if (has_trace && (sites != reported_sites || round % REPORT_ROUNDS == 0))
+        if (sites != reported_sites || round % REPORT_ROUNDS == 0)
             recorder_report(RUNNING_SUFFIX); /* without the names, the events would be of no use */
         reported_sites = sites;
     }

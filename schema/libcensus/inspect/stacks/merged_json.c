@@ -68,7 +68,7 @@ json_t *merged_to_json(struct merged *merged)
 
 static uint64_t number_in(const json_t *object, const char *key)
 {
-    json_int_t number = json_integer_value(json_object_get(object, key));
+    json_int_t number = json_number_in(object, key);
     return number > 0 ? (uint64_t)number : 0;
 }
 
@@ -87,7 +87,7 @@ static bool add_stack(struct merged *merged, const json_t *object)
         .step = json_text_in(object, "step"),
         .state = json_text_in(object, "state"),
         .problem = json_text_in(object, "problem"),
-        .is_main_thread = json_is_true(json_object_get(object, "is_main_thread")),
+        .is_main_thread = json_true_in(object, "is_main_thread"),
         .frames = frames,
     };
     for (size_t motion = 0; motion < MOTION_COUNT; motion++)

@@ -1,4 +1,5 @@
 #include "schema/libcensus/trace/reader/archive.h"
+#include "schema/libcensus/trace/otf2/complaint.h"
 
 #include <string.h>
 
@@ -29,28 +30,12 @@ static const char *const paradigm_names[] = {
     [OTF2_PARADIGM_KOKKOS] = "Kokkos",
 };
 
-static __thread const char *complaint;
-
 // NOLINTBEGIN(misc-unused-parameters): the library sets the callbacks' types
 #pragma GCC diagnostic ignored "-Wunused-parameter"
 
-static OTF2_ErrorCode note_complaint(void *context, const char *file, uint64_t line,
-                                     const char *function, OTF2_ErrorCode code, const char *pattern,
-                                     va_list arguments)
-{
-    if (!complaint && code > OTF2_SUCCESS)
-        complaint = OTF2_Error_GetDescription(code);
-    return code;
-}
-
-void archive_silence_library(void)
-{
-    OTF2_Error_RegisterCallback(note_complaint, NULL);
-}
-
 const char *archive_take_complaint(void)
 {
-    return complaint ? TAKE(complaint) : "it ends too early";
+    return complaint_first() ? complaint_take() : "it ends too early";
 }
 
 OTF2_Reader *archive_open(const char *anchor, struct error *error)

@@ -78,10 +78,7 @@ static inline uint32_t by_reference(const struct by_reference *table, uint32_t r
     return reference < table->count ? table->values[reference] : 0;
 }
 
-/* Keeps the library's messages off stderr. */
-void archive_silence_library(void);
-
-/* The first that it had for this thread since the last call. */
+/* The library's first for this thread since the last call. */
 const char *archive_take_complaint(void);
 
 OTF2_Reader *archive_open(const char *anchor, struct error *error);

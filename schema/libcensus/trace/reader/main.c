@@ -11,6 +11,7 @@
 
 #include "linkstamp/base/json.h"
 #include "linkstamp/base/text.h"
+#include "schema/libcensus/trace/otf2/complaint.h"
 #include "schema/libcensus/trace/reader/events.h"
 
 #define LAST_BYTES "\2\1" /* the marks for the end of the file, and of its last chunk */
@@ -145,7 +146,7 @@ int main(int count, char **arguments)
 {
     static struct archive archive; /* all of which ends with the process */
     struct error error = {.text = "usage: trace-reader ANCHOR [statistics | timeline]"};
-    archive_silence_library();
+    complaints_keep();
     archive.anchor = arguments[count > 0];
     json_t *trace = count > 1 ? read_trace(&archive, arguments[2], &error) : NULL;
     if (!trace)

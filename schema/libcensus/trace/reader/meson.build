@@ -6,6 +6,7 @@ if otf2.found()
     'events.c',
     'main.c',
     'timeline.c',
+    '../otf2/complaint.c',
     '../../util/map.c',
     '../../util/progress.c',
     dependencies: [linkstamp_dependency, otf2, threads],

@@ -12,6 +12,7 @@
 #include "audit/base/sys.h"
 #include "linkstamp/base/path.h"
 #include "linkstamp/base/version.h"
+#include "schema/libcensus/trace/otf2/complaint.h"
 #include "schema/libcensus/trace/writer/events.h"
 
 enum {
@@ -31,19 +32,8 @@ struct work {
     size_t early_count;
 };
 
-static const char *complaint;
-
 // NOLINTBEGIN(misc-unused-parameters): the library sets the callbacks' types
 #pragma GCC diagnostic ignored "-Wunused-parameter"
-
-static OTF2_ErrorCode note_complaint(void *context, const char *file, uint64_t line,
-                                     const char *function, OTF2_ErrorCode code, const char *pattern,
-                                     va_list arguments)
-{
-    if (!complaint && code > OTF2_SUCCESS)
-        complaint = OTF2_Error_GetDescription(code);
-    return code;
-}
 
 static OTF2_FlushType always_flush(void *context, OTF2_FileType type, OTF2_LocationRef location,
                                    void *caller, bool is_final)
@@ -113,7 +103,7 @@ static void write_locations(struct work *work, OTF2_Archive *archive)
     struct rlimit limit;
     getrlimit(RLIMIT_FSIZE, &limit);
     bool deletes = is_short_of_room(work);
-    for (size_t i = 0; i < work->layout.location_count && !complaint; i++) {
+    for (size_t i = 0; i < work->layout.location_count && !complaint_first(); i++) {
         struct location *location = &work->layout.locations[i];
         const json_t *key = process_trace(&work->layout.processes[location->process], "key");
         struct source source = {work->events,    json_string_value(key),
@@ -146,7 +136,7 @@ static char *describe_end(const struct work *work)
 
 static bool write_archive(struct work *work, struct error *error)
 {
-    OTF2_Error_RegisterCallback(note_complaint, NULL);
+    complaints_keep();
     OTF2_Archive *archive = open_archive(work);
     OTF2_Archive_OpenEvtFiles(archive);
     OTF2_Archive_OpenDefFiles(archive);
@@ -160,6 +150,7 @@ static bool write_archive(struct work *work, struct error *error)
         format("%s%s%s", end, *end ? "; " : "", json_text_in(work->plan, "command"));
     OTF2_Archive_SetDescription(archive, description);
     OTF2_Archive_Close(archive);
+    const char *complaint = complaint_take();
     if (complaint) {
         remove_archive(work->directory);
         return FAIL(error, "%s; once that is mended, run 'libcensus trace finish' on it",

@@ -6,6 +6,7 @@ if otf2.found() and libdw_for_timing.found()
     'main.c',
     'processes.c',
     'source.c',
+    '../otf2/complaint.c',
     '../../inspect/timing/run_directory.c',
     '../../util/map.c',
     dependencies: [linkstamp_dependency, otf2],

@@ -32,6 +32,11 @@ struct timer_interface {
     struct symbol_wish (*note_symbol)(struct span symbol, uintptr_t address);
     enum timer_interest (*interest_in)(struct span symbol);
 
+    /* Whether the user has named it, and its calls are seen only through the PLT. */
+    bool (*needs_plt)(struct span symbol);
+    /* The program has the address of such a function, so it may call it unseen. */
+    void (*note_pointer)(struct span symbol);
+
     /* False if its calls are not to go to `entry`. */
     bool (*bind)(uint32_t number, struct span symbol, uintptr_t address);
 

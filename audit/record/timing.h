@@ -19,6 +19,7 @@
 enum {
     TIMING_VERSION = 1, /* a running job may meet an upgraded timer */
     TIMING_NAMES_MAX = 65536,
+    TIMING_POINTERS_MAX = 8192, /* among the names; past it, any function may have one */
     TIMING_SITES_MAX = 65536,
     TIMING_OBJECTS_MAX = 4096,
     TIMING_THREADS_MAX = 1024, /* at one time */
@@ -45,6 +46,7 @@ enum name_kind {
     NAME_ROUTINE, /* of code that was built with -finstrument-functions; it has no text */
     NAME_POINT,
     NAME_FILE,
+    NAME_POINTER, /* the symbol of a chosen function whose address the program has */
 };
 
 enum process_ending {
@@ -168,6 +170,7 @@ struct timing_segment {
     uint32_t object_count; /* these may be past their limits */
     uint32_t name_count;
     uint32_t file_count; /* among the names */
+    uint32_t pointer_count;
     uint32_t site_count;
     uint32_t thread_count;
     uint32_t communicator_count;

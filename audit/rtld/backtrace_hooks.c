@@ -151,7 +151,7 @@ RARE static void redirect(const struct image *image, const ElfW(Sym) * function,
         if (symbols[i].st_value == value && ELF64_ST_TYPE(symbols[i].st_info) == STT_FUNC)
             symbols[i].st_value = (uintptr_t)own - image->map->l_addr;
     if (symbols)
-        image_close_symbols(image);
+        image_lock(image, symbols);
 }
 
 /* Keeps the address of a function in `real`, unless that is known. With `own`, it is replaced. */

@@ -213,6 +213,8 @@ uintptr_t detail_bind(uintptr_t address, const char *symbol, const uintptr_t *co
         detail->real_exit = (void (*)(int))address;
         address = (uintptr_t)report_and_exit;
     }
+    if (!is_call && detail_timer() && detail_timer()->needs_plt(name))
+        detail_timer()->note_pointer(name);
     bool is_lazy = is_call && !(flags & LA_SYMB_NOPLTENTER);
     return bind(address, name, (uint32_t)definer, is_call, is_lazy ? FUNCTION_CALLED : 0);
 }

@@ -173,7 +173,7 @@ void image_identify(const struct image *image, struct file_identity *file)
     }
 }
 
-static const ElfW(Sym) * symbol_at(const struct image *image, size_t index)
+const ElfW(Sym) * image_symbol_at(const struct image *image, size_t index)
 {
     struct span table = dynamic_table(image, DT_SYMTAB);
     return index < table.size / sizeof(ElfW(Sym)) ? (const ElfW(Sym) *)table.data + index : NULL;
@@ -181,7 +181,7 @@ static const ElfW(Sym) * symbol_at(const struct image *image, size_t index)
 
 static const ElfW(Sym) * definition_at(const struct image *image, size_t index, struct span name)
 {
-    const ElfW(Sym) *symbol = symbol_at(image, index);
+    const ElfW(Sym) *symbol = image_symbol_at(image, index);
     bool is_it = symbol && symbol->st_shndx != SHN_UNDEF &&
                  span_equals(span_of(image_string(image, symbol->st_name)), name);
     return is_it ? symbol : NULL;
@@ -244,15 +244,14 @@ RARE static size_t count_symbols(const struct image *image)
             last = word_at(buckets, i);
     if (!last || last < header->first_symbol)
         return 0;
-    while (symbol_at(image, last + 1) && !(word_at(chain, last - header->first_symbol) & 1))
+    while (image_symbol_at(image, last + 1) && !(word_at(chain, last - header->first_symbol) & 1))
         last++;
     return last + 1;
 }
 
-RARE static bool protect_symbols(const struct image *image, int further)
+RARE static bool protect_segment(const struct image *image, uintptr_t table, int further)
 {
-    uintptr_t table = (uintptr_t)symbol_at(image, 0);
-    for (size_t i = 0; table && i < image->header_count; i++) {
+    for (size_t i = 0; i < image->header_count; i++) {
         const ElfW(Phdr) *segment = &image->headers[i];
         uintptr_t start = image->map->l_addr + segment->p_vaddr;
         if (segment->p_type != PT_LOAD || table - start >= segment->p_filesz)
@@ -266,18 +265,31 @@ RARE static bool protect_symbols(const struct image *image, int further)
     return false;
 }
 
+bool image_unlock(const struct image *image, const void *table)
+{
+    return protect_segment(image, (uintptr_t)table, PROT_WRITE);
+}
+
+void image_lock(const struct image *image, const void *table)
+{
+    protect_segment(image, (uintptr_t)table, 0);
+}
+
 ElfW(Sym) * image_open_symbols(const struct image *image, size_t *count)
 {
+    ElfW(Sym) *symbols = (ElfW(Sym) *)image_symbol_at(image, 0);
     *count = count_symbols(image);
-    if (*count && symbol_at(image, *count - 1) && protect_symbols(image, PROT_WRITE))
-        return (ElfW(Sym) *)symbol_at(image, 0);
+    if (*count && image_symbol_at(image, *count - 1) && image_unlock(image, symbols))
+        return symbols;
     *count = 0;
     return NULL;
 }
 
-void image_close_symbols(const struct image *image)
+struct span image_relocations(const struct image *image)
 {
-    protect_symbols(image, 0);
+    struct span table = span_head(dynamic_table(image, TAG_RELOCATIONS),
+                                  image_dynamic(image, TAG_RELOCATIONS_SIZE));
+    return span_skip(table, image_dynamic(image, TAG_RELATIVE_COUNT) * sizeof(relocation));
 }
 
 static void visit_table(const struct image *image, struct span table, tls_visitor *visit,
@@ -292,7 +304,7 @@ static void visit_table(const struct image *image, struct span table, tls_visito
             visit(context, TLS_DESCRIPTOR, NULL);
         } else if (IS_STATIC_OFFSET(type)) {
             size_t index = RELOCATION_SYMBOL(entries[i].r_info);
-            const ElfW(Sym) *symbol = index ? symbol_at(image, index) : NULL;
+            const ElfW(Sym) *symbol = index ? image_symbol_at(image, index) : NULL;
             visit(context, TLS_STATIC_OFFSET, symbol ? image_string(image, symbol->st_name) : NULL);
         }
     }
@@ -300,10 +312,7 @@ static void visit_table(const struct image *image, struct span table, tls_visito
 
 void image_visit_tls_relocations(const struct image *image, tls_visitor *visit, void *context)
 {
-    struct span table = span_head(dynamic_table(image, TAG_RELOCATIONS),
-                                  image_dynamic(image, TAG_RELOCATIONS_SIZE));
-    size_t relative_size = image_dynamic(image, TAG_RELATIVE_COUNT) * sizeof(relocation);
-    visit_table(image, span_skip(table, relative_size), visit, context);
+    visit_table(image, image_relocations(image), visit, context);
     /* Of TLS relocations, only descriptors stand among the PLT's. */
     const ElfW(Phdr) *tls = image_segment(image, PT_TLS);
     if (tls && !(image_dynamic(image, DT_FLAGS) & DF_STATIC_TLS))

@@ -47,9 +47,18 @@ void image_identify(const struct image *image, struct file_identity *file);
 /* The object's own definition of a dynamic symbol, or NULL. */
 const ElfW(Sym) * image_symbol(const struct image *image, const char *name);
 
-/* Its dynamic symbols, which can be changed until they are closed; or NULL, and a count of 0. */
+/* A dynamic symbol by its index, or NULL. */
+const ElfW(Sym) * image_symbol_at(const struct image *image, size_t index);
+
+/* Lets one of its tables be changed, until it is locked again. */
+RARE bool image_unlock(const struct image *image, const void *table);
+RARE void image_lock(const struct image *image, const void *table);
+
+/* Its dynamic symbols, unlocked; or NULL, and a count of 0. */
 RARE ElfW(Sym) * image_open_symbols(const struct image *image, size_t *count);
-RARE void image_close_symbols(const struct image *image);
+
+/* Its relocations, without the PLT's and the relative ones at their head. */
+struct span image_relocations(const struct image *image);
 
 void image_visit_tls_relocations(const struct image *image, tls_visitor *visit, void *context);
 

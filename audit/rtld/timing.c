@@ -2,6 +2,7 @@
 
 #include "audit/rtld/detail.h"
 #include "audit/rtld/detail_tables.h"
+#include "audit/rtld/got_calls.h"
 #include "audit/rtld/image.h"
 #include "audit/rtld/process.h"
 #include "audit/rtld/run.h"
@@ -86,7 +87,7 @@ RARE static void redirect_symbols(const struct image *image, uint32_t library)
             symbol->st_value = address - image->map->l_addr;
     }
     if (symbols)
-        image_close_symbols(image);
+        image_lock(image, symbols);
 }
 
 RARE static void describe_object(const struct link_map *map, uint32_t library)
@@ -112,6 +113,7 @@ RARE static void describe_object(const struct link_map *map, uint32_t library)
         path, is_relative ? sys_getcwd(detail->for_library) : NO_SPAN, object);
     if (object.is_mpi || (library && defines_any(&image, of_runtimes, COUNT_OF(of_runtimes))))
         redirect_symbols(&image, library);
+    got_calls_expose(&image, detail->timing->timer);
 }
 
 /* Those before it are mapped, but not yet relocated. */

@@ -73,13 +73,16 @@ static void describe(struct span symbol, struct description *description)
     }
 }
 
-static bool is_chosen(struct span symbol, const struct description *description)
+static bool is_named(struct span name)
 {
     struct span rules = {timer.segment->rules, timer.segment->first_rules_size};
     enum timing_mode mode;
-    return timing_rules_find(rules, symbol, &mode) ||
-           (description->role.role == ROLE_MPI &&
-            timing_rules_find(rules, description->name, &mode));
+    return timing_rules_find(rules, name, &mode);
+}
+
+static bool is_chosen(struct span symbol, const struct description *description)
+{
+    return is_named(symbol) || (description->role.role == ROLE_MPI && is_named(description->name));
 }
 
 enum timer_interest functions_interest_in(struct span symbol)
@@ -91,6 +94,17 @@ enum timer_interest functions_interest_in(struct span symbol)
     return description.role.is_watched ? TIMER_WATCHES : TIMER_IGNORES;
 }
 
+static bool is_always_bound(struct span symbol)
+{
+    char buffer[MPI_NAME_SIZE_MAX];
+    struct function_role role;
+    bool is_mpi = mpi_describe(symbol, buffer, &role).size;
+    bool is_allocator = timer.segment->has_allocations && allocation_variant(symbol);
+    bool is_io = timer.segment->has_trace && io_variant(symbol);
+    bool is_loaders = pattern_list_matches(SPAN(LOADER_FUNCTIONS " " DLADDRS), symbol);
+    return is_mpi || is_allocator || is_io || is_loaders;
+}
+
 struct symbol_wish functions_note_symbol(struct span symbol, uintptr_t address)
 {
     if (span_equals(symbol, SPAN("__cyg_profile_func_enter")))
@@ -98,13 +112,23 @@ struct symbol_wish functions_note_symbol(struct span symbol, uintptr_t address)
     if (span_equals(symbol, SPAN("__cyg_profile_func_exit")))
         return (struct symbol_wish){.replacement = (uintptr_t)routine_exit};
     mpi_note_symbol(symbol, address);
-    char buffer[MPI_NAME_SIZE_MAX];
-    struct function_role role;
-    bool is_mpi = mpi_describe(symbol, buffer, &role).size;
-    bool is_allocator = timer.segment->has_allocations && allocation_variant(symbol);
-    bool is_io = timer.segment->has_trace && io_variant(symbol);
-    bool is_loaders = pattern_list_matches(SPAN(LOADER_FUNCTIONS " " DLADDRS), symbol);
-    return (struct symbol_wish){.is_always_bound = is_mpi || is_allocator || is_io || is_loaders};
+    return (struct symbol_wish){.is_always_bound = is_always_bound(symbol)};
+}
+
+/* The first test is quick, since a large library has many thousands of symbols to ask about. */
+bool functions_needs_plt(struct span symbol)
+{
+    return is_named(symbol) && !is_always_bound(symbol) &&
+           !pattern_list_matches(SPAN(NEVER_BOUND), symbol);
+}
+
+void functions_note_pointer(struct span symbol)
+{
+    uint32_t *count = &timer.segment->pointer_count;
+    bool is_new =
+        LOAD(*count) <= TIMING_POINTERS_MAX && !name_find(record_hash(symbol, NAME_POINTER));
+    if (is_new && FETCH_ADD(*count, 1) < TIMING_POINTERS_MAX)
+        name_of_text(NAME_POINTER, symbol);
 }
 
 static uint32_t add_name(uint64_t key, struct span symbol, const struct description *description,

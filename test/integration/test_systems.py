@@ -8,7 +8,11 @@ from detail import CALLS_IN_THREADS_AND_FORKS, NEXT, POINTS, counted
 from hard_returns import CASES, build_case, check_case, patterns_of
 from harness import SOURCE, installed_tool, names, succeed, sysroot
 from programs import HEADERS, HELLO, INTROSPECTS, OPENS_PLUGIN, tls_library
-from timed_runs import figures
+from timed_runs import figures, run_line
+
+LOADERS = ["2.28", "2.34", "2.36", "2.39", "2.41"]
+
+CALLS_NEXT = "int next(int); int main(void) { return next(next(-2)); }"
 
 STARTS = INTROSPECTS.replace("int main(", "int show(") + (
     'int main(int c, char **v, char **e) { show(c, v, e); return !dlopen("libplugin.so", 2); }'
@@ -46,9 +50,7 @@ def test_the_auditors_state_fits_in_one_page(site):
     assert int(size, 16) <= 4096
 
 
-@pytest.mark.parametrize("version", ["2.28", "2.34", "2.36", "2.39", "2.41"])
-@pytest.mark.needs_packages
-def test_one_build_works_under_each_loader(site, version):
+def flags_for_loader(version):
     flags = ["-ldl"]
     if version == "2.41":
         libraries = installed_tool("debian-13") / "usr/lib/x86_64-linux-gnu"
@@ -66,6 +68,22 @@ def test_one_build_works_under_each_loader(site, version):
             f"-Wl,--dynamic-linker={root}/lib64/ld-linux-x86-64.so.2",
             f"-Wl,--disable-new-dtags,-rpath,{root}/lib64",
         ]
+    return flags
+
+
+@pytest.mark.parametrize("version", LOADERS)
+@pytest.mark.needs_packages
+def test_each_loader_lets_calls_without_the_plt_be_timed(site, version):
+    flags = flags_for_loader(version)
+    site.program(CALLS_NEXT, "-fno-plt", site.library("next", NEXT, "-nostdlib"), *flags)
+    row = figures(site, "--time next ./program")["next"]
+    assert (row["calls"], row["note"]) == (2, None)
+
+
+@pytest.mark.parametrize("version", LOADERS)
+@pytest.mark.needs_packages
+def test_one_build_works_under_each_loader(site, version):
+    flags = flags_for_loader(version)
     site.configure("level = calls\nfunctions = dlopen")
     site.library("plugin", "", "-nostdlib")
     for size, align, is_partial in [(8, 16, False), (1 << 16, 16, False), (8, 256, True)]:
@@ -140,3 +158,8 @@ def test_it_cross_builds_for_aarch64_and_records_under_qemu(site):
     for case in CASES.values():
         build_case(site, case, gcc + " -mbranch-protection=standard")
         check_case(case, figures(site, f"--time {patterns_of(case)} {emulated} ./program"))
+
+    site.write("direct.c", CALLS_NEXT)
+    succeed(site.plain(f"{gcc} -fno-plt direct.c -o direct -L. -lnext -Wl,-rpath,{site.dir}"))
+    status, _, stderr = site.plain(run_line(site, f"--time next {emulated} ./direct"))
+    assert status == 0 and "pointers to next" in stderr

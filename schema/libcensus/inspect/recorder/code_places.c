@@ -82,7 +82,7 @@ char *name_text(struct timing_segment *segment, uint32_t name)
 {
     const struct timing_name *found = &segment->names[name % TIMING_NAMES_MAX];
     AUTO_FREE char *text = span_to_string(segment_text(segment, found->text));
-    if (found->kind == NAME_FUNCTION)
+    if (found->kind == NAME_FUNCTION || found->kind == NAME_POINTER)
         return symbols_readable_name(text);
     if (found->kind != NAME_ROUTINE)
         return TAKE(text);

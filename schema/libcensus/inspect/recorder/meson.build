@@ -11,6 +11,7 @@ if libdw_for_timing.found()
     'listener.c',
     'main.c',
     'modes.c',
+    'pointers.c',
     'process_report.c',
     'recorder.c',
     'report.c',

@@ -37,7 +37,7 @@ static bool has_rule_for_routines(struct span rules)
 
 static bool can_be_switched(const struct timing_name *name)
 {
-    return name->kind <= NAME_IO ? name->is_chosen : name->kind != NAME_FILE;
+    return name->kind <= NAME_IO ? name->is_chosen : name->kind < NAME_FILE;
 }
 
 /* The timer has applied the first rules itself, to all but routines. */

@@ -7,6 +7,7 @@
 #include "audit/base/ticks.h"
 #include "linkstamp/base/json.h"
 #include "schema/libcensus/inspect/recorder/code_places.h"
+#include "schema/libcensus/inspect/recorder/pointers.h"
 #include "schema/libcensus/inspect/recorder/recorder.h"
 
 enum {
@@ -207,6 +208,7 @@ json_t *process_report(struct recording *recording, bool is_gone)
                   (json_int_t)ended, "seconds", tick * (double)ticks_between(since, ended),
                   "ending", ending_of(segment, is_gone), "rows", list_rows(segment, tick), "data",
                   data_objects_list(&recording->data, segment)));
+    pointers_report(segment, report);
     add_troubles(report, segment, tick);
     if (segment->has_trace)
         json_object_set_new(report, "trace", describe_trace(recording));

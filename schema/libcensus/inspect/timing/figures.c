@@ -35,6 +35,7 @@ struct row {
     uint64_t readings;
     uint64_t unended;
     bool may_be_open;
+    bool has_pointer;
     double seconds;
     double own;
     double least;
@@ -98,6 +99,7 @@ static void add_row(struct figures *figures, const json_t *given, int64_t rank, 
 {
     struct row *row = row_for(figures, given, rank);
     row->may_be_open |= is_running && json_number_in(given, "mode") >= MODE_TIMED;
+    row->has_pointer |= json_true_in(given, "has_pointer");
     row->unended += (uint64_t)json_number_in(given, "unended");
     row->calls += (uint64_t)json_number_in(given, "calls");
     if (!json_number_in(given, "timed"))
@@ -174,7 +176,7 @@ static void put_spread(struct table_row *cells, const struct figures *figures,
     put_rank(cells, slowest.number);
 }
 
-static char *note_on(const struct figures *figures, const struct row *row)
+static char *note_on_times(const struct figures *figures, const struct row *row)
 {
     if (row->kind == NAME_POINT)
         return format("a point");
@@ -191,6 +193,15 @@ static char *note_on(const struct figures *figures, const struct row *row)
     if (json_array_size(figures->counters) && row->readings < row->timed)
         return format("%" PRIu64 " without counters", row->timed - row->readings);
     return NULL;
+}
+
+static char *note_on(const struct figures *figures, const struct row *row)
+{
+    AUTO_FREE char *on_times = note_on_times(figures, row);
+    if (!row->has_pointer)
+        return TAKE(on_times);
+    return format("%s%swithout any calls through pointers", on_times ? on_times : "",
+                  on_times ? "; " : "");
 }
 
 /* The parameters of a C++ function would make the table too wide to read. */

@@ -103,7 +103,7 @@ static void print_overview(FILE *stream, const struct presentation *presentation
         return;
     if (has_ended)
         print_warning("no call or region matched. Not seen are calls into static code, inside one "
-                      "library, through pointers and with -fno-plt");
+                      "library, and through pointers");
     else
         fputs("No call or region has been recorded so far.\n", stream);
 }
@@ -126,5 +126,7 @@ void presentation_print(FILE *stream, const struct presentation *presentation, c
     if (!json_array_size(processes))
         print_warning("no process could be measured. A static or 32-bit one cannot be, nor one "
                       "with a sanitizer, a cleared environment or a tight ulimit -v");
+    if (presentation->is_for_people)
+        remarks_print_pointers(processes);
     remarks_print(reports, processes, has_ended);
 }

@@ -77,6 +77,29 @@ static void remark_on_recorders(const json_t *reports, bool has_ended)
                       sum_of(reports, "samples_lost"));
 }
 
+void remarks_print_pointers(const json_t *processes)
+{
+    json_auto_t *functions = must(json_object());
+    for (size_t i = 0; i < json_array_size(processes); i++) {
+        const json_t *names = json_object_get(json_array_get(processes, i), "pointers");
+        for (size_t j = 0; j < json_array_size(names); j++)
+            json_object_set_new(functions, json_string_value(json_array_get(names, j)),
+                                json_true());
+    }
+    AUTO(buffer_release) struct buffer list = {0};
+    buffer_open(&list);
+    size_t count = 0;
+    const char *name;
+    const json_t *unused;
+    json_object_foreach (functions, name, unused)
+        if (count++ < POINTERS_IN_A_REMARK)
+            fprintf(list.stream, "%s%s", count > 1 ? ", " : "", name);
+    if (count)
+        print_warning("calls through pointers are not seen, and the program has pointers to %.*s%s",
+                      SPAN_ARGUMENTS(buffer_span(&list)),
+                      count > POINTERS_IN_A_REMARK ? " and more" : "");
+}
+
 void remarks_print(const json_t *reports, const json_t *processes, bool has_ended)
 {
     remark_on_recorders(reports, has_ended);

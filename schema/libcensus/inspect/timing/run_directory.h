@@ -30,7 +30,8 @@
     "%s/%s.%u.%u" /* that directory, a process's key, the thread, the piece */
 
 enum {
-    EVENTS_PIECE_SIZE = 4 << 20 /* after which the next begins */
+    EVENTS_PIECE_SIZE = 4 << 20, /* after which the next begins */
+    POINTERS_IN_A_REMARK = 5,    /* a report lists one more, to show that there are more */
 };
 
 /* A reader never sees half of it. False, with errno set, if it cannot be written. */

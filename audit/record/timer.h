@@ -30,10 +30,10 @@ struct timer_interface {
     /* The directory is for a relative path, and else empty. */
     void (*note_object)(struct span path, struct span directory, struct timing_object object);
     struct symbol_wish (*note_symbol)(struct span symbol, uintptr_t address);
-    enum timer_interest (*interest_in)(struct span symbol);
+    enum timer_interest (*interest_in)(struct span symbol, uintptr_t address); /* or 0 */
 
-    /* Whether the user has named it, and its calls are seen only through the PLT. */
-    bool (*needs_plt)(struct span symbol);
+    /* Whether the user has named it, and calls that pass by the PLT may go unseen. */
+    bool (*may_miss)(struct span symbol);
     /* The program has the address of such a function, so it may call it unseen. */
     void (*note_pointer)(struct span symbol);
 

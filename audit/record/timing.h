@@ -83,7 +83,8 @@ struct timing_name {
     uint8_t kind;
     uint8_t mode;
     bool cannot_be_timed;
-    bool is_chosen; /* a function that the user has named, and not one that is only watched */
+    bool is_redirected; /* a NAME_POINTER that leads to the timer, and hides no call */
+    bool is_chosen;     /* a function that the user has named, and not one that is only watched */
     bool is_ready;
 };
 

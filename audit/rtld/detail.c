@@ -177,7 +177,7 @@ static uintptr_t bind(uintptr_t address, struct span name, uint32_t definer, boo
 {
     const struct policy *policy = &detail->policy;
     const struct timer_interface *timer = detail_timer();
-    enum timer_interest interest = timer ? timer->interest_in(name) : TIMER_IGNORES;
+    enum timer_interest interest = timer ? timer->interest_in(name, address) : TIMER_IGNORES;
     bool is_users =
         interest == TIMER_MEASURES || pattern_list_matches(detail->users_functions, name);
     bool is_sites =
@@ -213,7 +213,7 @@ uintptr_t detail_bind(uintptr_t address, const char *symbol, const uintptr_t *co
         detail->real_exit = (void (*)(int))address;
         address = (uintptr_t)report_and_exit;
     }
-    if (!is_call && detail_timer() && detail_timer()->needs_plt(name))
+    if (!is_call && detail_timer() && detail_timer()->may_miss(name))
         detail_timer()->note_pointer(name);
     bool is_lazy = is_call && !(flags & LA_SYMB_NOPLTENTER);
     return bind(address, name, (uint32_t)definer, is_call, is_lazy ? FUNCTION_CALLED : 0);

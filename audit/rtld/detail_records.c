@@ -71,7 +71,7 @@ static bool counts_all_calls(void)
     struct span any = SPAN("*"); /* as a name, only the widest of patterns match it */
     return detail->can_count &&
            (pattern_list_matches(detail->users_functions, any) ||
-            (detail_timer() && detail_timer()->interest_in(any) == TIMER_MEASURES) ||
+            (detail_timer() && detail_timer()->interest_in(any, 0) == TIMER_MEASURES) ||
             (policy->level == LEVEL_CALLS && policy_names_library(policy, any) &&
              policy_names_function(policy, any)));
 }

@@ -17,6 +17,9 @@
 /* Their callers avoid the PLT since they count on registers that it may change. */
 #define WITH_OWN_CONVENTIONS "__svml_* __regcall*"
 
+/* Every object refers to these, and hardly any defines them. */
+#define OF_START_FILES "__gmon_start__ _ITM_*registerTMCloneTable _Jv_RegisterClasses"
+
 RARE static struct span name_of(const struct image *image, const Elf64_Rela *relocation)
 {
     const Elf64_Sym *symbol = image_symbol_at(image, ELF64_R_SYM(relocation->r_info));
@@ -41,14 +44,15 @@ RARE static bool may_be_function(const struct image *image, const Elf64_Sym *sym
         if (found)
             return is_function(found);
     }
-    return symbol->st_shndx == SHN_UNDEF && ELF64_ST_BIND(symbol->st_info) != STB_WEAK;
+    struct span name = span_of(image_string(image, symbol->st_name));
+    return symbol->st_shndx == SHN_UNDEF && !pattern_list_matches(SPAN(OF_START_FILES), name);
 }
 
 RARE static bool is_missed(const struct image *image, const Elf64_Rela *relocation,
                            const struct timer_interface *timer)
 {
     struct span name = name_of(image, relocation);
-    return name.size && timer->needs_plt(name) &&
+    return name.size && timer->may_miss(name) &&
            may_be_function(image, image_symbol_at(image, ELF64_R_SYM(relocation->r_info)));
 }
 
@@ -79,7 +83,7 @@ RARE static void bind_as_plt(const struct image *image, Elf64_Rela *relocations,
             !got_slot_is_only_called(slots, next->r_offset))
             continue;
         struct span name = name_of(image, next);
-        if (timer->interest_in(name) != TIMER_IGNORES &&
+        if (timer->interest_in(name, 0) != TIMER_IGNORES &&
             !pattern_list_matches(SPAN(WITH_OWN_CONVENTIONS), name))
             next->r_info = ELF64_R_INFO(ELF64_R_SYM(next->r_info), RELOCATION_PLT);
     }

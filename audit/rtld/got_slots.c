@@ -1,6 +1,7 @@
 /*
  * Instructions are not decoded. Every place that could be an operand relative to RIP is taken for
- * one, so a mistake can only make a slot seem to have more uses than it has.
+ * one, so a mistake makes a slot seem to have more uses than it has. Only the large code model
+ * reaches a slot in another way.
  */
 #include "audit/rtld/got_slots.h"
 
@@ -16,6 +17,10 @@ enum {
     MODRM_JUMP = 0x25,
     OPCODE_WITH_BYTE = 0x83,
     MODRM_COMPARE = 0x3d,
+
+    MOVABS_MASK = 0xf8fe, /* its first two bytes, without the register */
+    MOVABS = 0xb848,
+    GOT_BASE_DISTANCE_MAX = 1 << 20, /* from these slots, past those of the PLT */
 };
 
 enum use {
@@ -27,6 +32,11 @@ struct __attribute__((packed, may_alias)) instruction {
     uint8_t opcode;
     uint8_t modrm;
     int32_t distance;
+};
+
+struct __attribute__((packed, may_alias)) movabs {
+    uint16_t opcode;
+    uint64_t value;
 };
 
 /* NULL if no slot begins there. */
@@ -53,7 +63,18 @@ RARE static void note_use(const struct got_slots *slots, const struct instructio
         *uses |= USE_OTHER;
 }
 
-RARE static void read_segment(const struct got_slots *slots, const Elf64_Phdr *segment,
+/* A function of the large code model begins by loading its own distance from the GOT. */
+RARE static bool finds_got(const struct got_slots *slots, const struct movabs *movabs, uintptr_t at)
+{
+    if ((movabs->opcode & MOVABS_MASK) != MOVABS)
+        return false;
+    uintptr_t lowest = slots->first - GOT_BASE_DISTANCE_MAX;
+    return at + movabs->value - lowest <
+           slots->count * SLOT_SIZE + 2 * (size_t)GOT_BASE_DISTANCE_MAX;
+}
+
+/* False if it has code of the large model. */
+RARE static bool read_segment(const struct got_slots *slots, const Elf64_Phdr *segment,
                               uintptr_t base)
 {
     uintptr_t end = segment->p_vaddr + segment->p_filesz;
@@ -63,7 +84,10 @@ RARE static void read_segment(const struct got_slots *slots, const Elf64_Phdr *s
         bool is_near = target + 1 - slots->first <= slots->count * SLOT_SIZE;
         if (is_near && (instruction->modrm & MODRM_ADDRESSING) == MODRM_RIP_RELATIVE)
             note_use(slots, instruction, target);
+        if (at + sizeof(struct movabs) <= end && finds_got(slots, (const void *)(base + at), at))
+            return false;
     }
+    return true;
 }
 
 RARE static bool is_code(const Elf64_Phdr *segment)
@@ -92,9 +116,13 @@ bool got_slots_read(const struct image *image, uintptr_t first, uintptr_t last,
     if (!uses)
         return false;
     *slots = (struct got_slots){first, count, uses};
-    for (size_t i = 0; i < image->header_count; i++)
-        if (is_code(&image->headers[i]))
-            read_segment(slots, &image->headers[i], image->map->l_addr);
+    for (size_t i = 0; i < image->header_count; i++) {
+        const Elf64_Phdr *segment = &image->headers[i];
+        if (is_code(segment) && !read_segment(slots, segment, image->map->l_addr)) {
+            got_slots_release(slots);
+            return false;
+        }
+    }
     return true;
 }
 

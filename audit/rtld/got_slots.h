@@ -10,7 +10,8 @@ struct got_slots {
     uint8_t *uses;
 };
 
-/* Reads all its code. False if it cannot, and on aarch64, where every call loads the address. */
+/* Reads all its code. False if that cannot tell, as on aarch64, where each call loads the address.
+ */
 RARE bool got_slots_read(const struct image *image, uintptr_t first, uintptr_t last,
                          struct got_slots *slots);
 

@@ -54,11 +54,21 @@ struct description {
     char buffer[MPI_NAME_SIZE_MAX];
 };
 
-static void describe(struct span symbol, struct description *description)
+/* Programs in Fortran have routines of their own such as mpi_halo. The address is 0 if unknown. */
+static bool describe_as_mpi(struct span symbol, uintptr_t address, struct description *description)
+{
+    description->name = mpi_describe(symbol, description->buffer, &description->role);
+    if (!description->name.size)
+        return false;
+    if (!description->role.is_fortran || !address)
+        return true;
+    return timer.segment->objects[timing_object_at(timer.segment, address)].is_mpi;
+}
+
+static void describe(struct span symbol, uintptr_t address, struct description *description)
 {
     struct function_role *role = &description->role;
-    description->name = mpi_describe(symbol, description->buffer, role);
-    if (description->name.size)
+    if (describe_as_mpi(symbol, address, description))
         return;
     description->name = symbol;
     uint8_t as_io = io_variant(symbol);
@@ -85,20 +95,19 @@ static bool is_chosen(struct span symbol, const struct description *description)
     return is_named(symbol) || (description->role.role == ROLE_MPI && is_named(description->name));
 }
 
-enum timer_interest functions_interest_in(struct span symbol)
+enum timer_interest functions_interest_in(struct span symbol, uintptr_t address)
 {
     struct description description;
-    describe(symbol, &description);
+    describe(symbol, address, &description);
     if (is_chosen(symbol, &description) && !pattern_list_matches(SPAN(NEVER_BOUND), symbol))
         return TIMER_MEASURES;
     return description.role.is_watched ? TIMER_WATCHES : TIMER_IGNORES;
 }
 
-static bool is_always_bound(struct span symbol)
+static bool is_always_bound(struct span symbol, uintptr_t address)
 {
-    char buffer[MPI_NAME_SIZE_MAX];
-    struct function_role role;
-    bool is_mpi = mpi_describe(symbol, buffer, &role).size;
+    struct description description;
+    bool is_mpi = describe_as_mpi(symbol, address, &description);
     bool is_allocator = timer.segment->has_allocations && allocation_variant(symbol);
     bool is_io = timer.segment->has_trace && io_variant(symbol);
     bool is_loaders = pattern_list_matches(SPAN(LOADER_FUNCTIONS " " DLADDRS), symbol);
@@ -112,14 +121,19 @@ struct symbol_wish functions_note_symbol(struct span symbol, uintptr_t address)
     if (span_equals(symbol, SPAN("__cyg_profile_func_exit")))
         return (struct symbol_wish){.replacement = (uintptr_t)routine_exit};
     mpi_note_symbol(symbol, address);
-    return (struct symbol_wish){.is_always_bound = is_always_bound(symbol)};
+    struct symbol_wish wish = {.is_always_bound = is_always_bound(symbol, address)};
+    if (wish.is_always_bound && functions_may_miss(symbol))
+        timer.segment->names[name_of_text(NAME_POINTER, symbol)].is_redirected = true;
+    return wish;
 }
 
-/* The first test is quick, since a large library has many thousands of symbols to ask about. */
-bool functions_needs_plt(struct span symbol)
+/* The names of MPI in C are its own, so it is known in advance that they will be redirected. */
+bool functions_may_miss(struct span symbol)
 {
-    return is_named(symbol) && !is_always_bound(symbol) &&
-           !pattern_list_matches(SPAN(NEVER_BOUND), symbol);
+    if (!is_named(symbol) || pattern_list_matches(SPAN(NEVER_BOUND), symbol))
+        return false;
+    struct description description;
+    return !describe_as_mpi(symbol, 0, &description) || description.role.is_fortran;
 }
 
 void functions_note_pointer(struct span symbol)
@@ -156,7 +170,7 @@ static uint32_t add_name(uint64_t key, struct span symbol, const struct descript
 bool functions_bind(uint32_t number, struct span symbol, uintptr_t address)
 {
     struct description description;
-    describe(symbol, &description);
+    describe(symbol, address, &description);
     uint64_t key = record_hash(symbol, address);
     uint32_t name = name_find(key);
     if (!name)

@@ -4,7 +4,7 @@
 #include "audit/record/timer.h"
 
 struct symbol_wish functions_note_symbol(struct span symbol, uintptr_t address);
-enum timer_interest functions_interest_in(struct span symbol);
-bool functions_needs_plt(struct span symbol);
+enum timer_interest functions_interest_in(struct span symbol, uintptr_t address);
+bool functions_may_miss(struct span symbol);
 void functions_note_pointer(struct span symbol);
 bool functions_bind(uint32_t number, struct span symbol, uintptr_t address);

@@ -171,7 +171,7 @@ bool libcensus_timer_open(struct timer_interface *interface, uint32_t version,
     interface->note_object = object_add;
     interface->note_symbol = functions_note_symbol;
     interface->interest_in = functions_interest_in;
-    interface->needs_plt = functions_needs_plt;
+    interface->may_miss = functions_may_miss;
     interface->note_pointer = functions_note_pointer;
     interface->bind = functions_bind;
     interface->start = start;

@@ -170,6 +170,18 @@ def test_each_call_site_has_its_file_and_line(site, sleeper):
     assert [row["called_in"] for row in rows if not row["line"]] == ["outer"]
 
 
+def test_a_site_is_the_programs_line_and_not_that_of_a_fortified_header(site):
+    source = """char bytes[9];
+        int main(int count, char **words) {
+            read(0, bytes, count - 1);
+            read(0, words[0], 0);
+        }"""
+    site.program(source, "-g", "-O2", "-D_FORTIFY_SOURCE=2")
+    rows = rows_of(site, "--time read,__read_chk --by site ./program")
+    assert [(row["file"], row["called_in"]) for row in rows] == [("program.c", "main")] * 2
+    assert abs(rows[0]["line"] - rows[1]["line"]) == 1
+
+
 def test_where_tracking_is_on_the_times_are_stored_beside_the_counts(site, sleeper):
     printed = []
     for _ in range(2):
@@ -303,10 +315,22 @@ def test_a_fortran_call_of_mpi_counts_once_and_at_its_own_line(site, name, bindi
     assert sorted(row["calls"] for row in rows) == [2, 2, 6, 6]
 
 
+@pytest.mark.needs_packages
+@pytest.mark.parametrize("calls", ["-fplt", "-fno-plt"])
+def test_a_programs_own_routine_is_not_mpis_for_its_name(site, calls):
+    site.write("halo.f90", "subroutine mpi_halo(e)\ninteger e\ncall mpi_init(e)\nend\n")
+    succeed(site.plain("mpif90.mpich -shared -fPIC halo.f90 -o libhalo.so"))
+    site.write("a.f90", "integer e\ncall mpi_halo(e)\ncall mpi_finalize(e)\nend\n")
+    succeed(site.plain(f"mpif90.mpich {calls} a.f90 -o program -L. -lhalo -Wl,-rpath,{site.dir}"))
+    assert set(figures(site, "--time 'MPI_*' ./program")) == {"MPI_Init", "MPI_Finalize"}
+    assert calls_in(figures(site, "--time mpi_halo_ ./program")) == {"mpi_halo_": 1}
+
+
 @pytest.mark.parametrize(
     "line, status, message",
     [
         ("--time absent true", 0, "no call or region matched"),
+        ("--time absent --by site true", 0, "no call or region matched"),
         ("--time '*' ./missing", 127, "No such file"),
         ("--time '' true", 2, "--time must name the functions"),
         ("--trace -- true", 2, "must name a directory"),

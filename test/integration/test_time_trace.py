@@ -279,4 +279,5 @@ def test_the_page_of_any_trace_has_a_bounded_size(site, traces):
     traces.write("wide", 600, 50)
     page = succeed(site.libcensus("trace", "show", "wide", "--html", "-"))
     assert '"stride":3' in page and len(page) < 4_000_000
+    assert "add --html" in site.libcensus("trace", "show", "wide").stderr
     assert "one trace" in site.libcensus("trace", "show", "1", "2", "--html", "-").stderr

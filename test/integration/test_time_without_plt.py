@@ -90,6 +90,35 @@ def test_a_pointer_keeps_its_value_and_the_figures_say_what_they_lack(site, how)
     assert (rows["next"]["note"], rows["is_next"]["note"]) == (HIDDEN, None)
 
 
+@pytest.mark.parametrize("other_code", ["-fplt", "-fno-plt"])
+def test_a_pointer_keeps_its_value_in_the_large_code_model(site, other_code):
+    site.write("small.c", "int next(int); int small(void) { return next(0) + 1; }")
+    succeed(site.plain(f"gcc -c {other_code} small.c"))
+    source = """int next(int), small(void); int (*volatile pointer)(int) = next;
+        int main(void) { return next(small()) != 3 || pointer != next; }"""
+    site.program(source, "-O2", "-mcmodel=large", "small.o", site.library("next", NEXT))
+    succeed(site.plain("./program"))
+    status, _, stderr = site.plain(run_line(site, "--time next ./program"))
+    assert status == 0 and "pointers to next" in stderr
+
+
+def test_a_weak_function_may_come_from_a_later_library(site):
+    source = "__attribute__((weak)) int next(int); int use(int i) { return next ? next(i) : i; }"
+    libraries = site.library("use", source, "-O2"), site.library("next", NEXT)
+    site.program("int next(int), use(int); int main() { return use(use(next(-3))); }", *libraries)
+    assert calls_in(figures(site, "--time next ./program")) == {"next": 3}
+
+
+@pytest.mark.needs_packages
+def test_a_trace_sees_a_write_that_is_not_the_c_librarys(site):
+    source = "ssize_t write(int file, const void *bytes, size_t size) { return 7; }"
+    site.program(
+        'int main() { return write(1, "", 0) - 7; }', "-fno-plt", site.library("io", source)
+    )
+    row = figures(site, "--trace trace ./program")["write"]
+    assert (row["calls"], row["library"]) == (1, f"{site.dir}/libio.so")
+
+
 def test_a_function_without_a_row_is_named_in_a_remark(site):
     source = "int next(int); int (*volatile pointer)(int) = next; int main() { pointer(getpid()); }"
     site.program(source, site.library("next", NEXT))
@@ -104,7 +133,8 @@ def test_past_the_limit_of_pointers_every_function_is_unsure(site):
     table = f"void {declarations}; void (*table[])(void) = {{{', '.join(names)}}};"
     site.program(table + CALLS, library)
     assert figures(site, "--time 'next,f*' ./program")["next"]["note"] == HIDDEN
-    assert site.plain(run_line(site, "--time 'f*' ./program")).stderr.endswith(" and more\n")
+    stderr = site.plain(run_line(site, "--time 'f1*,f4321' ./program")).stderr
+    assert "pointers to f4321, f1" in stderr and stderr.endswith(" and more\n")
 
 
 def test_the_tables_are_read_only_again(site):

@@ -1,5 +1,6 @@
 /* The actions of `libcensus trace` that only look: find, stale and show. */
 #include <string.h>
+#include <unistd.h>
 
 #include "audit/base/pattern.h"
 #include "linkstamp/base/json.h"
@@ -172,7 +173,11 @@ bool trace_show(const struct settings *settings, char **words, struct error *err
         return false;
     json_auto_t *question = must(json_array());
     for (size_t i = 0; i == 0 || numbers[i]; i++) {
-        if (!trace_check_number(numbers[i], error))
+        bool is_number = trace_check_number(numbers[i], error);
+        if (!is_number && numbers[i] && access(numbers[i], F_OK) == 0)
+            return FAIL_USAGE(error, "a trace that is named by its path can only be drawn; add "
+                                     "--html FILE, or register it with 'libcensus trace add'");
+        if (!is_number)
             return false;
         json_array_append_new(question, json_integer(strtol(numbers[i], NULL, 10)));
     }

@@ -64,18 +64,34 @@ Dwfl *object_reader(struct timing_segment *segment, uint32_t object)
     return readers[*number - 1];
 }
 
-struct code_place code_place_at(struct timing_segment *segment, uint32_t object, uint64_t address)
+/* As the C library's headers have for read and memcpy, under _FORTIFY_SOURCE. */
+static bool is_inline_wrapper(const struct frame *frame, struct span called)
+{
+    AUTO_FREE char *checked = format("__%s_chk", frame->function);
+    return span_equals(called, span_of(frame->function)) || span_equals(called, span_of(checked));
+}
+
+static struct code_place find_place(struct timing_segment *segment, uint32_t object,
+                                    uint64_t address, struct span called)
 {
     AUTO(frames_release) struct frames frames = {0};
     uint64_t base = segment->objects[object % TIMING_OBJECTS_MAX].base;
     symbols_add_frames(object_reader(segment, object), address - base, &frames);
-    return (struct code_place){frames.items[0], frames.items[frames.count - 1]};
+    bool is_wrapped = called.size && frames.count > 1 && is_inline_wrapper(frames.items[0], called);
+    return (struct code_place){frames.items[is_wrapped ? 1 : 0], frames.items[frames.count - 1]};
+}
+
+struct code_place code_place_at(struct timing_segment *segment, uint32_t object, uint64_t address)
+{
+    return find_place(segment, object, address, NO_SPAN);
 }
 
 struct code_place code_place_of_site(struct timing_segment *segment, uint32_t site)
 {
     const struct timing_site *found = &segment->sites[site % TIMING_SITES_MAX];
-    return code_place_at(segment, found->object, found->address - 1);
+    const struct timing_name *called = &segment->names[found->name % TIMING_NAMES_MAX];
+    return find_place(segment, found->object, found->address - 1,
+                      segment_text(segment, called->text));
 }
 
 char *name_text(struct timing_segment *segment, uint32_t name)

@@ -5,5 +5,8 @@
 
 #include "audit/record/timing.h"
 
-/* Marks their rows in its report, and lists the first few there. */
+/*
+ * Marks their rows in its report. Its "pointers" gets those that the user has named exactly, as
+ * true, and the first few others.
+ */
 void pointers_report(struct timing_segment *segment, json_t *report);

@@ -91,6 +91,17 @@ static bool print_short_table(FILE *stream, const struct presentation *presentat
     return true;
 }
 
+static void explain_no_rows(FILE *stream, const json_t *processes, bool has_ended)
+{
+    if (!json_array_size(processes))
+        return;
+    if (has_ended)
+        print_warning("no call or region matched. Not seen are calls into static code, inside one "
+                      "library, and through pointers");
+    else
+        fputs("No call or region has been recorded so far.\n", stream);
+}
+
 static void print_overview(FILE *stream, const struct presentation *presentation,
                            const json_t *plan, const json_t *processes, bool has_ended)
 {
@@ -99,13 +110,8 @@ static void print_overview(FILE *stream, const struct presentation *presentation
         if (level != FIGURES_BY_RANK)
             has_rows |= print_short_table(stream, presentation, plan, processes, level);
     print_mpi_share(stream, processes);
-    if (has_rows || !json_array_size(processes))
-        return;
-    if (has_ended)
-        print_warning("no call or region matched. Not seen are calls into static code, inside one "
-                      "library, and through pointers");
-    else
-        fputs("No call or region has been recorded so far.\n", stream);
+    if (!has_rows)
+        explain_no_rows(stream, processes, has_ended);
 }
 
 void presentation_print(FILE *stream, const struct presentation *presentation, const json_t *plan,
@@ -120,7 +126,10 @@ void presentation_print(FILE *stream, const struct presentation *presentation, c
     } else {
         AUTO(db_result_release)
         PGresult *table = figures_tabulate(plan, processes, level, presentation->is_for_people);
-        presentation->render(stream, table);
+        if (presentation->is_for_people && !PQntuples(table) && level != FIGURES_BY_DATA)
+            explain_no_rows(stream, processes, has_ended);
+        else
+            presentation->render(stream, table);
     }
     fflush(stream);
     if (!json_array_size(processes))

@@ -80,24 +80,23 @@ static void remark_on_recorders(const json_t *reports, bool has_ended)
 void remarks_print_pointers(const json_t *processes)
 {
     json_auto_t *functions = must(json_object());
-    for (size_t i = 0; i < json_array_size(processes); i++) {
-        const json_t *names = json_object_get(json_array_get(processes, i), "pointers");
-        for (size_t j = 0; j < json_array_size(names); j++)
-            json_object_set_new(functions, json_string_value(json_array_get(names, j)),
-                                json_true());
-    }
+    for (size_t i = 0; i < json_array_size(processes); i++)
+        json_object_update(functions, json_object_get(json_array_get(processes, i), "pointers"));
     AUTO(buffer_release) struct buffer list = {0};
     buffer_open(&list);
     size_t count = 0;
     const char *name;
-    const json_t *unused;
-    json_object_foreach (functions, name, unused)
-        if (count++ < POINTERS_IN_A_REMARK)
-            fprintf(list.stream, "%s%s", count > 1 ? ", " : "", name);
+    const json_t *is_exact;
+    json_object_foreach (functions, name, is_exact)
+        if (json_is_true(is_exact))
+            fprintf(list.stream, "%s%s", count++ ? ", " : "", name);
+    json_object_foreach (functions, name, is_exact)
+        if (!json_is_true(is_exact) && count < POINTERS_IN_A_REMARK)
+            fprintf(list.stream, "%s%s", count++ ? ", " : "", name);
     if (count)
         print_warning("calls through pointers are not seen, and the program has pointers to %.*s%s",
                       SPAN_ARGUMENTS(buffer_span(&list)),
-                      count > POINTERS_IN_A_REMARK ? " and more" : "");
+                      count < json_object_size(functions) ? " and more" : "");
 }
 
 void remarks_print(const json_t *reports, const json_t *processes, bool has_ended)

@@ -1,5 +1,4 @@
-/* How an object's machine code uses the slots of its GOT. Slots go by their unrelocated addresses.
- */
+/* How an object's machine code uses the slots of its GOT. Addresses are those of its file. */
 #pragma once
 
 #include "audit/rtld/image.h"
@@ -10,8 +9,7 @@ struct got_slots {
     uint8_t *uses;
 };
 
-/* Reads all its code. False if that cannot tell, as on aarch64, where each call loads the address.
- */
+/* Reads all its code. False if that cannot tell, as on aarch64, where calls load the slot. */
 RARE bool got_slots_read(const struct image *image, uintptr_t first, uintptr_t last,
                          struct got_slots *slots);
 

@@ -139,7 +139,10 @@ def test_past_the_limit_of_pointers_every_function_is_unsure(site):
 
 def test_the_tables_are_read_only_again(site):
     source = """int next(int);
-        int main(void) { next(0); return system("grep program /proc/$PPID/maps | cut -d' ' -f2"); }"""
+        int main(void) {
+            next(0);
+            return system("grep program /proc/$PPID/maps | cut -d' ' -f2");
+        }"""
     site.program(source, "-fno-plt", site.library("next", NEXT))
     plain = succeed(site.plain("./program"))
     assert calls_in(figures(site, "--time next ./program", stdout=plain)) == {"next": 1}

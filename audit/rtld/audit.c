@@ -123,8 +123,7 @@ EXPORTED uintptr_t la_symbind64(Elf64_Sym *symbol, unsigned index, uintptr_t *ca
                                 uintptr_t *definer, unsigned *flags, const char *name)
 {
     (void)index;
-    unsigned type = ELF64_ST_TYPE(symbol->st_info);
-    if (caller == definer || (type != STT_FUNC && type != STT_GNU_IFUNC))
+    if (caller == definer || !symbol_is_function(symbol))
         return symbol->st_value;
     return detail_bind(symbol->st_value, name, definer, *flags);
 }

@@ -27,22 +27,16 @@ RARE static struct span name_of(const struct image *image, const Elf64_Rela *rel
     return span_head(span_of(name), FUNCTION_NAME_SIZE_MAX);
 }
 
-RARE static bool is_function(const Elf64_Sym *symbol)
-{
-    unsigned type = ELF64_ST_TYPE(symbol->st_info);
-    return type == STT_FUNC || type == STT_GNU_IFUNC;
-}
-
 /* A symbol has no type if its library was left out of the link, as Python is for its modules. */
 RARE static bool may_be_function(const struct image *image, const Elf64_Sym *symbol)
 {
     if (ELF64_ST_TYPE(symbol->st_info) != STT_NOTYPE)
-        return is_function(symbol);
+        return symbol_is_function(symbol);
     for (const struct link_map *map = image->map->l_prev; map; map = map->l_prev) {
         struct image earlier = image_of(map);
         const Elf64_Sym *found = image_symbol(&earlier, image_string(image, symbol->st_name));
         if (found)
-            return is_function(found);
+            return symbol_is_function(found);
     }
     struct span name = span_of(image_string(image, symbol->st_name));
     return symbol->st_shndx == SHN_UNDEF && !pattern_list_matches(SPAN(OF_START_FILES), name);

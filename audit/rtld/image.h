@@ -47,6 +47,12 @@ void image_identify(const struct image *image, struct file_identity *file);
 /* The object's own definition of a dynamic symbol, or NULL. */
 const ElfW(Sym) * image_symbol(const struct image *image, const char *name);
 
+static inline bool symbol_is_function(const ElfW(Sym) * symbol)
+{
+    unsigned type = ELF64_ST_TYPE(symbol->st_info);
+    return type == STT_FUNC || type == STT_GNU_IFUNC;
+}
+
 /* A dynamic symbol by its index, or NULL. */
 const ElfW(Sym) * image_symbol_at(const struct image *image, size_t index);
 
